@@ -1,0 +1,111 @@
+"""manifest.json: what a dump holds, and how its leaderboard was made."""
+
+import hashlib
+import platform
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from msgspec import Struct
+
+from . import __version__
+from .files import decode_document, open_bytes, write_document
+from .leaderboard import METHOD, Parameters
+from .records import BATTLES_FILE, FORMAT, LEADERBOARD_FILE, MANIFEST_FILE, VOTES_FILE
+
+_LIBRARIES = ("msgspec", "numpy", "scipy")
+
+
+class Source(Struct, frozen=True):
+    """Where imported votes came from, and whom to credit for them."""
+
+    name: str
+    round: str | None
+    credit: str
+
+
+class FileEntry(Struct, frozen=True):
+    """A file as it is once unpacked. Only JSON Lines files have `rows`."""
+
+    sha256: str
+    bytes: int
+    rows: int | None = None
+
+
+class Manifest(Struct, frozen=True):
+    format: int
+    cutoff: str
+    licence: str
+    command: str
+    versions: dict[str, str]
+    parameters: Parameters
+    method: int
+    left_out: dict[str, int]
+    files: dict[str, FileEntry]
+    notice: str | None = None
+    sources: list[Source] = []
+
+
+def write_manifest(
+    folder: Path,
+    *,
+    cutoff: datetime,
+    licence: str,
+    parameters: Parameters,
+    left_out: dict[str, int],
+    notice: str | None = None,
+    sources: Sequence[Source] = (),
+) -> Manifest:
+    """Digest every other file in the folder and write its manifest. x.gz is listed as x, unpacked."""
+    files = {
+        path.name.removesuffix(".gz"): describe_file(path)
+        for path in sorted(folder.iterdir())
+        if path.is_file() and path.name.removesuffix(".gz") != MANIFEST_FILE
+    }
+    manifest = Manifest(
+        format=FORMAT,
+        cutoff=cutoff.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        licence=licence,
+        command=compute_command(parameters),
+        versions=installed_versions(),
+        parameters=parameters,
+        method=METHOD,
+        left_out=dict(sorted(left_out.items())),
+        files=files,
+        notice=notice,
+        sources=list(sources),
+    )
+    write_document(folder / MANIFEST_FILE, manifest)
+    return manifest
+
+
+def decode_manifest(data: bytes) -> Manifest:
+    return decode_document(data, Manifest, MANIFEST_FILE)
+
+
+def describe_file(path: Path) -> FileEntry:
+    digest = hashlib.sha256()
+    size = lines = 0
+    unterminated = False
+    with open_bytes(path) as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+            size += len(block)
+            lines += block.count(b"\n")
+            unterminated = not block.endswith(b"\n")
+    has_rows = path.name.removesuffix(".gz").endswith(".jsonl")
+    return FileEntry(digest.hexdigest(), size, lines + unterminated if has_rows else None)
+
+
+def compute_command(parameters: Parameters) -> str:
+    return (
+        f"humaneval-ratings compute --battles {BATTLES_FILE} --votes {VOTES_FILE} --out {LEADERBOARD_FILE}"
+        f" --seed {parameters.seed} --bootstrap {parameters.bootstrap}"
+        f" --resample {parameters.resample} --min-votes {parameters.min_votes}"
+    )
+
+
+def installed_versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in _LIBRARIES}
+    return {"humaneval-ratings": __version__, "python": platform.python_version(), **libraries}
