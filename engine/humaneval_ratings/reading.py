@@ -14,6 +14,7 @@ from .records import DEFAULT_MODALITY, Battle, Vote
 MAX_LINE_BYTES = 1 << 20
 MAX_MODELS = 2000
 ESCAPED_NUL = rb"\u0000"
+JSON_SPACE = b" \t\r\n"
 
 Record = TypeVar("Record", Battle, Vote)
 
@@ -80,7 +81,7 @@ def _numbered_records(path: Path, kind: type[Record]) -> Iterator[tuple[int, Rec
                 raise InputError.at(path, line, f"the line is over the limit of {MAX_LINE_BYTES:,} bytes")
             if line == 1:
                 text = text.removeprefix(codecs.BOM_UTF8)
-            if not text.strip():
+            if not text.strip(JSON_SPACE):
                 continue
             try:
                 record = decode(text)

@@ -1,0 +1,118 @@
+"""The gradient and curvature of the penalised Bradley-Terry log-likelihood, for a batch of fits at once.
+
+A row of parameters holds the models' strengths in log-odds, then one coefficient for each covariate.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Floats, Integers, run_starts
+from .leaderboard import RIDGE
+from .pairs import Pairs
+
+# Rows are taken this many at a time, so that the arrays in between stay in the processor's cache.
+CHUNK_ROWS = 1 << 14
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What a batch of fits sees. `weight` is (fits, rows); `score` is the same, or (rows,) when shared."""
+
+    weight: Floats
+    score: Floats
+
+    def only(self, fits: Integers) -> "Sample":
+        return Sample(self.weight[fits], self.score if self.score.ndim == 1 else self.score[fits])
+
+
+@dataclass(frozen=True)
+class _Chunk:
+    rows: slice
+    pairs: slice
+    starts: Integers  # where each pair begins within the chunk
+    sizes: Integers
+
+    def spread(self, by_pair: Floats) -> Floats:
+        return by_pair[:, self.pairs].repeat(self.sizes, axis=1)
+
+    def add_up(self, by_row: Floats, by_pair: Floats) -> None:
+        by_pair[..., self.pairs] += np.add.reduceat(by_row, self.starts, axis=-1)
+
+
+class Likelihood:
+    """Rows sorted by `pair`, with (features, rows) covariates from -1 to 1. Every pair has a row."""
+
+    def __init__(self, pairs: Pairs, pair: Integers, covariates: Floats) -> None:
+        self.pairs = pairs
+        self.covariates = covariates
+        self.size = pairs.models + len(covariates)
+        self._chunks = []
+        for start in range(0, len(pair), CHUNK_ROWS):
+            rows = slice(start, start + CHUNK_ROWS)
+            part = pair[rows]
+            starts = run_starts(part)
+            sizes = np.diff(starts, append=len(part))
+            self._chunks.append(_Chunk(rows, slice(part[0], part[-1] + 1), starts, sizes))
+
+    @classmethod
+    def of_pairs(cls, pairs: Pairs) -> "Likelihood":
+        """Without covariates, one row for each pair says all there is to say."""
+        return cls(pairs, np.arange(len(pairs)), np.empty((0, len(pairs))))
+
+    def gradient(self, parameters: Floats, sample: Sample) -> Floats:
+        """(fits, size). One row of `parameters` may stand for every fit."""
+        fits = len(sample.weight)
+        by_pair = np.zeros((fits, len(self.pairs)))
+        by_feature = np.zeros((fits, len(self.covariates)))
+        for chunk, chance in self._chances(parameters):
+            surprise = sample.score[..., chunk.rows] - chance
+            surprise = surprise * sample.weight[:, chunk.rows]
+            chunk.add_up(surprise, by_pair)
+            by_feature += surprise @ self.covariates[:, chunk.rows].T
+        return np.hstack([self.pairs.net_by_model(by_pair), by_feature]) - RIDGE * parameters
+
+    def curvature(self, parameters: Floats, sample: Sample) -> Floats:
+        """(fits, size, size): minus the Hessian, which the ridge keeps positive definite."""
+        pairs, models = self.pairs, self.pairs.models
+        fits, features = len(sample.weight), len(self.covariates)
+        matrix = np.zeros((fits, self.size, self.size))
+        by_pair = np.zeros((fits, len(pairs)))
+        by_feature_and_pair = np.zeros((features, fits, len(pairs)))
+        for chunk, chance in self._chances(parameters):
+            variance = chance * (1 - chance) * sample.weight[:, chunk.rows]
+            chunk.add_up(variance, by_pair)
+            covariates = self.covariates[:, chunk.rows]
+            for feature, covariate in enumerate(covariates):
+                scaled = variance * covariate
+                chunk.add_up(scaled, by_feature_and_pair[feature])
+                matrix[:, models + feature, models:] += scaled @ covariates.T
+        matrix[:, pairs.first, pairs.second] = matrix[:, pairs.second, pairs.first] = -by_pair
+        across = pairs.net_by_model(by_feature_and_pair)
+        matrix[:, models:, :models] = across.transpose(1, 0, 2)
+        matrix[:, :models, models:] = across.transpose(1, 2, 0)
+        diagonal = np.arange(self.size)
+        matrix[:, diagonal[:models], diagonal[:models]] = pairs.total_by_model(by_pair)
+        matrix[:, diagonal, diagonal] += RIDGE
+        return matrix
+
+    def reach(self, step: Floats) -> Floats:
+        """(fits,): a bound on how far the step moves any row's log-odds."""
+        models = self.pairs.models
+        widest = np.abs(self.pairs.differences(step[:, :models])).max(axis=1)
+        reach: Floats = widest + np.abs(step[:, models:]).sum(axis=1)
+        return reach
+
+    def _chances(self, parameters: Floats) -> Iterator[tuple[_Chunk, Floats]]:
+        """The probability that the first model wins, (fits, rows), a chunk at a time."""
+        against = -parameters
+        gaps = self.pairs.differences(against[:, : self.pairs.models])
+        for chunk in self._chunks:
+            values = chunk.spread(gaps)
+            if len(self.covariates):
+                values += against[:, self.pairs.models :] @ self.covariates[:, chunk.rows]
+            with np.errstate(over="ignore"):  # Infinite odds against give the right chance, 0.
+                np.exp(values, out=values)
+            values += 1
+            yield chunk, np.reciprocal(values, out=values)
