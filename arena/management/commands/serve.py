@@ -1,0 +1,49 @@
+import os
+import socket
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import connections
+
+from arena.first_admin import setup_path
+from arena.processes import supervise
+
+# Threads and not child processes: they end with the worker, and the engine releases the GIL.
+EMBEDDED_WORKER = "-m celery -A arena --quiet worker --beat --pool threads --concurrency 4"
+WEB_SERVER = "-m gunicorn arena.wsgi --preload --threads 4 --graceful-timeout 5 --log-level warning"
+
+
+class Command(BaseCommand):
+    help = "Apply migrations and serve the site. Without REDIS_URL, also run the jobs and their schedule."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: 127.0.0.1)")
+        parser.add_argument("--workers", type=int, default=min(os.cpu_count() or 1, 4), help="web processes")
+
+    def handle(self, *args: Any, host: str, port: int, workers: int, **options: Any) -> None:
+        self._require_free_port(host, port)
+        call_command("migrate", verbosity=0)
+        address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        url = settings.ARENA_URL or f"http://{address.replace('0.0.0.0', '127.0.0.1')}"
+        self.stdout.write(f"{settings.ARENA_NAME} is at {url}/ (data in {settings.ARENA_DATA_DIR})")
+        if path := setup_path():
+            self.stdout.write(f"Create the first admin at {url}{path}")
+        self.stdout.flush()
+        connections.close_all()
+        web = [sys.executable, *WEB_SERVER.split(), "--bind", address, "--workers", str(workers)]
+        worker = None if settings.REDIS_URL else [sys.executable, *EMBEDDED_WORKER.split()]
+        if status := supervise(web, worker):
+            raise CommandError(f"The web server ended with status {status}.")
+
+    def _require_free_port(self, host: str, port: int) -> None:
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            socket.create_server((host, port), family=family).close()
+        except (OSError, OverflowError) as error:
+            raise CommandError(
+                f"Cannot listen on port {port}: {error}. Choose another with --port."
+            ) from error

@@ -1,0 +1,28 @@
+"""What an arena still needs before it has a leaderboard."""
+
+from django import template
+
+from arena.first_admin import setup_token
+from battles.models import Output, Prompt
+from battles.pool import playable_prompts, votes_allowed_per_voter
+from dumps.models import Dump
+from voting.models import Eligibility, Vote
+
+register = template.Library()
+
+
+@register.simple_tag
+def needs_admin() -> bool:
+    return setup_token() is not None
+
+
+@register.inclusion_tag("admin/overview.html")
+def arena_overview() -> dict[str, object]:
+    return {
+        "has_prompts": Prompt.objects.exists(),
+        "has_outputs": Output.objects.exists(),
+        "approved": playable_prompts().count(),
+        "allowed": votes_allowed_per_voter(),
+        "counted": Vote.objects.filter(eligibility=Eligibility.ELIGIBLE).count(),
+        "dump": Dump.objects.first(),
+    }

@@ -1,0 +1,45 @@
+"""Editing and showing the turns of a prompt or an output."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
+
+from battles.texts import text_problem
+
+
+class TurnsWidget(forms.Widget):
+    """One box for each turn, and an empty one for the next."""
+
+    def value_from_datadict(self, data: Mapping[str, Any], files: Any, name: str) -> list[str]:
+        boxes = data.getlist(name) if isinstance(data, QueryDict) else data.get(name, [])
+        return [box.replace("\r\n", "\n") for box in boxes if box.strip()]
+
+    def id_for_label(self, id_: str) -> str:
+        return f"{id_}_1"
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        turns = [*(value or [""]), ""]
+        boxes = format_html_join(
+            "",
+            '<textarea name="{0}" id="id_{0}_{1}" rows="6" class="vLargeTextField" aria-label="Turn {1}" '
+            'placeholder="Turn {1}">\n{2}</textarea>',
+            ((name, number, turn) for number, turn in enumerate(turns, 1)),
+        )
+        return format_html_join("", '<div class="turns">{}</div>', [(boxes,)])
+
+
+class TurnsField(forms.Field):
+    widget = TurnsWidget
+
+    def validate(self, value: list[str]) -> None:
+        super().validate(value)
+        if problem := text_problem(value):
+            raise forms.ValidationError(f"The text {problem}.")
+
+
+def plain_turns(turns: Iterable[str]) -> SafeString:
+    return format_html_join("", '<div class="turn" dir="auto">{}</div>', ((turn,) for turn in turns))

@@ -1,0 +1,107 @@
+"""Reading names and texts out of a table's rows, with errors that name the line."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import DecodeError, json
+
+from battles.texts import text_problem
+from humaneval_ratings.errors import InputError, quoted
+from humaneval_ratings.records import MAX_NAME_LENGTH
+from humaneval_ratings.tables import column_key, read_table
+
+
+@dataclass(frozen=True)
+class Column:
+    """A wanted column: the names it usually has, and the name that the user gave instead, if any."""
+
+    meaning: str
+    usual: Sequence[str]
+    given: str | None = None
+
+    @property
+    def keys(self) -> Sequence[str]:
+        return [column_key(self.given)] if self.given else self.usual
+
+
+@dataclass(frozen=True)
+class Cells:
+    path: Path
+    line: int
+    values: dict[str, object]
+
+    def error(self, cause: str) -> InputError:
+        return InputError.at(self.path, self.line, cause)
+
+    def key_of(self, column: Column) -> str | None:
+        """The first of the column's names that this row has."""
+        key = next((key for key in column.keys if key in self.values), None)
+        if key is None and column.given:
+            raise self.missing(column)
+        return key
+
+    def missing(self, column: Column) -> InputError:
+        return self.error(
+            f"no {column.meaning} column. Looked for {', '.join(column.keys)}; found "
+            f"{quoted(', '.join(self.values))}. Name the right one with --{column.meaning}-column."
+        )
+
+    def name(self, column: Column) -> str:
+        """A short label such as an id or a category; empty when absent."""
+        key = self.key_of(column)
+        return self.as_name(self.values[key], column.meaning) if key else ""
+
+    def as_name(self, value: object, meaning: str) -> str:
+        name = self.as_text(value, meaning).strip()
+        if len(name) > MAX_NAME_LENGTH or re.search(r"[\x00-\x1f\x7f]", name):
+            raise self.error(f"the {meaning} must be one line of at most {MAX_NAME_LENGTH} characters")
+        return name
+
+    def as_text(self, value: object, meaning: str) -> str:
+        if isinstance(value, list | dict):
+            raise self.error(f"the {meaning} must be text, not {quoted(value)}")
+        if isinstance(value, float) and value.is_integer():  # spreadsheets hold every number as a float
+            return str(int(value))
+        return "" if value is None else str(value)
+
+    def turns(self, column: Column) -> list[str]:
+        """The text, from one column or from the columns turn_1, turn_2 and so on."""
+        key = self.key_of(column)
+        if key is not None:
+            return self.as_turns(self._unpacked(key) if key == "turns" else self.values[key])
+        numbered: list[object] = []
+        while (key := f"turn_{len(numbered) + 1}") in self.values:
+            numbered.append(self.values[key])
+        if not numbered:
+            raise self.missing(column)
+        while numbered and numbered[-1] in ("", None):
+            numbered.pop()
+        return self.as_turns(numbered)
+
+    def as_turns(self, value: object) -> list[str]:
+        turns = [self.as_text(turn, "text") for turn in (value if isinstance(value, list) else [value])]
+        if problem := text_problem(turns):
+            raise self.error(f"the text {problem}")
+        return turns
+
+    def _unpacked(self, key: str) -> object:
+        """A CSV cell can hold a list only as JSON."""
+        value = self.values[key]
+        if not (isinstance(value, str) and re.match(r"""\s*\[\s*["']""", value)):
+            return value
+        try:
+            return json.decode(value, type=list[str])
+        except DecodeError:
+            raise self.error(f'{key} looks like a list but is not JSON such as ["one", "two"]') from None
+
+
+def read_cells(path: Path, columns: Collection[Column], also: Collection[str] = ()) -> Iterator[Cells]:
+    expected = {key for column in columns for key in column.keys} | {"turn_1", *also}
+    found = False
+    for row in read_table(path, expected=expected):
+        found = True
+        yield Cells(path, row.line, row.cells)
+    if not found:
+        raise InputError(f"{path} has no rows below its header")

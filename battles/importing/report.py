@@ -1,0 +1,32 @@
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from battles.importing.cells import Cells
+
+LISTED_PLACES = 5
+
+
+@dataclass
+class Report:
+    """What an import did with every row."""
+
+    read: int = 0
+    added: int = 0
+    replaced: int = 0
+    approved: int = 0
+    skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def skip(self, cells: Cells, reason: str) -> None:
+        self.skipped[reason].append(f"{cells.path.name}:{cells.line}")
+
+    def lines(self) -> list[str]:
+        skipped = sum(map(len, self.skipped.values()))
+        lines = [f"{self.read:,} rows read, {self.added:,} added, {skipped:,} skipped."]
+        if self.replaced:
+            lines.append(f"{self.replaced:,} of those added replace an older version.")
+        if self.approved:
+            lines.append(f"{self.approved:,} approved.")
+        for reason, places in self.skipped.items():
+            more = ", …" if len(places) > LISTED_PLACES else ""
+            lines.append(f"Skipped {len(places):,} {reason}: {', '.join(places[:LISTED_PLACES])}{more}")
+        return lines

@@ -1,0 +1,42 @@
+"""Locks for jobs that must not run twice at once. They end with their process, so a crash frees them."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.db import Error, connection
+from filelock import FileLock, Timeout
+
+
+@contextmanager
+def job_lock(name: str, *, wait: bool) -> Iterator[bool]:
+    """Yield whether the lock is held. With `wait`, it always is."""
+    lock = _advisory_lock if connection.vendor == "postgresql" else _file_lock
+    with lock(name, wait) as held:
+        yield held
+
+
+@contextmanager
+def _advisory_lock(name: str, wait: bool) -> Iterator[bool]:
+    key = [zlib.crc32(name.encode())]
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)" if wait else "SELECT pg_try_advisory_lock(%s)", key)
+        held = wait or cursor.fetchone()[0]
+    try:
+        yield held
+    finally:
+        if held:
+            with suppress(Error), connection.cursor() as cursor:  # a lost connection has let go already
+                cursor.execute("SELECT pg_advisory_unlock(%s)", key)
+
+
+@contextmanager
+def _file_lock(name: str, wait: bool) -> Iterator[bool]:
+    lock = FileLock(settings.ARENA_DATA_DIR / "run" / f"{name}.lock")
+    with suppress(Timeout):
+        lock.acquire(blocking=wait)
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()

@@ -1,0 +1,31 @@
+"""What the project's commands share."""
+
+from argparse import ArgumentTypeError
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from humaneval_ratings.errors import EngineError
+from humaneval_ratings.records import MAX_NAME_LENGTH
+
+
+def name_argument(given: str) -> str:
+    name = given.strip()
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise ArgumentTypeError(f"must be a name of 1 to {MAX_NAME_LENGTH} printable characters")
+    return name
+
+
+class ArenaCommand(BaseCommand):
+    """Needs an up-to-date database, and shows expected failures as one line."""
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            raise CommandError("The database is not up to date. Run `arena migrate` first.")
+        try:
+            return super().execute(*args, **options)
+        except EngineError as error:
+            raise CommandError(error) from error

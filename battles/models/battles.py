@@ -1,0 +1,36 @@
+from django.db import models
+from django.db.models.functions import Coalesce
+
+from battles.models.outputs import Output
+from battles.models.prompts import Prompt
+from battles.models.rounds import Dimension, Round
+from battles.tokens import TOKEN_LENGTH, new_token
+
+
+class Battle(models.Model):
+    """Two outputs for the same prompt, under one criterion. It has no winner and no sides."""
+
+    token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
+    prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="battles")
+    output_a = models.ForeignKey(Output, models.PROTECT, related_name="battles_as_a")
+    output_b = models.ForeignKey(Output, models.PROTECT, related_name="battles_as_b")
+    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="battles")
+    dimension = models.ForeignKey(Dimension, models.PROTECT, null=True, related_name="battles")
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(output_a__lt=models.F("output_b")), name="battle_outputs_in_order"
+            ),
+            # NULLs never collide in a unique index, and the open arena has no round.
+            models.UniqueConstraint(
+                "output_a",
+                "output_b",
+                Coalesce("round", 0),
+                Coalesce("dimension", 0),
+                name="one_battle_per_pair_criterion_and_round",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Battle {self.pk}"

@@ -1,0 +1,120 @@
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+
+from battles.models.frozen import Freezable
+from battles.rendering import render_prompt
+from battles.texts import fingerprint
+from battles.tokens import TOKEN_LENGTH, new_token
+from humaneval_ratings.records import MAX_NAME_LENGTH
+
+
+class Modality(models.TextChoices):
+    TEXT = "text"
+    IMAGE = "image"
+    AUDIO = "audio"
+    VIDEO = "video"
+
+
+class Category(Freezable):
+    """A group of prompts with its own board."""
+
+    name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
+    modality = models.CharField(
+        max_length=8, choices=Modality, default=Modality.TEXT, help_text="What the models produce."
+    )
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name_plural = "categories"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def frozen_fields(self) -> tuple[str, ...]:
+        if self.prompts.filter(battles__isnull=False).exists():
+            return ("name", "modality")
+        return ("modality",) if self.prompts.filter(outputs__isnull=False).exists() else ()
+
+
+class PromptSet(models.Model):
+    name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Tag(models.Model):
+    name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Prompt(Freezable):
+    class Origin(models.TextChoices):
+        CURATED = "curated"
+        AD_HOC = "ad_hoc", "Ad hoc"
+
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        SUBMITTED = "submitted"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+        RETIRED = "retired"
+
+    token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
+    prompt_set = models.ForeignKey(PromptSet, models.PROTECT, null=True, related_name="prompts")
+    key = models.CharField(
+        "id in its set",
+        max_length=MAX_NAME_LENGTH,
+        blank=True,
+        help_text="How files of outputs refer to this prompt. Left blank, it is made from the text.",
+    )
+    category = models.ForeignKey(Category, models.PROTECT, related_name="prompts")
+    tags = models.ManyToManyField(Tag, blank=True, related_name="prompts")
+    turns = models.JSONField()
+    html = models.JSONField(editable=False)
+    fingerprint = models.CharField(max_length=32, db_index=True, editable=False)
+    origin = models.CharField(max_length=8, choices=Origin, default=Origin.CURATED, editable=False)
+    status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)
+    decided_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, editable=False, related_name="+"
+    )
+    decided_at = models.DateTimeField(null=True, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    replaced_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["prompt_set", "key"], condition=models.Q(replaced_at=None), name="one_prompt_per_key"
+            )
+        ]
+        indexes = [models.Index(fields=["status", "origin", "token"], name="prompt_walk")]
+
+    def __str__(self) -> str:
+        words = " ".join(self.turns[0][:200].split()) if self.turns else ""
+        return words if len(words) <= 80 else words[:79] + "…"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.derive()
+        super().save(*args, **kwargs)
+
+    def derive(self) -> None:
+        """Fill in what follows from the text, once, so that no request has to."""
+        self.html = [render_prompt(turn) for turn in self.turns]
+        self.fingerprint = fingerprint([turn.casefold() for turn in self.turns])
+        self.key = self.key or fingerprint(self.turns)[:12]
+
+    def frozen_fields(self) -> tuple[str, ...]:
+        if self.battles.exists():
+            return ("turns", "category", "prompt_set", "key")
+        return ("turns",) if self.outputs.exists() else ()

@@ -1,0 +1,67 @@
+"""The pool: the prompts and outputs that may be put to a vote, and the battles made from them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from itertools import combinations
+from typing import NamedTuple
+
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+
+from battles.models import Battle, Contestant, Output, Prompt
+
+
+class Entry(NamedTuple):
+    """What pairing needs to know about an output."""
+
+    output_id: int
+    contestant_id: int
+    fingerprint: str
+
+
+Pair = tuple[Entry, Entry]
+
+
+def playable_prompts() -> QuerySet[Prompt]:
+    return Prompt.objects.filter(status=Prompt.Status.APPROVED, origin=Prompt.Origin.CURATED)
+
+
+def playable_outputs() -> QuerySet[Output]:
+    return Output.objects.filter(status=Output.Status.READY, contestant__retired_at=None)
+
+
+def entries_by_prompt(prompt_ids: Collection[int]) -> dict[int, list[Entry]]:
+    entries = defaultdict(list)
+    outputs = playable_outputs().filter(prompt__in=prompt_ids)
+    for prompt_id, pk, contestant, text in outputs.values_list("prompt", "id", "contestant", "fingerprint"):
+        entries[prompt_id].append(Entry(pk, contestant, text))
+    return entries
+
+
+def possible_pairs(entries: Iterable[Entry]) -> list[Pair]:
+    """Pairs worth a vote, lower output id first. Identical outputs leave nothing to judge."""
+    return [(a, b) for a, b in combinations(sorted(entries), 2) if a.fingerprint != b.fingerprint]
+
+
+def open_arena_battle(prompt_id: int, pair: Pair) -> Battle:
+    a, b = pair
+    battle, created = Battle.objects.get_or_create(
+        prompt_id=prompt_id, output_a_id=a.output_id, output_b_id=b.output_id, round=None, dimension=None
+    )
+    if created:
+        record_entry([a.contestant_id, b.contestant_id])
+    return battle
+
+
+def record_entry(contestant_ids: Collection[int]) -> None:
+    """Put models on the record, from their first battle on."""
+    Contestant.objects.filter(pk__in=contestant_ids, entered_at=None).update(entered_at=timezone.now())
+
+
+def votes_allowed_per_voter() -> int:
+    """A vote reveals two outputs, which that voter never meets again, so n outputs allow n // 2 votes."""
+    copies: dict[int, Counter[str]] = defaultdict(Counter)
+    outputs = playable_outputs().filter(prompt__in=playable_prompts())
+    for prompt_id, text, count in outputs.values_list("prompt", "fingerprint").annotate(Count("id")):
+        copies[prompt_id][text] = count
+    return sum(min(texts.total() // 2, texts.total() - max(texts.values())) for texts in copies.values())

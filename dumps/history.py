@@ -1,0 +1,152 @@
+"""Importing another arena's battles and votes."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from django.db import transaction
+from msgspec import json, structs
+
+from battles.models import Contestant, Round
+from battles.pool import record_entry
+from battles.tokens import TOKEN_LENGTH
+from dumps.models import ImportedBattle, ImportedVote, Source
+from humaneval_ratings import records
+from humaneval_ratings.errors import InputError, quoted
+from humaneval_ratings.reading import find_file, read_battles, read_votes
+
+BATCH = 5000
+Item = TypeVar("Item")
+
+
+@dataclass
+class HistoryReport:
+    battles_read: int = 0
+    battles_added: int = 0
+    votes_read: int = 0
+    votes_added: int = 0
+
+
+@transaction.atomic
+def import_history(
+    folder: Path,
+    source_name: str,
+    *,
+    credit: str = "",
+    into_open_arena: bool = False,
+    progress: Callable[[HistoryReport], None] = lambda report: None,
+) -> HistoryReport:
+    """Store all of a folder's battles and votes, or none. What the source already has is left alone."""
+    battles_path, votes_path = find_file(folder, records.BATTLES_FILE), find_file(folder, records.VOTES_FILE)
+    source, _ = Source.objects.get_or_create(name=source_name, defaults={"in_open_arena": into_open_arena})
+    if into_open_arena and not source.in_open_arena:
+        raise InputError(f"{quoted(source.name)} was imported with boards of its own, and keeps them.")
+    if credit:
+        source.credit = credit
+        source.save()
+    importer, report = _Importer(source), HistoryReport()
+    for battles in _batches(read_battles(battles_path)):
+        report.battles_read += len(battles)
+        report.battles_added += importer.add_battles(battles)
+        progress(report)
+    for votes in _batches(read_votes(votes_path, importer.battle_tokens)):
+        report.votes_read += len(votes)
+        report.votes_added += importer.add_votes(votes)
+        progress(report)
+    return report
+
+
+class _Importer:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.battle_tokens: dict[str, str] = {}
+        self._salt = bytes.fromhex(source.salt)
+        self._round, self._contestant_id = cache(self._find_round), cache(_enter_contestant)
+
+    def add_battles(self, battles: list[records.Battle]) -> int:
+        rows = {battle.battle_id: self._battle_row(battle) for battle in battles}
+        self.battle_tokens |= {given_id: row.token for given_id, row in rows.items()}
+        known = ImportedBattle.objects.filter(token__in=[row.token for row in rows.values()])
+        stored = dict(known.values_list("token", "record"))
+        for given_id, row in rows.items():
+            if row.token in stored and json.decode(stored[row.token]) != json.decode(row.record):
+                raise self._conflict("battle", given_id)
+        return len(
+            ImportedBattle.objects.bulk_create(row for row in rows.values() if row.token not in stored)
+        )
+
+    def add_votes(self, votes: list[records.Vote]) -> int:
+        rows = {vote.vote_id: self._vote_row(vote) for vote in votes}
+        known = ImportedVote.objects.filter(token__in=[row.token for row in rows.values()])
+        stored = {token: rest for token, *rest in known.values_list("token", "battle", "voter", "winner")}
+        for given_id, row in rows.items():
+            if row.token in stored and stored[row.token] != [row.battle_id, row.voter, row.winner]:
+                raise self._conflict("vote", given_id)
+        return len(ImportedVote.objects.bulk_create(row for row in rows.values() if row.token not in stored))
+
+    def _battle_row(self, given: records.Battle) -> ImportedBattle:
+        round_ = self._round(given.round)
+        battle = structs.replace(
+            given,
+            battle_id=self._token("battle", given.battle_id),
+            prompt_id=given.prompt_id and self._token("prompt", given.prompt_id),
+            output_a=given.output_a and self._token("output", given.output_a),
+            output_b=given.output_b and self._token("output", given.output_b),
+            round=round_.name if round_ else None,
+        )
+        return ImportedBattle(
+            token=battle.battle_id,
+            source_id=self.source.pk,
+            round_id=round_.pk if round_ else None,
+            model_a_id=self._contestant_id(given.model_a),
+            model_b_id=self._contestant_id(given.model_b),
+            record=json.encode(battle).decode(),
+        )
+
+    def _vote_row(self, given: records.Vote) -> ImportedVote:
+        return ImportedVote(
+            token=self._token("vote", given.vote_id),
+            battle_id=self.battle_tokens[given.battle_id],
+            voter=self._token("voter", given.voter) if given.voter else "",
+            winner=given.winner,
+            weight=given.weight,
+            left=given.left or "",
+            date=given.date,
+        )
+
+    def _token(self, kind: str, given_id: str) -> str:
+        size = TOKEN_LENGTH // 2
+        return hashlib.blake2b(f"{kind}:{given_id}".encode(), key=self._salt, digest_size=size).hexdigest()
+
+    def _find_round(self, given: str | None) -> Round | None:
+        """A round keeps its name unless the site or another source has it, which would mix their votes."""
+        source = self.source.name
+        if given is None and self.source.in_open_arena:
+            return None
+        for name in (given or source, f"{source}: {given or 'imported'}"[: records.MAX_NAME_LENGTH]):
+            round_, _ = Round.objects.get_or_create(name=name, defaults={"source": source})
+            if round_.source == source:
+                return round_
+        raise InputError(f"A round named {quoted(name)} already exists. Choose another --source.")
+
+    def _conflict(self, kind: str, given_id: str) -> InputError:
+        return InputError(
+            f"The source {quoted(self.source.name)} already has a different {kind} with the id "
+            f"{quoted(given_id)}. If these are other votes, give them another --source."
+        )
+
+
+def _enter_contestant(name: str) -> int:
+    contestant, _ = Contestant.objects.get_or_create(name=name)
+    record_entry([contestant.pk])
+    return contestant.pk
+
+
+def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, BATCH)):
+        yield batch

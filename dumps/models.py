@@ -1,0 +1,105 @@
+import secrets
+
+from django.db import models
+
+from battles.models import Contestant, Round
+from battles.tokens import TOKEN_LENGTH, new_token
+from humaneval_ratings.manifest import Manifest, decode_manifest
+from humaneval_ratings.records import MAX_NAME_LENGTH
+
+
+def new_salt() -> str:
+    return secrets.token_hex(32)
+
+
+def storage_path(folder: str, name: str) -> str:
+    return f"dumps/{folder}/{name}"
+
+
+class Dump(models.Model):
+    """The published files of one night. The row exists only once they are all stored."""
+
+    name = models.CharField(max_length=32, unique=True)
+    cutoff = models.DateTimeField()
+    folder = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
+    manifest_bytes = models.BinaryField()
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def manifest(self) -> Manifest:
+        return decode_manifest(bytes(self.manifest_bytes))
+
+
+class DumpFile(models.Model):
+    dump = models.ForeignKey(Dump, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=100)
+    sha256 = models.CharField(max_length=64)
+    size = models.BigIntegerField()
+    rows = models.BigIntegerField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["dump", "name"], name="one_file_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def storage_path(self) -> str:
+        return storage_path(self.dump.folder, self.name)
+
+
+class Upload(models.Model):
+    """Files on their way into a dump. Only files named here are ever cleared up as leftovers."""
+
+    folder = models.CharField(max_length=TOKEN_LENGTH, unique=True)
+    file_names = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.folder
+
+
+class Source(models.Model):
+    """Where imported history came from."""
+
+    name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
+    credit = models.TextField(blank=True, help_text="Who collected these votes, and under which licence.")
+    # Tokens are keyed hashes of the source's ids: the same at every import, and no way back for a reader.
+    salt = models.CharField(max_length=64, default=new_salt, editable=False)
+    in_open_arena = models.BooleanField(default=False, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ImportedBattle(models.Model):
+    """History as it was given. It is rated, and never put to a vote."""
+
+    token = models.CharField(max_length=TOKEN_LENGTH, unique=True)
+    source = models.ForeignKey(Source, models.PROTECT, related_name="battles")
+    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="imported_battles")
+    model_a = models.ForeignKey(Contestant, models.PROTECT, related_name="+", db_index=False)
+    model_b = models.ForeignKey(Contestant, models.PROTECT, related_name="+", db_index=False)
+    record = models.TextField(help_text="Its line in battles.jsonl.")
+
+    def __str__(self) -> str:
+        return self.token
+
+
+class ImportedVote(models.Model):
+    token = models.CharField(max_length=TOKEN_LENGTH, unique=True)
+    battle = models.ForeignKey(ImportedBattle, models.PROTECT, to_field="token", related_name="votes")
+    voter = models.CharField(max_length=TOKEN_LENGTH, blank=True)
+    winner = models.CharField(max_length=8)
+    weight = models.FloatField()
+    left = models.CharField(max_length=7, blank=True)
+    date = models.DateField(null=True)
+
+    def __str__(self) -> str:
+        return self.token

@@ -1,0 +1,13 @@
+from django.urls import re_path
+
+from dumps import views
+
+DUMP = r"(?P<dump_name>[0-9][0-9.-]*)"
+
+urlpatterns = [
+    re_path(r"^downloads/$", views.downloads, name="downloads"),
+    re_path(rf"^downloads/{DUMP}/$", views.downloads, name="dump"),
+    re_path(
+        r"^downloads/(?P<dump_name>[a-z0-9.-]+)/(?P<file_name>[\w.-]+)$", views.download, name="download"
+    ),
+]

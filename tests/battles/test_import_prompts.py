@@ -1,0 +1,96 @@
+import json
+
+import pytest
+from django.core.management import CommandError
+
+from battles.models import Category, Prompt, PromptSet
+from tests.support.builders import command, write_jsonl
+
+pytestmark = pytest.mark.django_db
+
+
+def load(tmp_path, content, *flags, name="prompts.csv"):
+    (tmp_path / name).write_text(content)
+    return command("import_prompts", tmp_path / name, "--set", "main", *flags)
+
+
+def stored():
+    return list(Prompt.objects.order_by("id").values_list("key", "category__name", "turns"))
+
+
+def test_mt_bench_loads_unchanged_and_only_once(shared_data):
+    path = shared_data / "mt-bench/question.jsonl"
+    assert "80 rows read, 80 added, 0 skipped" in command("import_prompts", path, "--set", "mt")
+    assert set(Prompt.objects.values_list("status", flat=True)) == {"draft"}
+    assert "0 added, 80 skipped.\n80 approved" in command("import_prompts", path, "--set", "mt", "--approve")
+    given = map(json.loads, path.read_text().splitlines())
+    assert stored() == [(str(row["question_id"]), row["category"], row["turns"]) for row in given]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,category,prompt\n1,maths,"One, two"\n2,maths,Three\n',
+        "\ufeffID;Category;Prompt\r\n1;maths;One, two\r\n;;\r\n2;Maths;Three\r\n",
+        "Our prompts\n\nQuestion ID\tCATEGORY\tText\n1\tmaths\tOne, two\n\n2\tmaths \tThree\n",
+        'id,category,turn 1,turn 2\n1,maths,"One, two",\n2,maths,Three,\n',
+        'id,category,turns\n1,maths,"[""One, two""]"\n2,maths,Three\n',
+    ],
+)
+def test_a_table_loads_the_same_however_it_was_saved(tmp_path, content):
+    load(tmp_path, content)
+    assert stored() == [("1", "maths", ["One, two"]), ("2", "maths", ["Three"])]
+
+
+def test_flags_name_other_columns_and_the_category(tmp_path):
+    flags = ["--id-column", "Nr", "--text-column", "Frage", "--tags-column", "Thema", "--category", "de"]
+    load(tmp_path, 'Nr,Frage,Thema,category\n7,Wie spät?,"Zeit, Alltag",other\n', *flags)
+    assert stored() == [("7", "de", ["Wie spät?"])]
+    assert [tag.name for tag in Prompt.objects.get().tags.all()] == ["Alltag", "Zeit"]
+
+
+def test_prompts_without_ids_are_known_by_their_text(tmp_path):
+    assert "2 added, 1 skipped" in load(tmp_path, "prompt\nOne\nTwo\nOne\n")
+    assert "1 added, 1 skipped" in load(tmp_path, "prompt\nThree\nTwo\n")
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"id": 2, "prompt": " "}, "blank"),
+        ({"id": 2, "words": "Two"}, "no text column"),
+        ({"id": 1, "prompt": "Other"}, "earlier in the file"),
+        ({"id": 2, "prompt": "a\0b"}, "NUL"),
+        ({"id": 2, "prompt": {"a": 1}}, "must be text"),
+        ({"id": 2, "prompt": "x" * 200_001}, "the limit is 200,000"),
+        ({"id": 2, "turns": ["x"] * 21}, "the limit is 20"),
+        ({"id": 2, "prompt": "Two", "category": "c" * 201}, "at most 200"),
+        ({"id": 2, "prompt": "\ud83d"}, ""),
+    ],
+)
+def test_a_bad_row_is_named_and_nothing_loads(tmp_path, row, cause):
+    path = write_jsonl(tmp_path / "prompts.jsonl", [{"id": 1, "prompt": "One"}, row])
+    with pytest.raises(CommandError, match=f"prompts.jsonl, line 2: .*{cause}"):
+        command("import_prompts", path, "--set", "main")
+    assert not (Prompt.objects.exists() or PromptSet.objects.exists() or Category.objects.exists())
+
+
+def test_a_changed_text_becomes_a_new_version_only_on_request(tmp_path):
+    load(tmp_path, "id,prompt\n1,Old\n", "--approve")
+    with pytest.raises(CommandError, match="--replace"):
+        load(tmp_path, "id,prompt\n1,New\n")
+    load(tmp_path, "id,prompt\n1,New\n", "--replace", "--approve")
+    versions = Prompt.objects.order_by("id").values_list("turns", "status")
+    assert list(versions) == [(["Old"], "retired"), (["New"], "approved")]
+
+
+def test_a_repeated_import_leaves_a_rejection_standing(tmp_path):
+    load(tmp_path, "prompt\nOne\n")
+    Prompt.objects.update(status="rejected")
+    load(tmp_path, "prompt\nOne\n", "--approve")
+    assert Prompt.objects.get().status == "rejected"
+
+
+def test_a_dry_run_stores_nothing(tmp_path):
+    assert "1 added" in load(tmp_path, "prompt\nOne\n", "--dry-run")
+    assert not Prompt.objects.exists()

@@ -1,0 +1,107 @@
+import re
+from html import unescape
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from battles.rendering import render_output, render_prompt
+from humaneval_ratings.records import Style
+from humaneval_ratings.style import count_style
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "<img src=x onerror=alert(1)>",
+    "<style>body{display:none}</style>",
+    "[a](javascript:alert(1))",
+    "[a](/accounts/logout/)",
+    "![a](https://example.org/pixel.png)",
+    r"$\text{<img src=x onerror=alert(1)>}$",
+    r"$\href{javascript:alert(1)}{x}$",
+    r"$$\style{position:fixed}{x}\class{ballot}{y}\color{red}z$$",
+    '```"><script>\nx\n```',
+    "| a |\n|:-:|\n| <b id=ballot> |",
+]
+
+
+def visible(html):
+    return unescape(re.sub(r"<[^>]+>", "", html)).strip()
+
+
+class Inspector(HTMLParser):
+    def handle_starttag(self, tag, attributes):
+        assert tag not in ("script", "style", "img", "iframe", "form", "input", "link", "svg", "h1", "h2")
+        for name, value in attributes:
+            assert name not in ("style", "id", "src")
+            assert not name.startswith(("on", "hx-", "data-"))
+            assert name != "href" or (tag == "a" and value.startswith(("http:", "https:", "mailto:")))
+            assert name != "class" or "ballot" not in value
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from([*HOSTILE, "\n", "\n\n", "$", "`", "# ", "- ", "> ", "\\[", "\\]", "{"])))
+def test_no_text_can_run_script_load_a_resource_or_restyle_the_page(pieces):
+    for render in (render_output, render_prompt):
+        Inspector().feed(render("".join(pieces)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It costs $5 and $10.",
+        "Between $5-$10, or $1,000/$2,000.",
+        "From US$5 to 7$ or 8$.",
+        "Set $HOME/$USER and $a=$b.",
+        "Pay $ 5 or $ 6 today.",
+        "Wrap it in <thinking> and </thinking> tags.",
+        "List<String> names; a < b && c > d",
+        "[1]: https://example.org/source",
+    ],
+)
+def test_prices_tags_and_sources_show_as_written(text):
+    assert visible(render_output(text)) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "display"),
+    [
+        (r"So $\frac{a_1}{b_2}$ holds.", "inline"),
+        (r"So $ \frac{a}{b} $ holds.", "inline"),
+        (r"So \( \frac{a*b}{c*d} \) holds.", "inline"),
+        (r"So $$\frac{a}{b}$$ holds.", "block"),
+        (r"So \[ \frac{a}{b} \] holds.", "block"),
+        ("So:\n\\[\n\\frac{a}{b}\n- c\n=\nd\n\\]", "block"),
+        ("1. So:\n   $$\n   \\frac{a}{b}\n   $$", "block"),
+        ("\\begin{align*}\nx &= \\frac{a}{b} \\\\\ny &< 2\n\\end{align*}", "block"),
+    ],
+)
+def test_maths_is_typeset_in_every_notation(text, display):
+    html = render_output(text)
+    assert f'<math display="{display}">' in html
+    assert "<mfrac>" in html
+    assert not re.search(r"[$\\]|&#", visible(html))
+
+
+def test_maths_that_cannot_be_typeset_shows_as_written():
+    assert visible(render_output(r"$\left( x^$")) == r"$\left( x^$"
+
+
+def test_code_is_highlighted_and_otherwise_untouched():
+    code = "def f(x):\n    return '$a$ <b>'  # **no**"
+    html = render_output(f"```python\n{code}\n```")
+    assert '<span class="k">def</span>' in html
+    assert visible(html) == code
+
+
+def test_a_prompt_keeps_pasted_code_as_it_is():
+    text = "Fix this:\n# add *all*\ndef f(a_1, b_2):\n\n    return a_1 * b_2 * 3"
+    assert visible(render_prompt(text)) == text.replace("\n\n", "\n")
+
+
+def test_style_counts_follow_the_parsed_markdown():
+    turns = [
+        "# Title\n\n- **a**\n- *b* `c`\n\n```\n# no header\n- no item\n```",
+        "> $a*b*c$\n\n1. [x](http://a.b)",
+    ]
+    assert count_style(turns) == Style(length=sum(map(len, turns)), markdown=6, lists=3, headers=1)

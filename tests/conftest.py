@@ -1,0 +1,64 @@
+import os
+from contextlib import nullcontext
+
+import pytest
+from django.conf import settings as django_settings
+
+from tests.support.services import Postgres, program
+from tests.support.site import CHECKOUT, Site
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_skips_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_skips_in_ci((yield))
+
+
+def _fail_skips_in_ci(report):
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"A skip is a failure in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    database = django_settings.DATABASES["default"]
+    with Postgres(database["PORT"]) if "postgresql" in database["ENGINE"] else nullcontext():
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Public data sets, which are not part of the project. docs/contributing.md lists them."""
+    folder = CHECKOUT / os.environ.get("TEST_DATA_DIR", "../shared/data")
+    if not folder.is_dir():
+        pytest.skip("the public data sets are absent; set TEST_DATA_DIR to their folder")
+    return folder.resolve()
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    # Playwright runs an event loop in this thread, which Django mistakes for async code.
+    from playwright.sync_api import sync_playwright
+
+    executable = program("chromium", "chromium-browser", "google-chrome")
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        browser = playwright.chromium.launch(executable_path=executable)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(chromium):
+    with chromium.new_context() as context:
+        yield context.new_page()

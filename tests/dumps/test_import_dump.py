@@ -1,0 +1,81 @@
+import json
+
+import pytest
+from django.core.management import CommandError
+
+from dumps.models import ImportedBattle, ImportedVote, Source
+from tests.support.builders import Person, command, download, dumped, fill_pool, write_history, write_jsonl
+
+pytestmark = pytest.mark.django_db
+RESULTS = [("x", "y", "model_a"), ("x", "y", "model_a"), ("y", "x", "both_bad"), ("y", "z", "model_b")]
+
+
+def boards():
+    command("publish")
+    return {board["round"]: board["votes"] for board in json.loads(download("leaderboard.json"))["boards"]}
+
+
+def test_imported_votes_get_a_board_that_names_the_source(tmp_path, client):
+    fill_pool()
+    Person().vote()
+    command("import_dump", write_history(tmp_path / "elsewhere", RESULTS), "--credit", "By its voters, CC0.")
+    assert boards() == {None: 1, "elsewhere": 4}
+    assert (
+        "imported from <bdi>elsewhere</bdi>. By its voters, CC0."
+        in client.get("/leaderboard/?round=elsewhere").text
+    )
+
+
+def test_history_joins_the_open_arena_only_on_request(tmp_path):
+    fill_pool()
+    Person().vote()
+    command("import_dump", write_history(tmp_path, RESULTS), "--into-open-arena")
+    assert boards() == {None: 5}
+
+
+def test_two_sources_never_share_a_round_or_a_voter(tmp_path):
+    for source in ("first", "second"):
+        command("import_dump", write_history(tmp_path, RESULTS, round="spring"), "--source", source)
+    assert boards() == {"spring": 4, "second: spring": 4}
+    assert len({vote["voter"] for vote in dumped("votes.jsonl")}) == 6
+    assert b"person-" not in download("votes.jsonl")
+
+
+def test_a_repeated_import_adds_only_what_is_new(tmp_path):
+    command("import_dump", write_history(tmp_path, RESULTS[:3]))
+    assert "3 battles read, 0 added; 3 votes read, 0 added" in command("import_dump", tmp_path)
+    assert "4 votes read, 1 added" in command("import_dump", write_history(tmp_path, RESULTS))
+    assert ImportedVote.objects.values("voter").distinct().count() == 3
+
+
+def test_other_votes_under_the_same_ids_are_refused(tmp_path):
+    command("import_dump", write_history(tmp_path, RESULTS[:1]))
+    with pytest.raises(CommandError, match="different vote with the id 'v0'"):
+        command("import_dump", write_history(tmp_path, [("x", "y", "tie"), ("x", "z", "tie")]))
+    assert ImportedBattle.objects.count() == 1
+
+
+def test_history_comes_out_as_it_went_in(tmp_path):
+    style = {"length": 9, "markdown": 1, "lists": 2, "headers": 3}
+    kept = {"style_a": style, "style_b": style, "dimension": "wit", "modality": "audio", "majority_of": 1}
+    write_history(tmp_path, RESULTS[:2], **kept)
+    vote = {"winner": "tie", "weight": 0.25, "left": "model_b", "date": "2024-02-29"}
+    weightless = {"vote_id": "2", "battle_id": "b1", "winner": "tie", "weight": 0}
+    write_jsonl(tmp_path / "votes.jsonl", [{"vote_id": "1", "battle_id": "b0", **vote}, weightless])
+    command("import_dump", tmp_path)
+    command("publish")
+    (battle_out,), (vote_out,) = dumped("battles.jsonl"), dumped("votes.jsonl")
+    assert battle_out.items() >= (kept | {"model_a": "x", "model_b": "y"}).items()
+    assert vote_out.items() >= vote.items()
+    assert json.loads(download("manifest.json"))["left_out"] == {"zero_weight": 1}
+
+
+def test_a_bad_line_is_named_and_nothing_loads(tmp_path):
+    with pytest.raises(CommandError, match=r"votes\.jsonl, line 5"):
+        command("import_dump", write_history(tmp_path, [*RESULTS, ("x", "y", "draw")]))
+    assert not (Source.objects.exists() or ImportedBattle.objects.exists())
+
+
+def test_history_is_never_put_to_a_vote(tmp_path):
+    command("import_dump", write_history(tmp_path, RESULTS))
+    assert not Person().look().action

@@ -1,0 +1,58 @@
+"""The product as strangers get it: a fresh clone, a wheel, a git URL."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.journeys import loop
+from tests.support.services import program
+from tests.support.site import CHECKOUT, Site
+
+
+def run(*command, cwd=None):
+    return subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """The working tree as a repository of its own, so that uncommitted changes are tested too."""
+    folder, git = tmp_path_factory.mktemp("clone"), program("git")
+    for name in run(git, "ls-files", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT).splitlines():
+        if (CHECKOUT / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, folder / name, follow_symlinks=False)
+    run(git, "init", "--quiet", cwd=folder)
+    run(git, "add", ".", cwd=folder)
+    run(git, "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-qm", "Test", cwd=folder)
+    return folder
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_the_whole_loop_works_when_installed_with_pip(origin, clone, shared_data, tmp_path, page):
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    pip = tmp_path / "venv/bin/pip"
+    requirement = f"git+{clone.as_uri()}"
+    if origin == "wheel":
+        run(pip, "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, clone)
+        (requirement,) = tmp_path.glob("*.whl")
+    run(pip, "install", "--quiet", "--no-compile", requirement)
+    site = Site(tmp_path, programs=pip.parent)
+    loop.load_mt_bench(site, shared_data)
+    with site.serving():
+        loop.new_account_votes_and_reaches_the_leaderboard(site, page)
+        loop.llmfao_matches_the_published_strengths(site, shared_data)
+
+
+def test_one_command_opens_the_demo_from_a_fresh_clone(clone, site, page):
+    with site.serving(clone / "scripts/start", "--demo", seconds=240):
+        page.goto(f"{site.url}/leaderboard/")
+        expect(page.locator("table.board").first.locator("tbody tr")).to_have_count(5)
+        for path in ("/", "/downloads/", "/accounts/signup/", "/admin/", "/missing/", "/vote/"):
+            page.goto(site.url + path)
+            expect(page.locator("body")).to_contain_text("the votes are simulated")
+        assert len(loop.vote_by_keyboard(page, "a")) == 2
+        assert b"simulated" in site.get("/downloads/latest/manifest.json")
+    assert not (site.folder / "data").exists()

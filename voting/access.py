@@ -1,0 +1,36 @@
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django_htmx.http import HttpResponseClientRedirect
+
+from voting.models import Voter
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    return bool(getattr(request, "htmx", False))
+
+
+def voter_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Pass the signed-in voter to the view. Its pages are never cached, so Back cannot show a stale form."""
+
+    @never_cache
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        if not request.user.is_authenticated:
+            elsewhere = redirect_to_login(
+                request.get_full_path() if request.method == "GET" else reverse("vote")
+            )
+        elif voter := Voter.objects.filter(user=request.user).first():
+            return view(request, voter, **kwargs)
+        else:
+            elsewhere = redirect("consent")
+        # htmx would follow a plain redirect and put a whole page where the battle was.
+        return HttpResponseClientRedirect(elsewhere.url) if is_htmx(request) else elsewhere
+
+    return guarded

@@ -1,0 +1,36 @@
+"""Whether a vote counts. It is decided once, when the vote is cast."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.conf import settings
+
+from battles.models import Prompt
+from voting.models import Eligibility, Voter
+
+
+@dataclass(frozen=True)
+class Window:
+    """What is left of an account's provisional window."""
+
+    votes_left: int
+    ends_at: datetime | None
+
+
+def provisional_window(voter: Voter, now: datetime) -> Window | None:
+    """None once the account is both old enough and has voted enough, or an admin has waived the window."""
+    votes_left = max(settings.ARENA_PROVISIONAL_VOTES - voter.votes_cast, 0)
+    ends_at = voter.joined_at + timedelta(hours=settings.ARENA_PROVISIONAL_HOURS)
+    if voter.window_waived or (votes_left == 0 and now >= ends_at):
+        return None
+    return Window(votes_left, ends_at if now < ends_at else None)
+
+
+def decide_eligibility(voter: Voter, prompt: Prompt, now: datetime) -> Eligibility:
+    if prompt.origin != Prompt.Origin.CURATED:
+        return Eligibility.AD_HOC
+    if prompt.status != Prompt.Status.APPROVED:
+        return Eligibility.PROMPT_NOT_APPROVED
+    if provisional_window(voter, now):
+        return Eligibility.PROVISIONAL
+    return Eligibility.ELIGIBLE

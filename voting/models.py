@@ -1,0 +1,98 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from battles.models import Battle, Output, Prompt
+from battles.tokens import TOKEN_LENGTH, new_token
+
+
+class Side(models.TextChoices):
+    A = "model_a"
+    B = "model_b"
+
+
+class Winner(models.TextChoices):
+    A = "model_a"
+    B = "model_b"
+    TIE = "tie"
+    BOTH_BAD = "both_bad"
+
+
+class Eligibility(models.TextChoices):
+    """Whether a vote counts and, if not, why. The reasons are public: manifests count votes by them."""
+
+    ELIGIBLE = "eligible"
+    AD_HOC = "ad_hoc"
+    PROMPT_NOT_APPROVED = "prompt_not_approved"
+    PROVISIONAL = "provisional"
+
+
+class Voter(models.Model):
+    """Someone who agreed to the publication of their votes. It outlives the account."""
+
+    token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="voter")
+    joined_at = models.DateTimeField(default=timezone.now)
+    consented_at = models.DateTimeField(default=timezone.now)
+    window_waived = models.BooleanField(
+        "provisional window waived",
+        default=False,
+        help_text="Votes count from now on. Earlier ones never do.",
+    )
+    votes_cast = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.user.get_username() if self.user else "(deleted account)"
+
+
+class Showing(models.Model):
+    """One battle put before one voter, with its own random sides."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        VOTED = "voted"
+        SKIPPED = "skipped"
+        WITHDRAWN = "withdrawn"
+
+    token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
+    voter = models.ForeignKey(Voter, models.PROTECT, related_name="showings", db_index=False)
+    battle = models.ForeignKey(Battle, models.PROTECT, related_name="showings")
+    # The battle's prompt again, so that a voter's history on one prompt is one index look-up.
+    prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="+", db_index=False)
+    left = models.CharField(max_length=7, choices=Side)
+    state = models.CharField(max_length=9, choices=State, default=State.OPEN)
+    shown_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["voter", "battle"], name="one_showing_per_voter_and_battle"),
+            # With two open, the reveal of one could name an author in the other.
+            models.UniqueConstraint(
+                fields=["voter"], condition=models.Q(state="open"), name="one_open_showing_per_voter"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["voter", "prompt"], name="showings_by_prompt"),
+            models.Index(fields=["voter", "-id"], name="showings_newest_first"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Showing {self.pk}"
+
+    @property
+    def outputs(self) -> tuple[Output, Output]:
+        """Left, then right."""
+        a, b = self.battle.output_a, self.battle.output_b
+        return (a, b) if self.left == Side.A else (b, a)
+
+
+class Vote(models.Model):
+    token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
+    showing = models.OneToOneField(Showing, models.PROTECT, related_name="vote")
+    winner = models.CharField(max_length=8, choices=Winner)
+    eligibility = models.CharField(max_length=24, choices=Eligibility)
+    cast_at = models.DateTimeField(default=timezone.now)
+    time_to_vote = models.DurationField(help_text="From the first time that the battle was sent.")
+
+    def __str__(self) -> str:
+        return f"Vote {self.pk}"

@@ -1,0 +1,78 @@
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_GET, require_http_methods
+from django_htmx.http import reswap, retarget
+
+from battles.pool import playable_prompts
+from voting.access import is_htmx, voter_view
+from voting.blind import blind_turns
+from voting.casting import Choice, cast_vote, reveal
+from voting.eligibility import provisional_window
+from voting.forms import ConsentForm
+from voting.models import Showing, Voter
+from voting.showings import close, current_showing, showings_with_texts
+from voting.voters import record_consent
+
+SKIP = "skip"
+
+
+@require_GET
+@voter_view
+def vote(request: HttpRequest, voter: Voter) -> HttpResponse:
+    return _next_battle(request, voter)
+
+
+@require_http_methods(["GET", "POST"])
+@voter_view
+def showing(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
+    """POST answers a showing. GET shows it again with its reveal, for browsers without JavaScript."""
+    shown = get_object_or_404(showings_with_texts(voter), token=token)
+    repeated = False
+    if request.method == "POST":
+        choice = request.POST.get("choice", "")
+        if choice == SKIP:
+            close(shown, Showing.State.SKIPPED)
+            return _move_on(request, voter)
+        if choice not in tuple(Choice):
+            return HttpResponseBadRequest("choice must be left, right, tie, both_bad or skip")
+        repeated = cast_vote(shown, Choice(choice)) is None
+        if not is_htmx(request):
+            return redirect("showing", token)
+    revealed = reveal(shown)
+    if revealed is None:
+        return _move_on(request, voter)
+    context = {"reveal": revealed, "repeated": repeated, **_standing(voter)}
+    if is_htmx(request):
+        return reswap(retarget(render(request, "voting/reveal.html", context), "#ballot"), "outerHTML")
+    return render(request, "voting/vote.html", {"turns": blind_turns(shown), **context})
+
+
+@login_required
+@require_http_methods(["GET", "POST"])
+def consent(request: HttpRequest) -> HttpResponse:
+    assert isinstance(request.user, User)
+    form = ConsentForm(request.POST or None)
+    if form.is_valid():
+        record_consent(request.user)
+        return redirect("vote")
+    return render(request, "voting/consent.html", {"form": form})
+
+
+def _move_on(request: HttpRequest, voter: Voter) -> HttpResponse:
+    return _next_battle(request, voter) if is_htmx(request) else redirect("vote")
+
+
+def _next_battle(request: HttpRequest, voter: Voter) -> HttpResponse:
+    context = _standing(voter)
+    if shown := current_showing(voter):
+        context |= {"token": shown.token, "turns": blind_turns(shown)}
+    else:
+        context["arena_is_empty"] = not (playable_prompts().exists() and voter.showings.exists())
+    return render(request, "voting/battle.html" if is_htmx(request) else "voting/vote.html", context)
+
+
+def _standing(voter: Voter) -> dict[str, object]:
+    return {"votes_cast": voter.votes_cast, "window": provisional_window(voter, timezone.now())}
