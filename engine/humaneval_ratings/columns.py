@@ -18,13 +18,13 @@ import numpy as np
 from .arrays import Flags, Floats, Integers
 from .covariates import style_covariates
 from .files import open_bytes
+from .ids import Ids
 from .leaderboard import BoardKey
 from .reading import ESCAPED_NUL, JSON_SPACE, MAX_LINE_BYTES, MAX_MODELS, Record, holds_nul
 from .records import DEFAULT_MODALITY, Battle, Style, Vote
 
 # Small enough for a block's records to stay in the processor's cache while their fields are picked out.
 BLOCK_BYTES = 1 << 18
-ID_SEPARATOR = "\0"
 
 _NO_STYLE = Style(-1, 0, 0, 0)
 _HALF_POINTS = {"model_a": 2, "model_b": 0, "tie": 1, "both_bad": 1}
@@ -41,6 +41,7 @@ class FaultyFileError(Exception):
 class BattleColumns:
     """One entry a battle, in file order. Names are indices into the lists beside them."""
 
+    ids: Ids
     models: list[str]
     boards: list[BoardKey]
     prompts: list[str | None]

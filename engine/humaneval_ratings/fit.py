@@ -45,10 +45,10 @@ def refit(likelihood: Likelihood, sample: Sample, start: Optimum, tolerance: flo
         if previous is None:
             done = length == 0
         elif (length <= CONTRACTION * previous).all():
-            # Steps shrink geometrically, so what is left after this one is about length * (length / previous).
+            # Steps shrink geometrically, so about length * (length / previous) is left after this one.
             done = length * length <= tolerance * previous
         else:
-            inverse = np.linalg.inv(likelihood.curvature(parameters, sample))
+            inverse = _inverse_curvature(likelihood, parameters, sample)
             step, length = _newton_step(inverse, gradient)
             done = length <= LAST_NEWTON_STEP
         parameters = parameters + step * _damping(likelihood.reach(step))[:, None]
@@ -65,7 +65,11 @@ def refit(likelihood: Likelihood, sample: Sample, start: Optimum, tolerance: flo
 
 
 def _expand_at(parameters: Floats, likelihood: Likelihood, sample: Sample) -> Optimum:
-    return Optimum(parameters, np.linalg.inv(likelihood.curvature(parameters[None], sample)[0]))
+    return Optimum(parameters, _inverse_curvature(likelihood, parameters[None], sample)[0])
+
+
+def _inverse_curvature(likelihood: Likelihood, parameters: Floats, sample: Sample) -> Floats:
+    return np.asarray(np.linalg.inv(likelihood.curvature(parameters, sample)), np.float64)
 
 
 def _newton_step(inverse: Floats, gradient: Floats) -> tuple[Floats, Floats]:
@@ -80,4 +84,5 @@ def _damping(reach: Floats) -> Floats:
     step of reach m > 1 gains when it is cut to a reach of 1 + ln m.
     """
     reach = np.maximum(reach, 1)
-    return (1 + np.log(reach)) / reach
+    share: Floats = (1 + np.log(reach)) / reach
+    return share

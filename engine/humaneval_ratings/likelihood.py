@@ -71,7 +71,8 @@ class Likelihood:
             surprise = surprise * sample.weight[:, chunk.rows]
             chunk.add_up(surprise, by_pair)
             by_feature += surprise @ self.covariates[:, chunk.rows].T
-        return np.hstack([self.pairs.net_by_model(by_pair), by_feature]) - RIDGE * parameters
+        gradient: Floats = np.hstack([self.pairs.net_by_model(by_pair), by_feature])
+        return gradient - RIDGE * parameters
 
     def curvature(self, parameters: Floats, sample: Sample) -> Floats:
         """(fits, size, size): minus the Hessian, which the ridge keeps positive definite."""

@@ -26,11 +26,15 @@ _FIELD_RULES = {
 }
 
 
+def existing_copies(folder: Path, name: str) -> list[Path]:
+    """The dump's file of that name, plain and gzipped, as far as they are there."""
+    return [path for path in (folder / name, folder / f"{name}.gz") if path.is_file()]
+
+
 def find_file(folder: Path, name: str) -> Path:
     """The dump's file of that name, plain or gzipped."""
-    for path in (folder / name, folder / f"{name}.gz"):
-        if path.is_file():
-            return path
+    if copies := existing_copies(folder, name):
+        return copies[0]
     raise InputError(f"{folder}: there is no {name} or {name}.gz here")
 
 

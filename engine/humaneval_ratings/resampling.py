@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Floats, Integers
 from .dataset import Dataset
@@ -80,7 +81,7 @@ def drawn_weights(observations: Observations, units: Units, seed: int, draws: ra
     return weights
 
 
-def _starting_state(seed: int, key: BoardKey, draw: int) -> Integers:
+def _starting_state(seed: int, key: BoardKey, draw: int) -> NDArray[np.uint64]:
     parts = (str(seed), key.round or "", key.category or "", key.dimension or "", key.modality, str(draw))
     return np.frombuffer(hashlib.sha256("\0".join(parts).encode()).digest(), "<u8").astype(np.uint64)
 

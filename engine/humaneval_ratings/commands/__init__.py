@@ -1,0 +1,1 @@
+"""The subcommands. Each imports its machinery only when it runs, so that `--help` is instant."""

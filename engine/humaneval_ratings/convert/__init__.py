@@ -1,0 +1,1 @@
+"""Turning other people's tables of votes into battles.jsonl and votes.jsonl. Start at `conversion`."""

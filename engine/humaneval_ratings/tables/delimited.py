@@ -1,0 +1,85 @@
+"""CSV and its relatives, with the separator told from the header."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from contextlib import closing, suppress
+from itertools import islice
+from pathlib import Path
+
+from ..errors import InputError
+from .rows import HEADER_SEARCH_ROWS, MAX_ROW_LENGTH, Header, Line, Row, filled_lines, find_header, rows_under
+from .text import text_lines
+
+_SEPARATORS = ",\t;|"
+_NO_SEPARATOR = "\x1f"
+_DECLARATION = re.compile(r'"?sep=([^"\r\n])"?\s*', re.IGNORECASE)
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_LENGTH))
+
+
+def read_delimited(path: Path, expected: Collection[str]) -> Iterator[Row]:
+    with closing(text_lines(path)) as lines:
+        declared = _DECLARATION.fullmatch(next(lines, ""))
+    skip = 1 if declared else 0
+    candidates = []
+    for separator in declared[1] if declared else _SEPARATORS:
+        opening = _opening(path, separator, skip)
+        header = find_header(opening, expected)
+        if header and (header.matches or _is_regular(opening, header)):
+            candidates.append((header, separator, dict(opening)[header.line]))
+    if not candidates:
+        for _ in _lines(path, _SEPARATORS[0], skip):
+            pass  # Nothing could be read: the file is empty, or this raises the reason.
+        return
+    header, separator, names = max(candidates, key=lambda candidate: _merit(candidate[0]))
+    if len(names) == 1:
+        separator = _NO_SEPARATOR  # In a single column, a comma is part of the text.
+    spaced = len(names) > 1 and all(str(name).startswith(" ") for name in names[1:])
+    yield from rows_under(path, header, _lines(path, separator, header.line - 1, spaced=spaced, strict=True))
+
+
+def _merit(header: Header) -> tuple[int, ...]:
+    """The earliest match wins, because the wrong separator can find names inside a cell further down."""
+    if header.matches:
+        return 1, -header.first_match, header.matches, header.width
+    return 0, header.width, -header.line
+
+
+def _is_regular(opening: list[Line], header: Header) -> bool:
+    """Whether the lines from the header down split alike, as they do only with the right separator."""
+    widths = [len(cells) for line, cells in opening if line >= header.line]
+    return widths.count(widths[0]) > len(widths) / 2
+
+
+def _opening(path: Path, separator: str, skip: int) -> list[Line]:
+    lines: list[Line] = []
+    # The wrong separator can make nonsense of the quotes. A real fault is met again in the full reading.
+    with suppress(InputError):
+        for line in islice(filled_lines(_lines(path, separator, skip)), HEADER_SEARCH_ROWS):
+            lines.append(line)
+    return lines
+
+
+def _lines(
+    path: Path, separator: str, skip: int, *, spaced: bool = False, strict: bool = False
+) -> Iterator[Line]:
+    with closing(text_lines(path)) as lines:
+        reader = csv.reader(
+            islice(lines, skip, None), delimiter=separator, skipinitialspace=spaced, strict=strict
+        )
+        start = skip + 1
+        try:
+            for cells in reader:
+                yield start, cells
+                start = skip + reader.line_num + 1
+        except csv.Error as error:
+            raise InputError.at(path, start, _cause(error)) from None
+
+
+def _cause(error: csv.Error) -> str:
+    if "field limit" in str(error):
+        return f"a cell is over the limit of {MAX_ROW_LENGTH:,} characters, or a quote is never closed"
+    if "end of data" in str(error):
+        return "a quote is never closed; is the file cut off?"
+    return 'text follows a closing quote; put the whole cell in quotes, and write each quote inside it as ""'
