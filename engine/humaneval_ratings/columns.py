@@ -18,7 +18,7 @@ import numpy as np
 from .arrays import Flags, Floats, Integers
 from .covariates import style_covariates
 from .files import open_bytes
-from .ids import Ids
+from .ids import IdIndex, Ids
 from .leaderboard import BoardKey
 from .reading import ESCAPED_NUL, JSON_SPACE, MAX_LINE_BYTES, MAX_MODELS, Record, holds_nul
 from .records import DEFAULT_MODALITY, Battle, Style, Vote
@@ -58,7 +58,7 @@ class BattleColumns:
 class VoteColumns:
     """One entry a vote, in file order."""
 
-    battle_ids: list[str]  # a block's ids to a string, which is compact and quick to pass between processes
+    battle_ids: Ids
     voters: list[str | None]
     half_points: Integers  # 2, 1 or 0 to model_a
     weight: Floats
@@ -66,19 +66,18 @@ class VoteColumns:
     left: Integers  # 1 where model_a was on the left, -1 where model_b was, 0 where unknown
 
 
-def decode_battles(path: Path, *, details: bool) -> tuple[BattleColumns, dict[str, int]]:
-    """The columns, and the position of each battle_id in them."""
-    positions: dict[str, int] = {}
+def decode_battles(path: Path, *, details: bool) -> BattleColumns:
+    """Repeated ids are left for the caller to find, who needs an index of them anyway."""
+    ids = Ids()
     models: defaultdict[str, int] = _numbering()
     prompts: defaultdict[str | None, int] = _numbering()
     kinds: defaultdict[tuple[str | None, str, str | None, str | None, int | None], int] = _numbering()
     parts: defaultdict[str, list[Any]] = defaultdict(list)
     for battles in _record_blocks(path, Battle):
-        count = len(positions)
-        positions.update(zip([battle.battle_id for battle in battles], itertools.count(count)))
+        ids.extend([battle.battle_id for battle in battles])
         model_a = _packed([models[battle.model_a] for battle in battles], "i")
         model_b = _packed([models[battle.model_b] for battle in battles], "i")
-        if len(positions) != count + len(battles) or len(models) > MAX_MODELS or (model_a == model_b).any():
+        if len(models) > MAX_MODELS or (model_a == model_b).any():
             raise FaultyFileError
         style_a = _style_counts([battle.style_a or _NO_STYLE for battle in battles])
         style_b = _style_counts([battle.style_b or _NO_STYLE for battle in battles])
@@ -97,7 +96,8 @@ def decode_battles(path: Path, *, details: bool) -> tuple[BattleColumns, dict[st
         raise FaultyFileError
     joined = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
     kind_of_battle = joined.pop("kind")
-    columns = BattleColumns(
+    return BattleColumns(
+        ids=ids,
         models=list(models),
         boards=list(boards),
         prompts=list(prompts),
@@ -105,25 +105,21 @@ def decode_battles(path: Path, *, details: bool) -> tuple[BattleColumns, dict[st
         majority_of=_packed([kind[4] or 0 for kind in kinds], "i")[kind_of_battle],
         **joined,
     )
-    return columns, positions
 
 
 def decode_votes(path: Path, *, details: bool) -> VoteColumns:
-    seen: set[str] = set()
-    battle_ids = []
+    vote_ids, battle_ids = Ids(), Ids()
     voters: defaultdict[str | None, int] = _numbering()
     parts: defaultdict[str, list[Any]] = defaultdict(list)
     for votes in _record_blocks(path, Vote):
-        count = len(seen)
-        seen.update([vote.vote_id for vote in votes])
-        if len(seen) != count + len(votes):
-            raise FaultyFileError
-        if votes:
-            battle_ids.append(ID_SEPARATOR.join([vote.battle_id for vote in votes]))
+        vote_ids.extend([vote.vote_id for vote in votes])
+        battle_ids.extend([vote.battle_id for vote in votes])
         parts["half_points"].append(_packed([_HALF_POINTS[vote.winner] for vote in votes], "b"))
         parts["weight"].append(_packed([vote.weight for vote in votes], "d"))
         parts["voter"].append(_packed([voters[vote.voter] for vote in votes] if details else [], "i"))
         parts["left"].append(_packed([_LEFT_SIGN[vote.left] for vote in votes] if details else [], "b"))
+    if IdIndex(vote_ids).has_repeats:
+        raise FaultyFileError
     joined = {name: np.concatenate(blocks) for name, blocks in parts.items()}
     return VoteColumns(battle_ids=battle_ids, voters=list(voters), **joined)
 

@@ -50,7 +50,7 @@ class UnitFinder:
 
     @cached_property
     def _battle_places(self) -> Integers:
-        return _places(list(self._dataset.battle_ids))
+        return _places(list(self._dataset.battles.ids))
 
     @cached_property
     def _prompt_places(self) -> Integers:

@@ -120,4 +120,4 @@ def _compare(where: str, published: object, recomputed: object) -> Iterator[str]
         if key in published and key in recomputed:
             yield from _compare(inner, published[key], recomputed[key])
         else:
-            yield f"{inner}: {'published but not recomputed' if key in published else 'recomputed but not published'}"
+            yield f"{inner}: only in the {'published' if key in published else 'recomputed'} leaderboard"

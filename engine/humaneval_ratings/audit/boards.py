@@ -101,7 +101,8 @@ class _Auditor:
 
         def widths(units: Units) -> Floats:
             draws = draw_ratings(observations, evidence.scale, [fit], units, self._parameters, pool)[0]
-            return np.diff(interval(draws, fit.ratings), axis=0)[0, evidence.contenders]
+            lower, upper = interval(draws, fit.ratings)
+            return np.asarray(upper - lower)[evidence.contenders]
 
         by_vote = widths(Units(len(observations.score)))
         usable = by_vote >= _NARROWEST_POINTS

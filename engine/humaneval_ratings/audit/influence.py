@@ -45,7 +45,7 @@ def most_influential_voter(evidence: Evidence, voter_names: list[str]) -> VoterI
         voter=voter_names[places[refitted[culprit]]],
         votes=int(votes[refitted[culprit]]),
         model=evidence.observations.models[contenders[model]],
-        shift=rounded(shifts[culprit, model], 2),
+        shift=rounded(shifts[int(culprit), int(model)], 2),
         changes_leader=bool(np.round(np.nan_to_num(ratings[culprit], nan=-np.inf), 2).argmax() != 0),
     )
 

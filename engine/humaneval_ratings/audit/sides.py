@@ -37,7 +37,7 @@ def _wilson(left_won: Flags, weight: Floats) -> Interval:
 
 
 def _advantage(evidence: Evidence) -> Interval:
-    """Fit the side as a covariate, so that a strong model that was often on the left is not taken for bias."""
+    """Fit the side as a covariate, so that a strong model often shown on the left is not taken for bias."""
     ballots, pairs = evidence.ballots, evidence.observations.pairs
     pair, left, score = evidence.observations.pair[ballots.observation], ballots.left, ballots.half_points / 2
     likelihood = Likelihood(pairs, pair, left[None].astype(np.float64))

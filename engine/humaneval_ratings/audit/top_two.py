@@ -42,7 +42,7 @@ class _Search:
 
     def run(self) -> Integers | None:
         """Drop the votes that help the leader most, half of the estimated need at a time, and look again."""
-        dropped = np.empty(0, np.intp)
+        dropped: Integers = np.empty(0, np.intp)
         for _ in range(MAX_ROUNDS):
             support = self._support(self._latest)
             support[dropped] = 0
