@@ -10,20 +10,21 @@ logger = logging.getLogger(__name__)
 STOP_SECONDS = 20
 
 
-def supervise(web: Sequence[str], worker: Sequence[str] | None) -> int:
+def supervise(web: Sequence[str], workers: Sequence[Sequence[str]]) -> int:
     """Run until a signal arrives or the web server ends. A worker that ends is started again."""
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
     server = subprocess.Popen(web)
-    jobs = subprocess.Popen(worker) if worker else None
+    jobs = [subprocess.Popen(worker) for worker in workers]
     try:
         while not stopping.wait(1) and server.poll() is None:
-            if jobs and jobs.poll() is not None:
-                logger.error("The job worker ended with status %s; starting it again.", jobs.returncode)
-                jobs = subprocess.Popen(jobs.args)
+            for index, job in enumerate(jobs):
+                if job.poll() is not None:
+                    logger.error("A job process ended with status %s; starting it again.", job.returncode)
+                    jobs[index] = subprocess.Popen(job.args)
     finally:
-        _stop([process for process in (server, jobs) if process])
+        _stop([server, *jobs])
     return 0 if stopping.is_set() else server.returncode
 
 

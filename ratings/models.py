@@ -9,6 +9,7 @@ class Snapshot(models.Model):
     dump = models.OneToOneField(Dump, models.PROTECT, related_name="snapshot")
     # Bytes, since a JSON column would reorder keys and respell numbers.
     leaderboard_bytes = models.BinaryField()
+    audit_bytes = models.BinaryField()
 
     class Meta:
         ordering = ["-id"]

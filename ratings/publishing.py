@@ -13,9 +13,10 @@ from battles.locks import job_lock
 from dumps import store
 from dumps.export import export_files
 from dumps.models import Dump, ImportedVote
+from humaneval_ratings.audit import audit_folder
 from humaneval_ratings.leaderboard import Parameters, Resample
 from humaneval_ratings.manifest import write_manifest
-from humaneval_ratings.records import BATTLES_FILE, LEADERBOARD_FILE, VOTES_FILE
+from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, VOTES_FILE
 from ratings.models import Snapshot
 from voting.models import Eligibility, Vote
 
@@ -63,6 +64,7 @@ def _publish() -> Snapshot:
         folder = Path(scratch)
         export = export_files(folder)
         compute_files(folder / BATTLES_FILE, folder / VOTES_FILE, folder / LEADERBOARD_FILE, parameters)
+        audit_folder(folder)
         write_manifest(
             folder,
             cutoff=export.cutoff,
@@ -73,7 +75,7 @@ def _publish() -> Snapshot:
             sources=export.sources,
         )
         dump, files = store.upload(folder, export.cutoff)
-        leaderboard = (folder / LEADERBOARD_FILE).read_bytes()
+        leaderboard, audit = ((folder / name).read_bytes() for name in (LEADERBOARD_FILE, AUDIT_FILE))
     with transaction.atomic():
         store.record(dump, files)
-        return Snapshot.objects.create(dump=dump, leaderboard_bytes=leaderboard)
+        return Snapshot.objects.create(dump=dump, leaderboard_bytes=leaderboard, audit_bytes=audit)

@@ -24,9 +24,10 @@ def test_nothing_sent_before_the_vote_names_an_author(arena, page):
     ).split()
     loop.sign_up(page, arena, "curious")
     received, errors = [], []
+    page.goto("about:blank")
     page.on("response", lambda response: received.append(response))
     page.on("console", lambda message: errors.append(message.text))
-    page.reload()
+    page.goto(f"{arena.url}/vote/")
     for _ in range(8):
         sent = "".join(f"{each.url}{each.all_headers()}{each.text() if each.ok else ''}" for each in received)
         sent += page.content() + str(page.context.cookies())

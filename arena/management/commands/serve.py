@@ -12,7 +12,8 @@ from arena.first_admin import setup_path
 from arena.processes import supervise
 
 # Threads and not child processes: they end with the worker, and the engine releases the GIL.
-EMBEDDED_WORKER = "-m celery -A arena --quiet worker --beat --pool threads --concurrency 4"
+WORKER = "-m celery -A arena --quiet worker --pool threads --concurrency 4"
+BEAT = "-m celery -A arena --quiet beat"
 WEB_SERVER = "-m gunicorn arena.wsgi --preload --threads 4 --graceful-timeout 5 --log-level warning"
 
 
@@ -35,8 +36,8 @@ class Command(BaseCommand):
         self.stdout.flush()
         connections.close_all()
         web = [sys.executable, *WEB_SERVER.split(), "--bind", address, "--workers", str(workers)]
-        worker = None if settings.REDIS_URL else [sys.executable, *EMBEDDED_WORKER.split()]
-        if status := supervise(web, worker):
+        jobs = [] if settings.REDIS_URL else [[sys.executable, *job.split()] for job in (WORKER, BEAT)]
+        if status := supervise(web, jobs):
             raise CommandError(f"The web server ended with status {status}.")
 
     def _require_free_port(self, host: str, port: int) -> None:
