@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from itertools import combinations
 from typing import NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from battles.models import Battle, Contestant, Output, Prompt
@@ -17,6 +17,7 @@ class Entry(NamedTuple):
     output_id: int
     contestant_id: int
     fingerprint: str
+    settings_id: int | None
 
 
 Pair = tuple[Entry, Entry]
@@ -33,14 +34,15 @@ def playable_outputs() -> QuerySet[Output]:
 def entries_by_prompt(prompt_ids: Collection[int]) -> dict[int, list[Entry]]:
     entries = defaultdict(list)
     outputs = playable_outputs().filter(prompt__in=prompt_ids)
-    for prompt_id, pk, contestant, text in outputs.values_list("prompt", "id", "contestant", "fingerprint"):
-        entries[prompt_id].append(Entry(pk, contestant, text))
+    for row in outputs.values_list("prompt", "id", "contestant", "fingerprint", "settings"):
+        entries[row[0]].append(Entry(*row[1:]))
     return entries
 
 
 def possible_pairs(entries: Iterable[Entry]) -> list[Pair]:
-    """Pairs worth a vote, lower output id first. Identical outputs leave nothing to judge."""
-    return [(a, b) for a, b in combinations(sorted(entries), 2) if a.fingerprint != b.fingerprint]
+    """Pairs worth a vote, lower output id first. They differ, and were asked for in the same way."""
+    pairs = combinations(sorted(entries), 2)
+    return [(a, b) for a, b in pairs if a.fingerprint != b.fingerprint and a.settings_id == b.settings_id]
 
 
 def open_arena_battle(prompt_id: int, pair: Pair) -> Battle:
@@ -60,8 +62,8 @@ def record_entry(contestant_ids: Collection[int]) -> None:
 
 def votes_allowed_per_voter() -> int:
     """A vote reveals two outputs, which that voter never meets again, so n outputs allow n // 2 votes."""
-    copies: dict[int, Counter[str]] = defaultdict(Counter)
+    copies: dict[tuple[int, int | None], Counter[str]] = defaultdict(Counter)
     outputs = playable_outputs().filter(prompt__in=playable_prompts())
-    for prompt_id, text, count in outputs.values_list("prompt", "fingerprint").annotate(Count("id")):
-        copies[prompt_id][text] = count
+    for prompt_id, settings_id, text in outputs.values_list("prompt", "settings", "fingerprint"):
+        copies[prompt_id, settings_id][text] += 1
     return sum(min(texts.total() // 2, texts.total() - max(texts.values())) for texts in copies.values())

@@ -11,6 +11,7 @@ from typing import TypeVar
 from django.db import transaction
 from msgspec import json, structs
 
+from battles.aliases import usual_aliases
 from battles.models import Contestant, Round
 from battles.pool import record_entry
 from battles.tokens import TOKEN_LENGTH
@@ -141,7 +142,7 @@ class _Importer:
 
 
 def _enter_contestant(name: str) -> int:
-    contestant, _ = Contestant.objects.get_or_create(name=name)
+    contestant, _ = Contestant.objects.get_or_create(name=name, defaults={"aliases": usual_aliases(name)})
     record_entry([contestant.pk])
     return contestant.pk
 

@@ -41,6 +41,8 @@ class DumpFile(models.Model):
     sha256 = models.CharField(max_length=64)
     size = models.BigIntegerField()
     rows = models.BigIntegerField(null=True)
+    withdrawn_at = models.DateTimeField(null=True)
+    withdrawal_reason = models.TextField(blank=True)
 
     class Meta:
         ordering = ["id"]

@@ -41,7 +41,9 @@ def choose_battle(voter: Voter) -> Battle | None:
 def _walk_prompts(voter: Voter) -> Iterator[list[int]]:
     """One lap of prompt ids, in growing steps, as the first prompt nearly always has a battle."""
     prompts = playable_prompts().order_by("token")
-    start = voter.showings.order_by("-id").values_list("prompt__token", flat=True).first()
+    start = (
+        voter.showings.filter(ad_hoc=False).order_by("-id").values_list("prompt__token", flat=True).first()
+    )
     if start is None:
         drawn = secrets.randbelow(prompts.count() or 1)
         start = prompts.values_list("token", flat=True)[drawn:].first() or ""

@@ -31,6 +31,8 @@ def decide_eligibility(voter: Voter, prompt: Prompt, now: datetime) -> Eligibili
         return Eligibility.AD_HOC
     if prompt.status != Prompt.Status.APPROVED:
         return Eligibility.PROMPT_NOT_APPROVED
+    if prompt.author_id is not None and prompt.author_id == voter.user_id:
+        return Eligibility.OWN_PROMPT
     if provisional_window(voter, now):
         return Eligibility.PROVISIONAL
     return Eligibility.ELIGIBLE

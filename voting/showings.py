@@ -19,7 +19,7 @@ def showings_with_texts(voter: Voter) -> QuerySet[Showing]:
 def current_showing(voter: Voter) -> Showing | None:
     """The voter's open showing, or a new one; None when nothing is left to judge."""
     voter = locked(voter)
-    showing = showings_with_texts(voter).filter(state=Showing.State.OPEN).first()
+    showing = showings_with_texts(voter).filter(state=Showing.State.OPEN, ad_hoc=False).first()
     if showing and _still_in_play(showing):
         return showing
     if showing:

@@ -42,6 +42,8 @@ def showing(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
         if not is_htmx(request):
             return redirect("showing", token)
     revealed = reveal(shown)
+    if revealed is None and shown.ad_hoc and shown.state == Showing.State.OPEN:
+        return _battle(request, voter, shown)
     if revealed is None:
         return _move_on(request, voter)
     context = {"reveal": revealed, "repeated": repeated, **_standing(voter)}
@@ -66,9 +68,13 @@ def _move_on(request: HttpRequest, voter: Voter) -> HttpResponse:
 
 
 def _next_battle(request: HttpRequest, voter: Voter) -> HttpResponse:
+    return _battle(request, voter, current_showing(voter))
+
+
+def _battle(request: HttpRequest, voter: Voter, shown: Showing | None) -> HttpResponse:
     context = _standing(voter)
-    if shown := current_showing(voter):
-        context |= {"token": shown.token, "turns": blind_turns(shown)}
+    if shown:
+        context |= {"token": shown.token, "ad_hoc": shown.ad_hoc, "turns": blind_turns(shown)}
     else:
         context["arena_is_empty"] = not (playable_prompts().exists() and voter.showings.exists())
     return render(request, "voting/battle.html" if is_htmx(request) else "voting/vote.html", context)

@@ -34,7 +34,7 @@ class OutputImport:
         self.report = Report()
         self.new: list[Output] = []
         self._outdated: list[int] = []
-        self._contestants = Names(Contestant)
+        self._contestants = Names(Contestant, Contestant.named)
         self._prompt = Column(
             "prompt",
             ("question_id", "prompt_id", "uid", "prompt", "question", "instruction", "id"),

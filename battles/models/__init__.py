@@ -1,5 +1,7 @@
 from battles.models.battles import Battle
 from battles.models.contestants import Contestant
+from battles.models.endpoints import Endpoint
+from battles.models.generation_settings import GenerationSettings
 from battles.models.outputs import Output
 from battles.models.prompts import Category, Modality, Prompt, PromptSet, Tag
 from battles.models.rounds import Dimension, Round
@@ -9,6 +11,8 @@ __all__ = [
     "Category",
     "Contestant",
     "Dimension",
+    "Endpoint",
+    "GenerationSettings",
     "Modality",
     "Output",
     "Prompt",

@@ -1,9 +1,12 @@
 from typing import Any
 
 from django.db import models
+from django.db.models.functions import Coalesce
 
+from battles.aliases import first_leak
 from battles.models.contestants import Contestant
 from battles.models.frozen import Freezable
+from battles.models.generation_settings import GenerationSettings
 from battles.models.prompts import Prompt
 from battles.rendering import render_output
 from battles.texts import fingerprint
@@ -16,12 +19,28 @@ class Output(Freezable):
 
     class Status(models.TextChoices):
         READY = "ready"
+        HELD = "held", "Held for review"
+        REJECTED = "rejected"
         REPLACED = "replaced"
+        TAKEN_DOWN = "taken_down", "Taken down"
 
     token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
     prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="outputs")
     contestant = models.ForeignKey(Contestant, models.PROTECT, related_name="outputs", verbose_name="model")
     status = models.CharField(max_length=12, choices=Status, default=Status.READY)
+    leak = models.CharField("name that it uses", max_length=200, blank=True, editable=False)
+    reviewed_at = models.DateTimeField(null=True, editable=False)
+    settings = models.ForeignKey(
+        GenerationSettings,
+        models.PROTECT,
+        null=True,
+        related_name="outputs",
+        help_text="Unknown when imported.",
+    )
+    sent = models.JSONField(
+        null=True, editable=False, help_text="The settings in the request, as really sent."
+    )
+    media = models.JSONField(null=True, editable=False, help_text="The stored picture, sound or video.")
     fingerprint = models.CharField(max_length=32, editable=False)
     length = models.PositiveIntegerField(null=True, editable=False)
     markdown = models.PositiveIntegerField(null=True, editable=False)
@@ -34,9 +53,11 @@ class Output(Freezable):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["prompt", "contestant"],
+                "prompt",
+                "contestant",
+                Coalesce("settings", 0),
                 condition=~models.Q(status="replaced"),
-                name="one_output_per_prompt_and_model",
+                name="one_output_per_prompt_model_and_settings",
             )
         ]
 
@@ -55,6 +76,13 @@ class Output(Freezable):
         style = count_style(self.turns)
         self.length, self.markdown = style.length, style.markdown
         self.lists, self.headers = style.lists, style.headers
+        self.hold_if_telling()
+
+    def hold_if_telling(self) -> bool:
+        """Keep an output that names its author from voters, until a curator has seen it."""
+        if leak := first_leak(self.contestant.telling_names, self.turns, self.prompt.turns):
+            self.status, self.leak = self.Status.HELD, leak[:200]
+        return bool(leak)
 
     def frozen_fields(self) -> tuple[str, ...]:
-        return ("prompt", "contestant", "turns")
+        return ("prompt", "contestant", "settings", "turns", "media")

@@ -69,6 +69,7 @@ class Prompt(Freezable):
         APPROVED = "approved"
         REJECTED = "rejected"
         RETIRED = "retired"
+        TAKEN_DOWN = "taken_down", "Taken down"
 
     token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
     prompt_set = models.ForeignKey(PromptSet, models.PROTECT, null=True, related_name="prompts")
@@ -82,9 +83,18 @@ class Prompt(Freezable):
     tags = models.ManyToManyField(Tag, blank=True, related_name="prompts")
     turns = models.JSONField()
     html = models.JSONField(editable=False)
+    attachment = models.JSONField(null=True, editable=False, help_text="A stored picture or sound.")
     fingerprint = models.CharField(max_length=32, db_index=True, editable=False)
     origin = models.CharField(max_length=8, choices=Origin, default=Origin.CURATED, editable=False)
     status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        editable=False,
+        related_name="+",
+        help_text="The voter who typed or offered it.",
+    )
     decided_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, editable=False, related_name="+"
     )
@@ -116,5 +126,5 @@ class Prompt(Freezable):
 
     def frozen_fields(self) -> tuple[str, ...]:
         if self.battles.exists():
-            return ("turns", "category", "prompt_set", "key")
-        return ("turns",) if self.outputs.exists() else ()
+            return ("turns", "attachment", "category", "prompt_set", "key")
+        return ("turns", "attachment") if self.outputs.exists() else ()

@@ -24,6 +24,7 @@ class Eligibility(models.TextChoices):
     ELIGIBLE = "eligible"
     AD_HOC = "ad_hoc"
     PROMPT_NOT_APPROVED = "prompt_not_approved"
+    OWN_PROMPT = "own_prompt"
     PROVISIONAL = "provisional"
 
 
@@ -60,15 +61,18 @@ class Showing(models.Model):
     # The battle's prompt again, so that a voter's history on one prompt is one index look-up.
     prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="+", db_index=False)
     left = models.CharField(max_length=7, choices=Side)
+    ad_hoc = models.BooleanField(default=False)
     state = models.CharField(max_length=9, choices=State, default=State.OPEN)
     shown_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["voter", "battle"], name="one_showing_per_voter_and_battle"),
-            # With two open, the reveal of one could name an author in the other.
+            # With two open, one reveal could name an author in the other. Ad hoc outputs are used once.
             models.UniqueConstraint(
-                fields=["voter"], condition=models.Q(state="open"), name="one_open_showing_per_voter"
+                fields=["voter"],
+                condition=models.Q(state="open", ad_hoc=False),
+                name="one_open_showing_per_voter",
             ),
         ]
         indexes = [

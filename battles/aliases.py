@@ -1,0 +1,45 @@
+"""Finding the names by which an output gives its author away."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+# What well-known families call themselves, by a word in the model's name. Admins can edit the result.
+FAMILIES = {
+    "gpt": ("ChatGPT", "OpenAI"),
+    "claude": ("Claude", "Anthropic"),
+    "gemini": ("Gemini", "Google DeepMind", "trained by Google"),
+    "gemma": ("Gemma", "Google DeepMind", "trained by Google"),
+    "llama": ("Llama", "Meta AI"),
+    "qwen": ("Qwen", "Alibaba", "通义千问"),
+    "mistral": ("Mistral",),
+    "mixtral": ("Mixtral", "Mistral"),
+    "deepseek": ("DeepSeek",),
+    "grok": ("Grok", "xAI"),
+    "smollm": ("SmolLM", "Hugging Face"),
+}
+# Thai, Chinese, Japanese and Korean put a name next to other words with no space between.
+_LETTER = r"[^\W_\u0e00-\u0e7f\u2e80-\u9fff\uac00-\ud7af]"
+_GAP = r"[\s_\-\u2010-\u2013]"
+
+
+def usual_aliases(model_name: str) -> str:
+    """One a line."""
+    words = re.findall(r"[a-z]+", model_name.lower())
+    return "\n".join(dict.fromkeys(alias for word in words for alias in FAMILIES.get(word, ())))
+
+
+def first_leak(names: Iterable[str], output: Sequence[str], prompt: Sequence[str]) -> str | None:
+    """A name that the output uses, as whole words, before the prompt has brought it up."""
+    for name in names:
+        pattern = _whole_words(name)
+        for asked, answered in zip(prompt, output, strict=False):
+            if pattern.search(asked):
+                break
+            if pattern.search(answered):
+                return name
+    return None
+
+
+def _whole_words(name: str) -> re.Pattern[str]:
+    words = f"{_GAP}?".join(map(re.escape, re.split(f"{_GAP}+", name)))
+    return re.compile(f"(?<!{_LETTER}){words}(?!{_LETTER})", re.IGNORECASE)

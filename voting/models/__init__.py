@@ -1,0 +1,4 @@
+from voting.models.reports import Report
+from voting.models.votes import Eligibility, Showing, Side, Vote, Voter, Winner
+
+__all__ = ["Eligibility", "Report", "Showing", "Side", "Vote", "Voter", "Winner"]

@@ -1,0 +1,32 @@
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from battles.models import Output
+from voting.models.votes import Showing
+
+
+class Report(models.Model):
+    """A voter's complaint about something in a showing."""
+
+    class Kind(models.TextChoices):
+        LEAK = "leak", _("It gives its author away")
+        RENDERING = "rendering", _("It is displayed wrongly")
+        ABUSE = "abuse", _("It is abusive, unlawful or personal")
+
+    showing = models.ForeignKey(Showing, models.PROTECT, related_name="reports")
+    output = models.ForeignKey(
+        Output,
+        models.PROTECT,
+        null=True,
+        related_name="reports",
+        help_text="Empty when it is about the prompt.",
+    )
+    kind = models.CharField(max_length=10, choices=Kind)
+    note = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    closed_at = models.DateTimeField(null=True)
+    closed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Report {self.pk}"
