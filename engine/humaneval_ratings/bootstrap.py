@@ -3,16 +3,18 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from .arrays import Flags, Floats
+from .arrays import Floats
 from .fit import Optimum, fit, refit
 from .leaderboard import Parameters
 from .likelihood import Likelihood, Sample
 from .observations import Observations
 from .resampling import Units, drawn_weights
 from .scale import Scale
+from .summary import PairSummary
 
 
 @dataclass(frozen=True)
@@ -22,14 +24,21 @@ class Fit:
     likelihood: Likelihood
     optimum: Optimum
     ratings: Floats
+    summary: PairSummary | None = None  # only where there are covariates
 
     @property
     def coefficients(self) -> Floats:
         return self.optimum.parameters[len(self.ratings) :]
 
-    def redraw(self, sample: Sample, present: Flags, scale: Scale) -> Floats:
-        """(fits, models) points, NaN where `present` is false."""
-        strengths = refit(self.likelihood, sample, self.optimum)[:, : len(self.ratings)]
+    def redraw(self, scale: Scale, by_pair: Sample, by_row: Sample | None = None) -> Floats:
+        """(fits, models) points, NaN for a model with no weight. A fit with covariates needs `by_row`."""
+        if self.summary and by_row:
+            estimate = partial(self.summary.curvature, by_pair=by_pair)
+            optima = refit(self.likelihood, by_row, self.optimum, estimate_curvature=estimate)
+        else:
+            optima = refit(self.likelihood, by_pair, self.optimum)
+        strengths = optima[:, : len(self.ratings)]
+        present = self.likelihood.pairs.total_by_model(by_pair.weight) > 0
         return np.array([scale.redrawn(*draw, self.ratings) for draw in zip(strengths, present, strict=True)])
 
 
@@ -42,8 +51,10 @@ def fit_raw(observations: Observations, scale: Scale) -> Fit:
 def fit_controlled(observations: Observations, scale: Scale, covariates: Floats, raw: Fit) -> Fit:
     likelihood = Likelihood(observations.pairs, observations.pair, covariates)
     guess = np.concatenate([raw.optimum.parameters, np.zeros(len(covariates))])
-    optimum = fit(likelihood, Sample(observations.weight[None], observations.score), guess)
-    return Fit(likelihood, optimum, scale.ratings(optimum.parameters[: len(observations.models)]))
+    sample = Sample(observations.weight[None], observations.score)
+    optimum = fit(likelihood, sample, guess)
+    summary = PairSummary(likelihood, sample, optimum.parameters, observations.by_pair(observations.weight))
+    return Fit(likelihood, optimum, scale.ratings(optimum.parameters[: len(observations.models)]), summary)
 
 
 def pair_sample(observations: Observations, weights: Floats) -> Sample:
@@ -70,8 +81,7 @@ def draw_ratings(
     def redraw(draws: range) -> list[Floats]:
         weights = drawn_weights(observations, units, parameters.seed, draws)
         by_pair, by_row = pair_sample(observations, weights), Sample(weights, observations.score)
-        present = observations.pairs.total_by_model(by_pair.weight) > 0
-        return [fit.redraw(by_row if len(fit.coefficients) else by_pair, present, scale) for fit in fits]
+        return [fit.redraw(scale, by_pair, by_row) for fit in fits]
 
     size, draws = _batch_size(observations), range(parameters.bootstrap)
     batches = []

@@ -1,5 +1,6 @@
 """Maximising the likelihood by Newton's method."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,8 +33,19 @@ def fit(likelihood: Likelihood, sample: Sample, guess: Floats | None = None) -> 
     return _expand_at(parameters[0], likelihood, sample)
 
 
-def refit(likelihood: Likelihood, sample: Sample, start: Optimum, tolerance: float = TOLERANCE) -> Floats:
-    """(fits, size): the optimum of each fit in the sample."""
+def refit(
+    likelihood: Likelihood,
+    sample: Sample,
+    start: Optimum,
+    *,
+    estimate_curvature: Callable[[Floats], Floats] | None = None,
+    tolerance: float = TOLERANCE,
+) -> Floats:
+    """(fits, size): the optimum of each fit in the sample.
+
+    The steps use the curvature of `start`, or the estimate near where the first step lands, for as long as
+    they shrink quickly. After that they use the exact curvature.
+    """
     optima = np.empty((len(sample.weight), likelihood.size))
     running = np.arange(len(optima))
     parameters = start.parameters[None]
@@ -43,15 +55,18 @@ def refit(likelihood: Likelihood, sample: Sample, start: Optimum, tolerance: flo
         gradient = likelihood.gradient(parameters, sample)
         step, length = _newton_step(inverse, gradient)
         if previous is None:
+            if estimate_curvature:
+                inverse = _inverse(estimate_curvature(parameters + _damped(likelihood, step)))
+                step, length = _newton_step(inverse, gradient)
             done = length == 0
         elif (length <= CONTRACTION * previous).all():
             # Steps shrink geometrically, so about length * (length / previous) is left after this one.
             done = length * length <= tolerance * previous
         else:
-            inverse = _inverse_curvature(likelihood, parameters, sample)
+            inverse = _inverse(likelihood.curvature(parameters, sample))
             step, length = _newton_step(inverse, gradient)
             done = length <= LAST_NEWTON_STEP
-        parameters = parameters + step * _damping(likelihood.reach(step))[:, None]
+        parameters = parameters + _damped(likelihood, step)
         previous = length
         optima[running] = parameters
         if done.all():
@@ -65,11 +80,11 @@ def refit(likelihood: Likelihood, sample: Sample, start: Optimum, tolerance: flo
 
 
 def _expand_at(parameters: Floats, likelihood: Likelihood, sample: Sample) -> Optimum:
-    return Optimum(parameters, _inverse_curvature(likelihood, parameters[None], sample)[0])
+    return Optimum(parameters, _inverse(likelihood.curvature(parameters[None], sample))[0])
 
 
-def _inverse_curvature(likelihood: Likelihood, parameters: Floats, sample: Sample) -> Floats:
-    return np.asarray(np.linalg.inv(likelihood.curvature(parameters, sample)), np.float64)
+def _inverse(matrices: Floats) -> Floats:
+    return np.asarray(np.linalg.inv(matrices), np.float64)
 
 
 def _newton_step(inverse: Floats, gradient: Floats) -> tuple[Floats, Floats]:
@@ -77,12 +92,12 @@ def _newton_step(inverse: Floats, gradient: Floats) -> tuple[Floats, Floats]:
     return step, np.abs(step).max(axis=1)
 
 
-def _damping(reach: Floats) -> Floats:
-    """The share of a Newton step that is sure to raise the likelihood, which spares a line search.
+def _damped(likelihood: Likelihood, step: Floats) -> Floats:
+    """As much of a Newton step as is sure to raise the likelihood, which spares a line search.
 
     Moving a row's log-odds by t changes its curvature by a factor of at most e^t. From that bound, a
     step of reach m > 1 gains when it is cut to a reach of 1 + ln m.
     """
-    reach = np.maximum(reach, 1)
-    share: Floats = (1 + np.log(reach)) / reach
-    return share
+    reach = np.maximum(likelihood.reach(step), 1)[:, None]
+    damped: Floats = step * ((1 + np.log(reach)) / reach)
+    return damped

@@ -35,10 +35,17 @@ class _Chunk:
     sizes: Integers
 
     def spread(self, by_pair: Floats) -> Floats:
-        return by_pair[:, self.pairs].repeat(self.sizes, axis=1)
+        values = by_pair[:, self.pairs]
+        return values.copy() if self._one_row_a_pair else values.repeat(self.sizes, axis=1)
 
     def add_up(self, by_row: Floats, by_pair: Floats) -> None:
-        by_pair[..., self.pairs] += np.add.reduceat(by_row, self.starts, axis=-1)
+        by_pair[:, self.pairs] += (
+            by_row if self._one_row_a_pair else np.add.reduceat(by_row, self.starts, axis=1)
+        )
+
+    @property
+    def _one_row_a_pair(self) -> bool:
+        return bool(self.starts[-1] + self.sizes[-1] == len(self.starts))
 
 
 class Likelihood:
@@ -67,8 +74,7 @@ class Likelihood:
         by_pair = np.zeros((fits, len(self.pairs)))
         by_feature = np.zeros((fits, len(self.covariates)))
         for chunk, chance in self._chances(parameters):
-            surprise = sample.score[..., chunk.rows] - chance
-            surprise = surprise * sample.weight[:, chunk.rows]
+            surprise = (sample.score[..., chunk.rows] - chance) * sample.weight[:, chunk.rows]
             chunk.add_up(surprise, by_pair)
             by_feature += surprise @ self.covariates[:, chunk.rows].T
         gradient: Floats = np.hstack([self.pairs.net_by_model(by_pair), by_feature])
@@ -77,26 +83,32 @@ class Likelihood:
     def curvature(self, parameters: Floats, sample: Sample) -> Floats:
         """(fits, size, size): minus the Hessian, which the ridge keeps positive definite."""
         pairs, models = self.pairs, self.pairs.models
+        by_pair, across, among = self.moments(parameters, sample)
+        matrix = np.zeros((len(by_pair), self.size, self.size))
+        matrix[:, pairs.first, pairs.second] = matrix[:, pairs.second, pairs.first] = -by_pair
+        matrix[:, models:, :models] = pairs.net_by_model(across)
+        matrix[:, :models, models:] = matrix[:, models:, :models].transpose(0, 2, 1)
+        matrix[:, models:, models:] = among
+        diagonal = np.arange(self.size)
+        matrix[:, diagonal[:models], diagonal[:models]] = pairs.total_by_model(by_pair)
+        matrix[:, diagonal, diagonal] += RIDGE
+        return matrix
+
+    def moments(self, parameters: Floats, sample: Sample) -> tuple[Floats, Floats, Floats]:
+        """Sums of v = weight * p * (1 - p): v by pair, v * x by pair, and v * x * x' over all rows."""
         fits, features = len(sample.weight), len(self.covariates)
-        matrix = np.zeros((fits, self.size, self.size))
-        by_pair = np.zeros((fits, len(pairs)))
-        by_feature_and_pair = np.zeros((features, fits, len(pairs)))
+        by_pair = np.zeros((fits, len(self.pairs)))
+        across = np.zeros((fits, features, len(self.pairs)))
+        among = np.zeros((fits, features, features))
         for chunk, chance in self._chances(parameters):
             variance = chance * (1 - chance) * sample.weight[:, chunk.rows]
             chunk.add_up(variance, by_pair)
             covariates = self.covariates[:, chunk.rows]
             for feature, covariate in enumerate(covariates):
                 scaled = variance * covariate
-                chunk.add_up(scaled, by_feature_and_pair[feature])
-                matrix[:, models + feature, models:] += scaled @ covariates.T
-        matrix[:, pairs.first, pairs.second] = matrix[:, pairs.second, pairs.first] = -by_pair
-        across = pairs.net_by_model(by_feature_and_pair)
-        matrix[:, models:, :models] = across.transpose(1, 0, 2)
-        matrix[:, :models, models:] = across.transpose(1, 2, 0)
-        diagonal = np.arange(self.size)
-        matrix[:, diagonal[:models], diagonal[:models]] = pairs.total_by_model(by_pair)
-        matrix[:, diagonal, diagonal] += RIDGE
-        return matrix
+                chunk.add_up(scaled, across[:, feature])
+                among[:, feature] += scaled @ covariates.T
+        return by_pair, across, among
 
     def reach(self, step: Floats) -> Floats:
         """(fits,): a bound on how far the step moves any row's log-odds."""

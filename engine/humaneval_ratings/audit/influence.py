@@ -83,5 +83,4 @@ def _ratings_without(evidence: Evidence, stakes: _Stakes, voters: Integers) -> F
     weight = total - stakes.weight[voters].toarray()
     weight[weight <= total * 1e-12] = 0  # What is left of a pair that was this voter's alone is rounding.
     sample = sample_of_totals(weight, np.clip(won - stakes.won[voters].toarray(), 0, weight))
-    present = evidence.observations.pairs.total_by_model(weight) > 0
-    return evidence.fit.redraw(sample, present, evidence.scale)
+    return evidence.fit.redraw(evidence.scale, sample)

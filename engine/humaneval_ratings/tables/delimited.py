@@ -49,7 +49,7 @@ def _merit(header: Header) -> tuple[int, ...]:
 def _is_regular(opening: list[Line], header: Header) -> bool:
     """Whether the lines from the header down split alike, as they do only with the right separator."""
     widths = [len(cells) for line, cells in opening if line >= header.line]
-    return widths.count(widths[0]) > len(widths) / 2
+    return widths.count(widths[0]) >= len(widths) / 2
 
 
 def _opening(path: Path, separator: str, skip: int) -> list[Line]:

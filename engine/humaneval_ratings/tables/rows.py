@@ -49,17 +49,17 @@ def filled_lines(lines: Iterable[Line]) -> Iterator[Line]:
 
 
 def find_header(lines: Sequence[Line], expected: Collection[str]) -> Header | None:
-    """The first line with an expected name or, failing any, the first that is as full as most are."""
+    """The first line with an expected name or, failing any, the first that is as wide as most are."""
     headers = [
-        Header(line, sum(not is_blank(cell) for cell in cells), len(set(_keys(cells)).intersection(expected)))
-        for line, cells in lines
+        Header(line, _width(cells), len(set(_keys(cells)).intersection(expected))) for line, cells in lines
     ]
     for position, first in enumerate(headers):
         if first.matches:
             # A title may itself be a column's name. Then a wider line that is mostly names soon follows.
             later = headers[position + 1 : position + 1 + _TITLE_LINES]
             rivals = [rival for rival in later if first.width < rival.width <= 2 * rival.matches]
-            best = max([first, *rivals], key=lambda header: header.matches)
+            padded = len(lines[position][1]) > first.width  # as a spreadsheet saves a title
+            best = max([*rivals, first] if padded else [first, *rivals], key=lambda header: header.matches)
             return replace(best, first_match=first.line)
     widths = Counter(header.width for header in headers)
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
@@ -87,6 +87,11 @@ def keyed_row(path: Path, line: int, fields: Mapping[str, object]) -> Iterator[R
         _refuse_repeats(path, line, _keys(list(fields)))
     if not all(map(is_blank, cells.values())):
         yield Row(line, cells)
+
+
+def _width(cells: Sequence[object]) -> int:
+    """The number of cells up to the last that is filled."""
+    return max((place for place, cell in enumerate(cells, start=1) if not is_blank(cell)), default=0)
 
 
 def _keys(names: Sequence[object]) -> list[str]:

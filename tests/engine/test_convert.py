@@ -1,0 +1,228 @@
+"""`convert`. Apart from LLMFAO and MT-Bench, the rows are invented to fit each layout's description."""
+
+import csv
+import datetime
+import json
+import math
+import statistics
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from humaneval_ratings.compute import compute_leaderboard
+from tests.engine.arenas import read_lines, style
+
+PAIR = {"model_a": "x", "model_b": "y"}
+
+
+@pytest.fixture
+def convert(command, tmp_path):
+    """Save rows or text under a name and convert it. Returns the votes, each merged with its battle."""
+
+    def run(name, rows, *options):
+        path, out = tmp_path / name, tmp_path / "out"
+        save(path, rows)
+        result = command("convert", path, "--out", out, *options)
+        if result.status:
+            assert not out.exists()
+            return result.err
+        battles = {battle["battle_id"]: battle for battle in read_lines(out / "battles.jsonl")}
+        return [battles[vote["battle_id"]] | vote for vote in read_lines(out / "votes.jsonl")]
+
+    return run
+
+
+def save(path, rows):
+    if isinstance(rows, str):
+        path.write_text(rows, encoding="utf-8")
+    elif path.suffix == ".parquet":
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
+    elif path.suffix == ".csv":
+        with path.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    else:
+        path.write_text(json.dumps(rows))
+
+
+def column(votes, name):
+    return [vote.get(name) for vote in votes]
+
+
+def left_out(tmp_path):
+    return [(row["line"], row["reason"]) for row in read_lines(tmp_path / "out/left_out.jsonl")]
+
+
+def test_llmfao_gives_one_board_that_matches_the_published_strengths(command, shared_data, tmp_path):
+    assert command("convert", shared_data / "llmfao/crowd-comparisons.csv", "--out", tmp_path).status == 0
+    (board,) = compute_leaderboard(tmp_path / "battles.jsonl", tmp_path / "votes.jsonl").boards
+    with (shared_data / "llmfao/published-leaderboard.csv").open(encoding="utf-8") as file:
+        published = {row["model"]: 400 * math.log10(float(row["score"])) for row in csv.DictReader(file)}
+    gaps = [model.raw.rating - published[model.model] for model in board.models]
+    assert (board.votes, len(gaps)) == (8931, 59)
+    assert max(abs(gap - statistics.mean(gaps)) for gap in gaps) < 0.1
+
+
+def test_mt_bench_keeps_every_win_when_both_orders_share_a_battle(convert, shared_data):
+    source = shared_data / "mt-bench/human/human.jsonl"
+    rows, votes = read_lines(source), convert("human.jsonl", source.read_text())
+    assert [vote.get(vote["winner"]) for vote in votes] == [row.get(row["winner"]) for row in rows]
+    distinct = {
+        (row["question_id"], row["turn"], frozenset([row["model_a"], row["model_b"]])) for row in rows
+    }
+    assert [len(set(column(votes, name))) for name in ("battle_id", "voter", "prompt_id")] == [
+        len(distinct),
+        65,
+        80,
+    ]
+
+
+def test_lmarena_55k_has_one_hot_winners_and_json_turns(convert):
+    texts = {
+        "prompt": '["Say hi", "Again"]',
+        "response_a": '["# Hi", "**Hi**"]',
+        "response_b": '[null, "\\ud83d"]',
+    }
+    flags = ("winner_model_a", "winner_model_b", "winner_tie")
+    rows = [
+        {"id": n, **PAIR, **texts, **{flag: int(flag == won) for flag in flags}}
+        for n, won in enumerate(flags)
+    ]
+    votes = convert("train.csv", rows)
+    assert column(votes, "winner") == ["model_a", "model_b", "tie"]
+    assert (votes[0]["style_a"], votes[0]["style_b"]) == (style(10, 1, 0, 1), style(1))
+    assert len(set(column(votes, "prompt_id"))) == 1
+
+
+@pytest.mark.parametrize(("name", "voter"), [("clean_battle.json", "judge"), ("100k.parquet", "judge_hash")])
+def test_lmarena_battles_count_only_when_blind(convert, tmp_path, name, voter):
+    talk = [{"role": "user", "content": "# not counted"}, {"role": "assistant", "content": "- a\n- b"}]
+    row = PAIR | {voter: "j", "tstamp": 1700000000.5, "conversation_a": talk, "conversation_b": talk[:1]}
+    (vote,) = convert(name, [row | {"winner": "tie (bothbad)", "anony": blind} for blind in (True, False)])
+    assert [vote[key] for key in ("winner", "voter", "date", "left")] == [
+        "both_bad",
+        "j",
+        "2023-11-14",
+        "model_a",
+    ]
+    assert vote["style_a"] == style(7, 0, 2)
+    assert [reason for _, reason in left_out(tmp_path)] == ["the vote was not blind"]
+
+
+def test_lmarena_140k_takes_style_from_texts_or_from_metadata(convert):
+    talk = [
+        {"role": "assistant", "content": [{"type": "text", "text": "`x`"}, {"type": "image", "text": None}]}
+    ]
+    counts = {
+        "sum_assistant_{}_tokens": 40,
+        "header_count_{}": {"h1": 1, "h2": 2},
+        "list_count_{}": 4,
+        "bold_count_{}": 5,
+    }
+    metadata = {name.format(side): count for name, count in counts.items() for side in "ab"}
+    row = PAIR | {"winner": "both_bad", "timestamp": datetime.datetime(2025, 5, 1, 23, tzinfo=datetime.UTC)}
+    rows = [
+        row | {"conv_metadata": metadata, "conversation_a": text, "conversation_b": text}
+        for text in (talk, None)
+    ]
+    votes = convert("140k.parquet", rows)
+    assert column(votes, "style_b") == [style(3, 1), style(40, 5, 4, 3)]
+    assert column(votes, "date") == ["2025-05-01"] * 2
+    assert column(convert("140k.parquet", rows, "--style", "metadata"), "style_b") == [style(40, 5, 4, 3)] * 2
+
+
+def test_older_comparia_names_the_winning_model(convert, tmp_path):
+    row = {"model_a_name": "x", "model_b_name": "y", "visitor_id": "v"}
+    choices = [("y", False), (None, True), (None, None), ("x", None)]
+    votes = convert(
+        "v.parquet", [row | {"chosen_model_name": name, "both_equal": tie} for name, tie in choices]
+    )
+    assert column(votes, "winner") == ["model_b", "tie", "model_a"]
+    assert left_out(tmp_path) == [(3, "no vote was given")]
+
+
+def test_newer_comparia_leaves_out_idk_and_null(convert, tmp_path):
+    choices = ["a_better", "b_better", "both_good", "both_bad", "idk", None]
+    votes = convert("v.csv", [PAIR | {"choice": choice} for choice in choices])
+    assert column(votes, "winner") == ["model_a", "model_b", "tie", "both_bad"]
+    assert [line for line, _ in left_out(tmp_path)] == [6, 7]
+
+
+def test_flags_describe_any_other_table(convert):
+    table = "Taste test\n\nTea 1;Tea 2;Result;Who;Kind;Trust;When\n"
+    table += "x;y;1;ann;green;0,5;03/04/2026\ny;x;-1;bo;black;;\n"
+    flags = [
+        "--model-a",
+        "tea 1",
+        "--model-b",
+        "Tea 2",
+        "--winner",
+        "result",
+        "--a-wins",
+        "1",
+        "--b-wins",
+        "-1",
+    ]
+    flags += ["--voter", "who", "--category", "kind", "--weight", "trust", "--date", "when", "--a-is-left"]
+    assert "line 4: the date '03/04/2026' could have the day or the month first" in convert(
+        "t.csv", table, *flags
+    )
+    assert "no column 'whom'" in convert(
+        "t.csv", table, *flags, "--voter", "whom", "--date-format", "%d/%m/%Y"
+    )
+    votes = convert("t.csv", table, *flags, "--date-format", "%d/%m/%Y")
+    assert [
+        [vote.get(key) for key in ("winner", "voter", "category", "weight", "date", "left")] for vote in votes
+    ] == [
+        ["model_a", "ann", "green", 0.5, "2026-04-03", "model_a"],
+        ["model_b", "bo", "black", None, None, "model_a"],
+    ]
+
+
+def test_dates_are_read_in_their_usual_spellings(convert):
+    spellings = ["2026-12-24", "2026-12-25T01:00:00+02:00", "24.12.2026", "12/24/2026 3:04 PM", "24 Dec 2026"]
+    votes = convert(
+        "t.csv", [PAIR | {"winner": "Model A", "date": day} for day in [*spellings, 1798070400000]]
+    )
+    assert set(column(votes, "date")) == {"2026-12-24"}
+
+
+def test_rows_that_are_no_contest_are_reported(command, tmp_path):
+    save(tmp_path / "t.csv", "model_a,model_b,winner\nx,y,tie\nx,x,tie\n,y,tie\n")
+    report = command("convert", tmp_path / "t.csv", "--out", tmp_path / "out").out
+    assert left_out(tmp_path) == [(3, "a model is set against itself"), (4, "a model is not named")]
+    assert "line 3: a model is set against itself" in report
+
+
+def test_a_longer_export_keeps_the_ids_of_a_shorter_one(convert):
+    rows = [PAIR | {"winner": winner} for winner in ("tie", "tie", "model_a")]
+    short, long = (set(column(convert("t.csv", part), "vote_id")) for part in (rows[:2], rows[::-1]))
+    assert len(short) == 2
+    assert short < long
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("model_a,model_b,winner\nx,y,tie\nx,y,maybe\n", "line 3: unknown winner 'maybe'"),
+        ("model_a,model_b,winner\nx,y,tie\nx,y", "line 3: the row has fewer cells"),
+        ("model_a,model_b,winner\nb,c,b\n", "line 2: winner 'b' could be an outcome or a model's name"),
+        ("model_a,model_b,winner,weight\nx,y,tie,2\n", "line 2: weight must be a number from 0 to 1"),
+        ("model_a,model_b,winner,vote_id\nx,y,tie,7\nx,y,tie,7\n", "line 3: the id '7' is repeated"),
+        ("model_a,model_b,winner_model_a,winner_model_b,winner_tie\nx,y,1,1,0\n", "more than one outcome"),
+        (
+            "one,two,result\nx,y,x\n",
+            "name the right one with --model-a (the columns are 'one', 'two', 'result')",
+        ),
+        ("model_a,model_b,winner\nx,y,\n", "1 left out because no vote was given"),
+        ("model_a,model_b,winner\n", "the table has no rows"),
+    ],
+)
+def test_a_bad_table_is_refused_and_nothing_is_written(convert, table, message):
+    assert message in convert("t.csv", table)
+
+
+def test_the_source_and_a_published_dump_are_never_overwritten(command, golden):
+    assert "published dump" in command("convert", golden / "votes.jsonl", "--out", golden).err
+    (golden / "manifest.json").unlink()
+    assert "would overwrite" in command("convert", golden / "votes.jsonl", "--out", golden).err
