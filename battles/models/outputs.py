@@ -72,6 +72,9 @@ class Output(Freezable):
     def derive(self) -> None:
         """Fill in what follows from the text, once, so that no request has to."""
         self.html = [render_output(turn) for turn in self.turns]
+        if self.media:
+            self.fingerprint = self.media["digest"]
+            return
         self.fingerprint = fingerprint(self.turns)
         style = count_style(self.turns)
         self.length, self.markdown = style.length, style.markdown

@@ -121,8 +121,13 @@ class Prompt(Freezable):
     def derive(self) -> None:
         """Fill in what follows from the text, once, so that no request has to."""
         self.html = [render_prompt(turn) for turn in self.turns]
-        self.fingerprint = fingerprint([turn.casefold() for turn in self.turns])
-        self.key = self.key or fingerprint(self.turns)[:12]
+        self.fingerprint = fingerprint([part.casefold() for part in self.content])
+        self.key = self.key or fingerprint(self.content)[:12]
+
+    @property
+    def content(self) -> list[str]:
+        """What tells prompts apart: the same words about another picture are another prompt."""
+        return [*self.turns, self.attachment["source_digest"]] if self.attachment else self.turns
 
     def frozen_fields(self) -> tuple[str, ...]:
         if self.battles.exists():
