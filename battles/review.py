@@ -1,15 +1,16 @@
-"""Decisions about prompts and models."""
+"""Decisions about prompts, outputs and models."""
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from battles.models import Contestant, Prompt
+from battles.models import Contestant, Output, Prompt
 
 
 def decide_prompts(prompts: QuerySet[Prompt], status: Prompt.Status, by: User | None) -> int:
     """Move prompts to `status`, recording who decided and when. Returns how many moved."""
-    movable = prompts.filter(origin=Prompt.Origin.CURATED, replaced_at=None).exclude(status=status)
+    movable = prompts.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
+    movable = movable.exclude(status__in=[status, Prompt.Status.TAKEN_DOWN])
     return movable.update(status=status, decided_by=by, decided_at=timezone.now())
 
 
@@ -20,3 +21,18 @@ def retire_models(contestants: QuerySet[Contestant]) -> int:
 
 def reinstate_models(contestants: QuerySet[Contestant]) -> int:
     return contestants.exclude(retired_at=None).update(retired_at=None)
+
+
+def review_outputs(outputs: QuerySet[Output], *, show: bool) -> int:
+    """Let outputs go before voters, or keep them away. Returns how many were open to that decision."""
+    reviewable = outputs.filter(status__in=[Output.Status.READY, Output.Status.HELD, Output.Status.REJECTED])
+    status = Output.Status.READY if show else Output.Status.REJECTED
+    return reviewable.update(status=status, reviewed_at=timezone.now())
+
+
+def hold_telling_outputs(contestant: Contestant) -> int:
+    """Check a model's outputs again after its names changed. What a curator has passed stays passed."""
+    unreviewed = contestant.outputs.filter(status=Output.Status.READY, reviewed_at=None)
+    outputs = unreviewed.select_related("prompt").defer("html", "prompt__html")
+    telling = [output for output in outputs if output.hold_if_telling()]
+    return Output.objects.bulk_update(telling, ["status", "leak"], batch_size=500)

@@ -9,7 +9,7 @@ from django.db import transaction
 from battles.importing.cells import Cells, Column, read_cells
 from battles.importing.names import Names
 from battles.importing.report import Report
-from battles.models import Contestant, Output, Prompt
+from battles.models import Contestant, GenerationSettings, Modality, Output, Prompt
 from battles.texts import fingerprint
 from humaneval_ratings.errors import InputError, quoted
 
@@ -21,9 +21,18 @@ class OutputOptions:
     set_name: str
     model: str | None = None
     replace: bool = False
+    settings: str | None = None
     prompt_column: str | None = None
     model_column: str | None = None
     text_column: str | None = None
+
+
+def find_settings(name: str | None) -> GenerationSettings | None:
+    """The settings under which imported outputs are said to have been made; None when unknown."""
+    found = GenerationSettings.objects.filter(name=name).first()
+    if name and found is None:
+        raise InputError(f"There are no generation settings named {quoted(name)}. Add them in the admin.")
+    return found
 
 
 class OutputImport:
@@ -47,7 +56,7 @@ class OutputImport:
             options.text_column,
         )
         prompts = Prompt.objects.filter(prompt_set__name=options.set_name, replaced_at=None)
-        self._by_key = {prompt.key: prompt for prompt in prompts.defer("html")}
+        self._by_key = {prompt.key: prompt for prompt in prompts.select_related("category").defer("html")}
         if not self._by_key:
             raise InputError(
                 f"There is no prompt set named {quoted(options.set_name)}. Import its prompts first."
@@ -55,7 +64,9 @@ class OutputImport:
         self._by_text: dict[str, list[Prompt]] = {}
         for prompt in self._by_key.values():
             self._by_text.setdefault(fingerprint(prompt.turns[:1]), []).append(prompt)
-        stored = Output.objects.filter(prompt__in=prompts).exclude(status=Output.Status.REPLACED)
+        self._settings = find_settings(options.settings)
+        stored = Output.objects.filter(prompt__in=prompts, settings=self._settings)
+        stored = stored.exclude(status=Output.Status.REPLACED)
         self._stored = {
             (prompt_id, model): (output_id, text)
             for prompt_id, model, output_id, text in stored.values_list(
@@ -73,6 +84,13 @@ class OutputImport:
         if not turns or not all(turn.strip() for turn in turns):
             self.report.skip(cells, "blank")
             return
+        if prompt.status == Prompt.Status.TAKEN_DOWN:
+            self.report.skip(cells, "for a prompt that was taken down")
+            return
+        if (modality := prompt.category.modality) != Modality.TEXT:
+            raise cells.error(
+                f"prompt {quoted(prompt.key)} takes {modality} outputs; import those from a folder"
+            )
         if len(turns) != len(prompt.turns):
             raise cells.error(f"the output has {len(turns)} turns, and its prompt {len(prompt.turns)}")
         contestant = self._contestants.get(model)
@@ -93,10 +111,11 @@ class OutputImport:
                 raise cells.error(f"{whose}. Use --replace to put this one in its place.")
             self._outdated.append(older_id)
             self.report.replaced += 1
-        output = Output(prompt=prompt, contestant=contestant, turns=turns)
+        output = Output(prompt=prompt, contestant=contestant, settings=self._settings, turns=turns)
         output.derive()
         self.new.append(output)
         self.report.added += 1
+        self.report.held += output.status == Output.Status.HELD
 
     def _prompt_of(self, cells: Cells) -> Prompt:
         """The cell holds the prompt's id, or its text."""

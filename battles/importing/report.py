@@ -14,6 +14,7 @@ class Report:
     added: int = 0
     replaced: int = 0
     approved: int = 0
+    held: int = 0
     skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def skip(self, cells: Cells, reason: str) -> None:
@@ -26,6 +27,10 @@ class Report:
             lines.append(f"{self.replaced:,} of those added replace an older version.")
         if self.approved:
             lines.append(f"{self.approved:,} approved.")
+        if self.held:
+            lines.append(
+                f"{self.held:,} held for review in the admin, as they name their model or its maker."
+            )
         for reason, places in self.skipped.items():
             more = ", …" if len(places) > LISTED_PLACES else ""
             lines.append(f"Skipped {len(places):,} {reason}: {', '.join(places[:LISTED_PLACES])}{more}")

@@ -18,7 +18,7 @@ document.addEventListener("change", (event) => {
 document.addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return;
   if (!document.getElementById("shortcuts")?.checked) return;
-  if (event.target.closest("textarea, select, input:not([type=checkbox]), dialog")) return;
+  if (event.target.closest("textarea, select, input:not([type=checkbox]), dialog, audio, video, #report")) return;
   // These keys already mean something where the focus is.
   if (event.key === "Enter" && event.target.closest("a, button, summary")) return;
   if (event.key.startsWith("Arrow") && event.target.closest(".turn")) return;
@@ -39,8 +39,9 @@ document.addEventListener("click", (event) => {
   }
 }, true);
 
-document.addEventListener("htmx:afterSwap", () => {
+document.addEventListener("htmx:afterSettle", ({ target }) => {
   document.getElementById("trouble").hidden = true;
+  if (!target.matches("#battle, #ballot")) return;
   restoreSwitches();
   (document.getElementById("next") ?? document.querySelector("#battle h1"))?.focus({ preventScroll: true });
 });
