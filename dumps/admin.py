@@ -1,10 +1,13 @@
 from typing import Any
 
 from django.contrib import admin
-from django.http import HttpRequest
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
 
 from battles.admin.base import RecordAdmin
-from dumps.models import Dump, Source
+from battles.admin.reasons import ask_for_reason
+from dumps.models import Dump, DumpFile, Source
+from dumps.withdrawal import withdraw
 
 
 @admin.register(Dump)
@@ -21,3 +24,28 @@ class SourceAdmin(RecordAdmin[Source]):
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm("dumps.change_source")
+
+
+@admin.register(DumpFile)
+class DumpFileAdmin(RecordAdmin[DumpFile]):
+    list_display = ["name", "dump", "size", "withdrawn_at", "withdrawal_reason"]
+    list_filter = ["name"]
+    list_select_related = ["dump"]
+    ordering = ["-id"]
+    actions = ["withdraw_files"]
+
+    def has_withdraw_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("dumps.delete_dumpfile")
+
+    @admin.action(description="Withdraw: erase the file, on the record", permissions=["withdraw"])
+    def withdraw_files(self, request: HttpRequest, chosen: QuerySet[DumpFile]) -> HttpResponse | None:
+        explanation = (
+            "This cannot be undone. The downloads page will show the date and your reason to everyone."
+        )
+        reason = ask_for_reason(request, f"Withdraw {len(chosen)} published files", explanation)
+        if not isinstance(reason, str):
+            return reason
+        for file in chosen:
+            withdraw(file, reason)
+            self.log_change(request, file, f"Withdrawn from {file.dump}: {reason}")
+        return None

@@ -41,12 +41,14 @@ def export_files(folder: Path) -> Export:
         # A battle is listed only for a counted vote; otherwise the other votes would leave a trace.
         battles = Battle.objects.filter(Exists(counted.filter(showing__battle=OuterRef("pk"))))
         history = ImportedBattle.objects.filter(Exists(imported.filter(battle=OuterRef("token"))))
-        prompts = Prompt.objects.filter(pk__in=battles.values("prompt"))
+        prompts = Prompt.objects.filter(pk__in=battles.values("prompt")).exclude(
+            status=Prompt.Status.TAKEN_DOWN
+        )
         if settings.ARENA_WITHHOLD_TEXTS:
             prompts = prompts.exclude(pk__in=playable_prompts())
         outputs = Output.objects.filter(
             Q(pk__in=battles.values("output_a")) | Q(pk__in=battles.values("output_b")), prompt__in=prompts
-        )
+        ).exclude(status=Output.Status.TAKEN_DOWN)
         files = {
             records.BATTLES_FILE: merge(_battles(battles), _history(history), key=attrgetter("battle_id")),
             records.VOTES_FILE: merge(_votes(counted), _imported_votes(imported), key=attrgetter("vote_id")),

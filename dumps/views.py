@@ -1,5 +1,5 @@
 from django.core.files.storage import default_storage
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseGone
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
@@ -17,12 +17,15 @@ def downloads(request: HttpRequest, dump_name: str | None = None) -> HttpRespons
 
 
 @require_safe
-def download(request: HttpRequest, dump_name: str, file_name: str) -> FileResponse:
+def download(request: HttpRequest, dump_name: str, file_name: str) -> HttpResponseBase:
     dumps = Dump.objects.all() if dump_name == "latest" else Dump.objects.filter(name=dump_name)
     dump = dumps.first()
     if dump is None:
         raise Http404
     file = get_object_or_404(DumpFile, dump=dump, name=file_name)
+    if file.withdrawn_at:
+        notice = f"Withdrawn on {file.withdrawn_at:%Y-%m-%d}: {file.withdrawal_reason}\n"
+        return HttpResponseGone(notice, content_type="text/plain; charset=utf-8")
     content_type = "application/x-ndjson" if file.name.endswith(".jsonl") else "application/json"
     response = FileResponse(
         default_storage.open(file.storage_path),

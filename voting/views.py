@@ -12,7 +12,7 @@ from voting.blind import blind_turns
 from voting.casting import Choice, cast_vote, reveal
 from voting.eligibility import provisional_window
 from voting.forms import ConsentForm
-from voting.models import Showing, Voter
+from voting.models import Report, Showing, Voter
 from voting.showings import close, current_showing, showings_with_texts
 from voting.voters import record_consent
 
@@ -37,7 +37,9 @@ def showing(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
             close(shown, Showing.State.SKIPPED)
             return _move_on(request, voter)
         if choice not in tuple(Choice):
-            return HttpResponseBadRequest("choice must be left, right, tie, both_bad or skip")
+            return HttpResponseBadRequest(
+                "choice must be left, right, tie, both_bad or skip", content_type="text/plain"
+            )
         repeated = cast_vote(shown, Choice(choice)) is None
         if not is_htmx(request):
             return redirect("showing", token)
@@ -46,10 +48,10 @@ def showing(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
         return _battle(request, voter, shown)
     if revealed is None:
         return _move_on(request, voter)
-    context = {"reveal": revealed, "repeated": repeated, **_standing(voter)}
+    context: dict[str, object] = {"reveal": revealed, "repeated": repeated, **_standing(voter)}
     if is_htmx(request):
         return reswap(retarget(render(request, "voting/reveal.html", context), "#ballot"), "outerHTML")
-    return render(request, "voting/vote.html", {"turns": blind_turns(shown), **context})
+    return render(request, "voting/vote.html", _contents(shown) | context)
 
 
 @login_required
@@ -74,10 +76,19 @@ def _next_battle(request: HttpRequest, voter: Voter) -> HttpResponse:
 def _battle(request: HttpRequest, voter: Voter, shown: Showing | None) -> HttpResponse:
     context = _standing(voter)
     if shown:
-        context |= {"token": shown.token, "ad_hoc": shown.ad_hoc, "turns": blind_turns(shown)}
+        context |= _contents(shown)
     else:
         context["arena_is_empty"] = not (playable_prompts().exists() and voter.showings.exists())
     return render(request, "voting/battle.html" if is_htmx(request) else "voting/vote.html", context)
+
+
+def _contents(shown: Showing) -> dict[str, object]:
+    return {
+        "token": shown.token,
+        "ad_hoc": shown.ad_hoc,
+        "turns": blind_turns(shown),
+        "report_kinds": Report.Kind.choices,
+    }
 
 
 def _standing(voter: Voter) -> dict[str, object]:

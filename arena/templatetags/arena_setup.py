@@ -6,7 +6,7 @@ from arena.first_admin import setup_token
 from battles.models import Output, Prompt
 from battles.pool import playable_prompts, votes_allowed_per_voter
 from dumps.models import Dump
-from voting.models import Eligibility, Vote
+from voting.models import Eligibility, Report, Vote
 
 register = template.Library()
 
@@ -24,5 +24,10 @@ def arena_overview() -> dict[str, object]:
         "approved": playable_prompts().count(),
         "allowed": votes_allowed_per_voter(),
         "counted": Vote.objects.filter(eligibility=Eligibility.ELIGIBLE).count(),
+        "submitted": Prompt.objects.filter(status=Prompt.Status.SUBMITTED).count(),
+        "held": Output.objects.filter(
+            status=Output.Status.HELD, prompt__origin=Prompt.Origin.CURATED
+        ).count(),
+        "reports": Report.objects.filter(closed_at=None).count(),
         "dump": Dump.objects.first(),
     }

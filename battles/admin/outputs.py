@@ -1,17 +1,79 @@
+from typing import Any
+
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import URLPattern, path
 
 from battles.admin.base import RecordAdmin
-from battles.admin.turns import plain_turns
-from battles.models import Output
+from battles.admin.exports import export_actions
+from battles.admin.imports import OutputUpload, upload_view
+from battles.admin.takedowns import TakesDown
+from battles.admin.turns import show_content
+from battles.exporting import Record, output_records
+from battles.media import read_media
+from battles.models import Output, Prompt
+from battles.review import review_outputs
+
+
+def _texts(chosen: QuerySet[Output]) -> list[Record]:
+    current = chosen.exclude(status__in=[Output.Status.REPLACED, Output.Status.TAKEN_DOWN])
+    return output_records(current.filter(media__isnull=True).select_related("prompt", "contestant"))
+
+
+def _stored_media(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
+    if not request.user.has_perm("battles.view_output"):
+        raise PermissionDenied
+    stored = (
+        get_object_or_404(Prompt, pk=pk).attachment
+        if kind == "prompt"
+        else get_object_or_404(Output, pk=pk).media
+    )
+    if not stored:
+        raise Http404
+    data, content_type = read_media(stored)
+    return HttpResponse(data, content_type=content_type)
 
 
 @admin.register(Output)
-class OutputAdmin(RecordAdmin[Output]):
-    list_display = ["id", "prompt", "contestant", "status", "length"]
-    list_filter = ["status", "contestant", "prompt__prompt_set"]
+class OutputAdmin(TakesDown, RecordAdmin[Output]):
+    list_display = ["__str__", "prompt", "contestant", "status", "leak", "length"]
+    list_filter = ["status", "prompt__prompt_set", "contestant"]
     list_select_related = ["prompt", "contestant"]
-    fields = ["prompt", "contestant", "status", "text", "length", "markdown", "lists", "headers"]
+    search_fields = ["=prompt__key", "contestant__name"]
+    fields = ["contestant", "status", "leak", "question", "content", "settings", "sent", "length"]
+    actions = ["show", "keep_away", "take_down", *export_actions("outputs", _texts)]
 
-    @admin.display(description="Text")
-    def text(self, output: Output) -> str:
-        return plain_turns(output.turns)
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Output]:
+        return Output.objects.filter(prompt__origin=Prompt.Origin.CURATED)
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(upload_view)
+        return [
+            path("import/", view, {"form_class": OutputUpload}, "import_outputs"),
+            path(
+                "media/<slug:kind>/<int:pk>/", self.admin_site.admin_view(_stored_media), name="stored_media"
+            ),
+            *super().get_urls(),
+        ]
+
+    def has_review_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("battles.change_output")
+
+    @admin.display(description="Prompt")
+    def question(self, output: Output) -> str:
+        return show_content(output.prompt)
+
+    @admin.display(description="Output")
+    def content(self, output: Output) -> str:
+        return show_content(output)
+
+    @admin.action(description="Show to voters: it gives nothing away", permissions=["review"])
+    def show(self, request: HttpRequest, chosen: QuerySet[Any]) -> None:
+        self.message_user(request, f"Outputs now in play: {review_outputs(chosen, show=True):,}.")
+
+    @admin.action(description="Keep from voters", permissions=["review"])
+    def keep_away(self, request: HttpRequest, chosen: QuerySet[Any]) -> None:
+        self.message_user(request, f"Outputs kept from voters: {review_outputs(chosen, show=False):,}.")

@@ -1,14 +1,21 @@
+import json
 from collections.abc import Callable
 from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest
+from django.urls import URLPattern, path
 
 from battles.admin.base import FreezableAdmin, acting_user
-from battles.admin.turns import TurnsField, plain_turns
-from battles.models import Category, Prompt, PromptSet, Tag
+from battles.admin.coverage import coverage_view
+from battles.admin.exports import export_actions
+from battles.admin.imports import PromptUpload, upload_view
+from battles.admin.takedowns import TakesDown
+from battles.admin.turns import TurnsField, show_content
+from battles.exporting import prompt_records
+from battles.models import Category, Output, Prompt, PromptSet, Tag
 from battles.review import decide_prompts
 from battles.texts import fingerprint
 
@@ -65,9 +72,18 @@ def _decision(status: Prompt.Status, label: str) -> Callable[..., None]:
 
 
 @admin.register(Prompt)
-class PromptAdmin(FreezableAdmin[Prompt]):
+class PromptAdmin(TakesDown, FreezableAdmin[Prompt]):
     form = PromptForm
-    list_display = ["__str__", "status", "category", "prompt_set", "output_count", "duplicate", "decided_by"]
+    list_display = [
+        "__str__",
+        "status",
+        "category",
+        "prompt_set",
+        "output_count",
+        "duplicate",
+        "decided_by",
+        "decided_at",
+    ]
     list_filter = ["status", DuplicateFilter, "category", "prompt_set", "tags"]
     list_select_related = ["category", "prompt_set", "decided_by"]
     search_fields = ["turns", "=key"]
@@ -80,12 +96,42 @@ class PromptAdmin(FreezableAdmin[Prompt]):
         _decision(Prompt.Status.SUBMITTED, "Submit for review"),
         _decision(Prompt.Status.DRAFT, "Return to draft"),
         _decision(Prompt.Status.RETIRED, "Retire"),
+        "take_down",
+        *export_actions(
+            "prompts", lambda chosen: prompt_records(chosen.prefetch_related("tags").order_by("id"))
+        ),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Prompt]:
         curated = Prompt.objects.filter(origin=Prompt.Origin.CURATED)
         twins = curated.filter(~Q(pk=OuterRef("pk")), fingerprint=OuterRef("fingerprint"), replaced_at=None)
-        return curated.annotate(has_twin=Exists(twins), output_total=Count("outputs", distinct=True))
+        outputs = Output.objects.filter(prompt=OuterRef("pk")).values("prompt").annotate(total=Count("id"))
+        return curated.annotate(has_twin=Exists(twins), output_total=Subquery(outputs.values("total")))
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Prompt], search_term: str
+    ) -> tuple[QuerySet[Prompt], bool]:
+        # SQLite holds the turns as JSON text, with quotes and everything beyond ASCII escaped.
+        for word in search_term.split():
+            spellings = Q(turns__icontains=word) | Q(turns__icontains=json.dumps(word)[1:-1])
+            queryset = queryset.filter(spellings | Q(key=word))
+        return queryset, False
+
+    def get_urls(self) -> list[URLPattern]:
+        guarded = self.admin_site.admin_view
+        return [
+            path("import/", guarded(upload_view), {"form_class": PromptUpload}, "import_prompts"),
+            path("coverage/", guarded(coverage_view), name="coverage"),
+            *super().get_urls(),
+        ]
+
+    def formfield_for_choice_field(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        kwargs["choices"] = [choice for choice in db_field.choices if choice[0] != Prompt.Status.TAKEN_DOWN]
+        return super().formfield_for_choice_field(db_field, request, **kwargs)
+
+    def has_change_permission(self, request: HttpRequest, obj: Prompt | None = None) -> bool:
+        erased = obj is not None and obj.status == Prompt.Status.TAKEN_DOWN
+        return not erased and super().has_change_permission(request, obj)
 
     def get_fields(self, request: HttpRequest, obj: Prompt | None = None) -> list[Any]:
         fixed = obj and ("turns" in obj.frozen_fields() or not self.has_change_permission(request, obj))
@@ -103,11 +149,11 @@ class PromptAdmin(FreezableAdmin[Prompt]):
 
     @admin.display(description="Text")
     def text(self, prompt: Prompt) -> str:
-        return plain_turns(prompt.turns)
+        return show_content(prompt)
 
     @admin.display(description="Outputs", ordering="output_total")
     def output_count(self, prompt: Any) -> int:
-        return int(prompt.output_total)
+        return int(prompt.output_total or 0)
 
     @admin.display(description="Duplicate", ordering="has_twin")
     def duplicate(self, prompt: Any) -> str:

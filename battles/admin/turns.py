@@ -1,13 +1,15 @@
 """Editing and showing the turns of a prompt or an output."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
-from django.utils.html import format_html_join
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from battles.models import Output, Prompt
 from battles.texts import text_problem
 
 
@@ -41,5 +43,11 @@ class TurnsField(forms.Field):
             raise forms.ValidationError(f"The text {problem}.")
 
 
-def plain_turns(turns: Iterable[str]) -> SafeString:
-    return format_html_join("", '<div class="turn" dir="auto">{}</div>', ((turn,) for turn in turns))
+def show_content(row: Prompt | Output) -> SafeString:
+    """The turns as plain text, and any picture, sound or video."""
+    text = format_html_join("", '<div class="turn" dir="auto">{}</div>', ((turn,) for turn in row.turns))
+    stored = row.attachment if isinstance(row, Prompt) else row.media
+    if not stored:
+        return text
+    address = reverse("admin:stored_media", args=[row._meta.model_name, row.pk])
+    return format_html('{}<a href="{}">Open the picture, sound or video</a>', text, address)

@@ -1,0 +1,34 @@
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.safestring import SafeString
+
+from battles.coverage import Line, coverage
+from battles.models import Prompt, PromptSet
+
+
+def coverage_view(request: HttpRequest) -> HttpResponse:
+    if not request.user.has_perm("battles.view_prompt"):
+        raise PermissionDenied
+    sets = list(PromptSet.objects.all())
+    chosen = next((each for each in sets if str(each.pk) == request.GET.get("set")), None)
+    found = coverage(chosen.prompts.all() if chosen else Prompt.objects.all())
+    tables = [
+        (heading, [(line, _cells(line)) for line in lines])
+        for heading, lines in (("category", found.categories), ("tag", found.tags))
+    ]
+    context = {
+        "title": "Coverage",
+        "sets": sets,
+        "chosen_set": chosen,
+        "models": found.models,
+        "tables": tables,
+    }
+    return render(request, "admin/coverage.html", admin.site.each_context(request) | context)
+
+
+def _cells(line: Line) -> SafeString:
+    """Built here, as a template loop is slow over thousands of numbers."""
+    cells = (f'<td class="gap">{n:d}</td>' if n < line.approved else f"<td>{n:d}</td>" for n in line.answered)
+    return SafeString("".join(cells))

@@ -1,0 +1,51 @@
+"""How many prompts each category and tag has, and how many of them each model has answered."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from battles.models import Contestant, Prompt
+from battles.pool import playable_outputs
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    prompts: int
+    approved: int
+    answered: list[int]  # approved prompts with an output in play, for each model
+
+
+@dataclass(frozen=True)
+class Coverage:
+    models: list[str]
+    categories: list[Line]
+    tags: list[Line]
+
+
+def coverage(prompts: QuerySet[Prompt]) -> Coverage:
+    prompts = prompts.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
+    approved = prompts.filter(status=Prompt.Status.APPROVED)
+    approved_ids = set(approved.values_list("id", flat=True))
+    answerers: dict[int, set[int]] = defaultdict(set)
+    for prompt_id, model_id in (
+        playable_outputs().filter(prompt__in=approved).values_list("prompt", "contestant")
+    ):
+        answerers[prompt_id].add(model_id)
+    # Models known only from imported history have nothing to cover.
+    candidates = Contestant.objects.filter(retired_at=None).values_list("id", "name", "entered_at")
+    playing = set().union(*answerers.values())
+    models = {pk: name for pk, name, entered_at in candidates if pk in playing or entered_at is None}
+
+    def lines(label: str) -> list[Line]:
+        groups: dict[str, set[int]] = defaultdict(set)
+        for name, prompt_id in prompts.filter(**{f"{label}__isnull": False}).values_list(label, "id"):
+            groups[name].add(prompt_id)
+        return [line(name, groups[name]) for name in sorted(groups)]
+
+    def line(name: str, prompt_ids: set[int]) -> Line:
+        answered = Counter(model for prompt_id in prompt_ids for model in answerers[prompt_id])
+        return Line(name, len(prompt_ids), len(prompt_ids & approved_ids), [answered[pk] for pk in models])
+
+    return Coverage(list(models.values()), lines("category__name"), lines("tags__name"))

@@ -1,0 +1,64 @@
+"""Prompts and outputs as tables that the importers read back."""
+
+import csv
+import io
+from collections.abc import Iterable
+
+from msgspec import json
+from openpyxl import Workbook
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+from battles.models import Output, Prompt
+from battles.spreadsheets import inert
+from humaneval_ratings.errors import InputError
+
+FORMATS = ("jsonl", "json", "xlsx", "csv", "tsv")
+XLSX_CELL_LIMIT = 32_767
+
+Record = tuple[dict[str, str], list[str]]  # the labels, and the turns
+
+
+def prompt_records(prompts: Iterable[Prompt]) -> list[Record]:
+    return [
+        (
+            {
+                "id": prompt.key,
+                "category": prompt.category.name,
+                "tags": ", ".join(tag.name for tag in prompt.tags.all()),
+                "status": prompt.status,
+            },
+            prompt.turns,
+        )
+        for prompt in prompts
+    ]
+
+
+def output_records(outputs: Iterable[Output]) -> list[Record]:
+    return [({"prompt_id": each.prompt.key, "model": each.contestant.name}, each.turns) for each in outputs]
+
+
+def encode_table(records: list[Record], file_format: str) -> bytes:
+    if file_format in ("json", "jsonl"):
+        objects = [{**labels, "turns": turns} for labels, turns in records]
+        return json.encode(objects) if file_format == "json" else json.Encoder().encode_lines(objects)
+    most = max((len(turns) for _, turns in records), default=1)
+    header = [*(records[0][0] if records else ()), *(f"turn_{number + 1}" for number in range(most))]
+    rows = [header, *([*labels.values(), *turns, *[""] * (most - len(turns))] for labels, turns in records)]
+    if file_format == "xlsx":
+        return _workbook(rows)
+    text = io.StringIO()
+    csv.writer(text, "excel" if file_format == "csv" else "excel-tab").writerows(
+        map(inert, row) for row in rows
+    )
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _workbook(rows: list[list[str]]) -> bytes:
+    book, data = Workbook(), io.BytesIO()
+    for line, row in enumerate(rows, 1):
+        for column, text in enumerate(row, 1):
+            if len(text) > XLSX_CELL_LIMIT or ILLEGAL_CHARACTERS_RE.search(text):
+                raise InputError(f"Row {line} has a text that Excel cannot hold. Export it as JSON Lines.")
+            book.worksheets[0].cell(line, column, text).data_type = "s"  # never a formula
+    book.save(data)
+    return data.getvalue()

@@ -1,0 +1,51 @@
+"""Erasing an unlawful or personal text. Its votes stay, and the log says who did it and why."""
+
+from functools import partial
+
+from django.contrib.admin.models import DELETION, LogEntry
+from django.contrib.auth.models import User
+from django.contrib.contenttypes.models import ContentType
+from django.db import transaction
+
+from battles.media import delete_media
+from battles.models import Output, Prompt
+from battles.rendering import render_prompt
+
+NOTICE = "[Taken down]"
+
+
+@transaction.atomic
+def take_down_output(output: Output, by: User, reason: str) -> None:
+    # The fingerprint stays, so that importing the same file again does not bring the text back.
+    Output.objects.filter(pk=output.pk).update(
+        status=Output.Status.TAKEN_DOWN, media=None, **_blanked(len(output.prompt.turns))
+    )
+    if output.media:
+        transaction.on_commit(partial(delete_media, output.media))
+    _log(output, by, reason)
+
+
+@transaction.atomic
+def take_down_prompt(prompt: Prompt, by: User, reason: str) -> None:
+    """Its outputs go with it, since answers repeat their question."""
+    for output in prompt.outputs.exclude(status=Output.Status.TAKEN_DOWN):
+        take_down_output(output, by, reason)
+    Prompt.objects.filter(pk=prompt.pk).update(
+        status=Prompt.Status.TAKEN_DOWN, attachment=None, **_blanked(len(prompt.turns))
+    )
+    if prompt.attachment:
+        transaction.on_commit(partial(delete_media, prompt.attachment))
+    _log(prompt, by, reason)
+
+
+def _blanked(turns: int) -> dict[str, list[str]]:
+    return {"turns": [NOTICE] * turns, "html": [render_prompt(NOTICE)] * turns}
+
+
+def _log(row: Prompt | Output, by: User, reason: str) -> None:
+    name = f"{type(row).__name__} {row.pk}"
+    about = {"content_type": ContentType.objects.get_for_model(row), "object_id": str(row.pk)}
+    LogEntry.objects.filter(**about).update(object_repr=name)  # earlier entries quote the text
+    LogEntry.objects.create(
+        **about, user=by, object_repr=name, action_flag=DELETION, change_message=f"Taken down: {reason}"
+    )

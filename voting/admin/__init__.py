@@ -1,0 +1,3 @@
+from voting.admin import reports, voters
+
+__all__ = ["reports", "voters"]

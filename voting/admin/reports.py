@@ -1,0 +1,68 @@
+"""The curators' queue of voters' reports. It never says who made one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.text import Truncator
+
+from battles.admin.base import RecordAdmin, acting_user
+from battles.admin.takedowns import TakesDown
+from battles.admin.turns import show_content
+from battles.models import Output, Prompt
+from voting.models import Report
+from voting.reports import close_reports, uphold_reports
+
+
+class OpenFilter(admin.SimpleListFilter):
+    title = "state"
+    parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("open", "Open"), ("closed", "Closed")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(closed_at__isnull=self.value() == "open") if self.value() else queryset
+
+
+@admin.register(Report)
+class ReportAdmin(TakesDown, RecordAdmin[Report]):
+    list_display = ["__str__", "kind", "about", "short_note", "closed_at", "closed_by"]
+    list_filter = [OpenFilter, "kind"]
+    list_select_related = ["showing__prompt", "output__contestant", "closed_by"]
+    fields = ["kind", "note", "about", "question", "content", "closed_at", "closed_by"]
+    ordering = ["-id"]
+    actions = ["uphold", "dismiss", "take_down"]
+
+    def has_decide_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("voting.change_report")
+
+    def texts_of(self, chosen: QuerySet[Report]) -> Sequence[Prompt | Output]:
+        return list({report.output or report.showing.prompt for report in chosen})
+
+    @admin.display(description="About")
+    def about(self, report: Report) -> str:
+        whose = f"{report.output.contestant}'s answer to" if report.output else "The prompt"
+        return f"{whose} “{report.showing.prompt}”"
+
+    @admin.display(description="Note")
+    def short_note(self, report: Report) -> str:
+        return Truncator(report.note).chars(80)
+
+    @admin.display(description="Prompt")
+    def question(self, report: Report) -> str:
+        return show_content(report.showing.prompt)
+
+    @admin.display(description="Output")
+    def content(self, report: Report) -> str:
+        return show_content(report.output) if report.output else "-"
+
+    @admin.action(description="Uphold: take the text out of play, and close", permissions=["decide"])
+    def uphold(self, request: HttpRequest, chosen: QuerySet[Report]) -> None:
+        self.message_user(request, f"Reports upheld: {uphold_reports(chosen, acting_user(request))}.")
+
+    @admin.action(description="Close", permissions=["decide"])
+    def dismiss(self, request: HttpRequest, chosen: QuerySet[Report]) -> None:
+        self.message_user(request, f"Reports closed: {close_reports(chosen, acting_user(request))}.")
