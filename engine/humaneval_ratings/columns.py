@@ -20,7 +20,7 @@ from .covariates import style_covariates
 from .files import open_bytes
 from .ids import IdIndex, Ids
 from .leaderboard import BoardKey
-from .reading import ESCAPED_NUL, JSON_SPACE, MAX_LINE_BYTES, MAX_MODELS, Record, holds_nul
+from .reading import ESCAPED_NUL, JSON_SPACE, MAX_LINE_BYTES, MAX_MODELS, Record, holds_nul, line_decoder
 from .records import DEFAULT_MODALITY, Battle, Style, Vote
 
 # Small enough for a block's records to stay in the processor's cache while their fields are picked out.
@@ -126,7 +126,7 @@ def decode_votes(path: Path, *, details: bool) -> VoteColumns:
 
 def _record_blocks(path: Path, kind: type[Record]) -> Iterator[list[Record]]:
     """The file's records in blocks. The first block is empty, so that an empty file still makes columns."""
-    decoder = msgspec.json.Decoder(kind)
+    decoder = line_decoder(kind)
     yield []
     with open_bytes(path) as file:
         mark = codecs.BOM_UTF8

@@ -73,12 +73,17 @@ def read_votes(path: Path, battle_ids: Container[str]) -> Iterator[Vote]:
         yield vote
 
 
+def line_decoder(kind: type[Record]) -> msgspec.json.Decoder[Record]:
+    # Not strict, because data frames write the count 812 as 812.0.
+    return msgspec.json.Decoder(kind, strict=False)
+
+
 def holds_nul(record: msgspec.Struct) -> bool:
     return any(isinstance(value, str) and "\0" in value for value in msgspec.structs.astuple(record))
 
 
 def _numbered_records(path: Path, kind: type[Record]) -> Iterator[tuple[int, Record]]:
-    decode = msgspec.json.Decoder(kind).decode
+    decode = line_decoder(kind).decode
     with open_bytes(path) as file:
         for line, text in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), start=1):
             if len(text) > MAX_LINE_BYTES:
@@ -106,9 +111,11 @@ def _cause(text: bytes, kind: type[Record], error: Exception) -> str:
     except RecursionError:
         return "the JSON is nested too deeply"
     except msgspec.DecodeError as syntax:
-        if "truncated" in str(syntax):
+        if "truncated" in str(syntax) and text.lstrip().startswith(b"{"):
             return "the line is cut off: each line must hold one whole JSON object"
-        return f"not a valid JSON object ({syntax}); `convert` reads other kinds of table"
+        return (
+            f"not a valid JSON object ({syntax}); each line must hold one, and `convert` reads other tables"
+        )
     if not isinstance(fields, dict):
         return "each line must hold one JSON object; `convert` reads other kinds of table"
     if kind is Battle and "vote_id" in fields and "model_a" not in fields:

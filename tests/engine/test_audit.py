@@ -84,7 +84,7 @@ def test_a_leader_that_never_lost_cannot_be_swapped(audit):
 @pytest.mark.parametrize("fields", [{}, {"majority_of": 1}])
 def test_the_most_influential_voter_is_the_one_that_refits_find(audit, monkeypatch, fields, shortlisted):
     if shortlisted:
-        monkeypatch.setattr(influence, "ALL_VOTERS_CELLS", 0)
+        monkeypatch.setattr(influence, "SMALL_VOTERS", 0)
         monkeypatch.setattr(influence, "SHORTLIST", 3)
     arena = simulated(3, models=3, battles=90, votes_each=3, voters=10, **fields)
     before = ratings(arena)

@@ -45,6 +45,8 @@ FAULTS = [
     ("votes", VOTE | {"weight": 1.5}, "from 0 to 1, not 1.5"),
     ("votes", VOTE | {"weight": -0.1}, "from 0 to 1"),
     ("votes", VOTE | {"weight": float("nan")}, "not a valid JSON object"),
+    ("votes", VOTE | {"weight": "nan"}, "not 'nan'"),
+    ("votes", VOTE | {"weight": True}, "not True"),
     ("votes", VOTE | {"date": "2026-02-30"}, "real day"),
     ("votes", VOTE | {"left": "left"}, "left must be"),
     ("votes", json.dumps(VOTE | {"voter": "é"}, ensure_ascii=False).encode("latin-1"), "not UTF-8"),
@@ -121,6 +123,18 @@ def test_windows_line_ends_blank_lines_and_unknown_fields_change_nothing(compute
         path.write_bytes(codecs.BOM_UTF8 + text.rstrip())
     assert compute(tmp_path / "battles.jsonl", tmp_path / "votes.jsonl").status == 0
     assert decode_leaderboard((tmp_path / "out.json").read_bytes()).boards == expected
+
+
+def test_counts_written_with_a_decimal_point_are_counts(tmp_path):
+    whole, pointed = (
+        Arena().record("a", "b", 2, 1, style_a=style(n), style_b=style(3)) for n in (812, 812.0)
+    )
+    assert pointed.boards(tmp_path) == whole.boards(tmp_path)
+
+
+def test_names_that_look_alike_are_rated_apart_with_a_warning(compute, tmp_path):
+    result = compute(*Arena().battle("x", "b", "tie").battle("X ", "b", "tie").write(tmp_path))
+    assert (result.status, result.err) == (0, "warning: 'X ' and 'x' look alike, but count as two models\n")
 
 
 def test_the_table_shows_names_as_text(compute, tmp_path):

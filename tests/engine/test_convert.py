@@ -182,7 +182,7 @@ def test_flags_describe_any_other_table(convert):
 def test_dates_are_read_in_their_usual_spellings(convert):
     spellings = ["2026-12-24", "2026-12-25T01:00:00+02:00", "24.12.2026", "12/24/2026 3:04 PM", "24 Dec 2026"]
     votes = convert(
-        "t.csv", [PAIR | {"winner": "Model A", "date": day} for day in [*spellings, 1798070400000]]
+        "t.csv", [PAIR | {"winner": "Model A", "date": day} for day in [*spellings, 1798070400000, 46380]]
     )
     assert set(column(votes, "date")) == {"2026-12-24"}
 
@@ -192,6 +192,17 @@ def test_rows_that_are_no_contest_are_reported(command, tmp_path):
     report = command("convert", tmp_path / "t.csv", "--out", tmp_path / "out").out
     assert left_out(tmp_path) == [(3, "a model is set against itself"), (4, "a model is not named")]
     assert "line 3: a model is set against itself" in report
+
+
+def test_a_name_typed_in_several_ways_is_one_name_and_the_report_says_so(command, tmp_path):
+    rows = "café,Big Y,TIE,Code,\nCafé,big  y,café,Code,1\n"
+    rows += "Café,Big Y,Tie.,code,1\nCafe\u0301.,Big Y,tie,Code,1\n"
+    save(tmp_path / "t.csv", "model_a,model_b,winner,category,weight\n" + rows)
+    report = command("convert", tmp_path / "t.csv", "--out", tmp_path / "out").out
+    battles = read_lines(tmp_path / "out/battles.jsonl")
+    assert [(b["model_a"], b["model_b"], b["category"]) for b in battles] == [("Café", "Big Y", "Code")] * 4
+    assert "'big  y' was read as 'Big Y'" in report
+    assert "Gave weight 1 to 1 vote whose weight was blank" in report
 
 
 def test_a_longer_export_keeps_the_ids_of_a_shorter_one(convert):

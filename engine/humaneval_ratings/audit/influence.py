@@ -12,8 +12,8 @@ from ..ranks import rounded
 from .evidence import Evidence
 from .findings import VoterInfluence
 
-# Up to this many voters are each refitted without. Beyond it, a linear estimate picks whom to refit.
-ALL_VOTERS_CELLS = 2_000_000
+# A small board is refitted without each voter. On a larger one, a linear estimate picks whom to try.
+SMALL_VOTERS, SMALL_MODELS = 500, 100
 SHORTLIST = 20
 _VOTERS_AT_ONCE = 2000
 
@@ -33,7 +33,7 @@ def most_influential_voter(evidence: Evidence, voter_names: list[str]) -> VoterI
         return None
     stakes = _stakes(evidence, named, voter, len(places))
     refitted = np.arange(len(places))
-    if len(places) * len(evidence.observations.models) ** 2 > ALL_VOTERS_CELLS:
+    if len(places) > SMALL_VOTERS or len(evidence.observations.models) > SMALL_MODELS:
         refitted = np.sort(np.argsort(-_estimated_shifts(evidence, stakes), kind="stable")[:SHORTLIST])
 
     contenders = evidence.contenders

@@ -1,12 +1,14 @@
 """Rate the models in a battles file and a votes file."""
 
 import argparse
+import sys
 from pathlib import Path
 from typing import get_args
 
 from ..leaderboard import METHOD, Board, Estimate, Parameters, RatedModel, Resample
 from ..reading import existing_copies
 from ..records import BATTLES_FILE, LEADERBOARD_FILE, VOTES_FILE
+from ..spellings import Spellings
 from .terminal import add_threads_option, counted, progress_bar, say, say_table
 
 
@@ -54,7 +56,17 @@ def run(options: argparse.Namespace) -> int:
             _say_board(board)
         boards = counted(len(leaderboard.boards), "board")
         say(f"Wrote {boards} to {options.out}. Intervals are 95%, resampled by {parameters.resample}.")
+    _warn_of_lookalikes(leaderboard.boards)
     return 0
+
+
+def _warn_of_lookalikes(boards: list[Board]) -> None:
+    """The format takes names literally, so these are rated apart."""
+    models = (model.model for board in boards for model in board.models)
+    categories = (board.category for board in boards if board.category)
+    for kind, names in (("models", models), ("categories", categories)):
+        for one, other in Spellings(names).variants():
+            print(f"warning: {one!a} and {other!a} look alike, but count as two {kind}", file=sys.stderr)
 
 
 def _say_board(board: Board) -> None:

@@ -60,6 +60,10 @@ def run(options: argparse.Namespace) -> int:
         f"Wrote {counted(len(result.votes), 'vote')} on {counted(len(result.battles), 'battle')} "
         f"({styled:,} with style counts) among {len(result.models):,} models to {options.out}"
     )
+    variants = result.models.variants() + result.categories.variants()
+    say_some([f"{rare!r} was read as {usual!r}" for rare, usual in variants])
+    if result.blank_weights:
+        say(f"Gave weight 1 to {counted(result.blank_weights, 'vote')} whose weight was blank")
     for reason, count in Counter(row.reason for row in result.left_out).items():
         say(f"Left out {counted(count, 'row')}: {reason}")
     say_some(

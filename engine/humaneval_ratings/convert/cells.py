@@ -4,6 +4,7 @@ import datetime
 import hashlib
 import math
 import re
+import unicodedata
 from contextlib import suppress
 from functools import lru_cache
 
@@ -26,6 +27,7 @@ _DAY_FORMATS = (
 )
 _TIME_OF_DAY = re.compile(r",? \d\d?:\d\d(:\d\d(\.\d{1,9})?)?( ?[AP]M)?( UTC)?$", re.IGNORECASE)
 _EARLIEST_SECONDS, _EARLIEST_MILLISECONDS = 1e8, 1e11
+_SPREADSHEET_EPOCH, _SPREADSHEET_DAYS = datetime.date(1899, 12, 30), range(30_000, 80_000)
 _LONGEST_PLAIN_ID = 64
 
 
@@ -48,15 +50,15 @@ def as_name(cell: object, role: str) -> str | None:
         raise RowError(f"{role} is over the limit of {MAX_NAME_LENGTH} characters: {quoted(text)}")
     if "\0" in text:
         raise RowError(f"{role} holds a NUL character")
-    return text or None
+    return unicodedata.normalize("NFC", text) or None
 
 
 def as_prompt_id(cell: object) -> str | None:
     """An id as it is, and a prompt's text as its digest."""
-    text = as_text(cell)
+    text = " ".join(unicodedata.normalize("NFC", as_text(cell)).split())
     if len(text) <= _LONGEST_PLAIN_ID and text.isprintable() and " " not in text:
         return text or None
-    return short_digest(text.replace("\r\n", "\n"))
+    return short_digest(text)
 
 
 def short_digest(*parts: object) -> str:
@@ -80,7 +82,7 @@ def as_weight(cell: object) -> float:
 
 
 def as_day(cell: object, date_format: str | None) -> datetime.date | None:
-    """The day, in UTC where a zone is known, of a date, a time or a Unix timestamp."""
+    """The day of a date, a time, a Unix timestamp or a spreadsheet's day number; in UTC if it has a zone."""
     text = as_text(cell)
     if not text:
         return None
@@ -96,7 +98,10 @@ def as_day(cell: object, date_format: str | None) -> datetime.date | None:
 
 def _standard_day(text: str) -> set[datetime.date]:
     with suppress(ValueError, OverflowError, OSError):
-        if (seconds := float(text)) >= _EARLIEST_SECONDS:
+        seconds = float(text)
+        if int(seconds) in _SPREADSHEET_DAYS:
+            return {_SPREADSHEET_EPOCH + datetime.timedelta(days=int(seconds))}
+        if seconds >= _EARLIEST_SECONDS:
             seconds /= 1000 if seconds >= _EARLIEST_MILLISECONDS else 1
             return {datetime.datetime.fromtimestamp(seconds, datetime.UTC).date()}
     with suppress(ValueError, OverflowError):

@@ -12,6 +12,7 @@ from ..errors import InputError, quoted
 from ..files import replacing
 from ..reading import MAX_MODELS
 from ..records import BATTLES_FILE, MANIFEST_FILE, VOTES_FILE, Battle, Side, Vote, Winner, write_records
+from ..spellings import Spellings
 from ..tables import column_key, read_table
 from .cells import RowError, short_digest
 from .layouts import choose_layout, expected_columns
@@ -34,13 +35,16 @@ class Conversion:
     layout: str = ""
     battles: dict[str, Battle] = field(default_factory=dict)
     votes: dict[str, Vote] = field(default_factory=dict)
-    models: set[str] = field(default_factory=set)
+    models: Spellings = field(default_factory=Spellings)
+    categories: Spellings = field(default_factory=Spellings)
+    blank_weights: int = 0
     left_out: list[LeftOut] = field(default_factory=list)
     _repeats: Counter[str] = field(default_factory=Counter, repr=False)
 
     def add(self, battle: Battle, vote: Vote) -> None:
         """Ids come from content, so a later and longer export of the same table keeps them."""
-        self.models.update((battle.model_a, battle.model_b))
+        battle.model_a, battle.model_b = self.models.add(battle.model_a), self.models.add(battle.model_b)
+        battle.category = self.categories.add(battle.category)
         if len(self.models) > MAX_MODELS:
             raise RowError(f"more than {MAX_MODELS:,} models, which is the limit")
         sides = sorted([(battle.model_a, repr(battle.style_a)), (battle.model_b, repr(battle.style_b))])
@@ -58,6 +62,13 @@ class Conversion:
             vote.winner = _MIRRORED_WINNER.get(vote.winner, vote.winner)
             vote.left = _MIRRORED_SIDE.get(vote.left)
         self.votes[vote.vote_id] = vote
+
+    def restore_spellings(self) -> None:
+        """Battles hold plain forms until every row is in, and the commonest spellings are known."""
+        models, categories = self.models.commonest(), self.categories.commonest()
+        for battle in self.battles.values():
+            battle.model_a, battle.model_b = models[battle.model_a], models[battle.model_b]
+            battle.category = categories[battle.category]
 
 
 def convert_table(
@@ -92,7 +103,9 @@ def _convert_rows(table: Path, options: Options, progress: Callable[[float], Non
             if layout is None:
                 layout = choose_layout(row.cells, options)
                 conversion.layout = layout.name
-            conversion.add(*RowReader(row, layout, options).read())
+            reader = RowReader(row, layout, options)
+            conversion.add(*reader.read())
+            conversion.blank_weights += reader.has_blank_weight
         except LeaveOutError as reason:
             conversion.left_out.append(LeftOut(row.line, str(reason)))
         except RowError as error:
@@ -101,4 +114,5 @@ def _convert_rows(table: Path, options: Options, progress: Callable[[float], Non
             progress(1)
     if layout and unseen:
         raise InputError(f"{table}: there is no column {quoted(min(unseen))}")
+    conversion.restore_spellings()
     return conversion

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..errors import quoted
 from ..records import Winner
+from ..spellings import plain_form
 from ..tables import column_key
 from .cells import RowError
 from .options import Options, Outcome
@@ -146,7 +147,7 @@ def outcome_key(value: str) -> str:
     try:
         return repr(float(value.replace(",", ".")))
     except ValueError:
-        return column_key(value)
+        return column_key(plain_form(value))
 
 
 def _outcomes(layout: Layout, options: Options) -> dict[str, Outcome]:

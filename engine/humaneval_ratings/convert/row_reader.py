@@ -2,6 +2,7 @@
 
 from ..errors import quoted
 from ..records import Battle, Style, Vote, Winner
+from ..spellings import plain_form
 from ..tables import Row
 from .cells import RowError, as_day, as_name, as_prompt_id, as_text, as_truth, as_weight, short_digest
 from .layouts import Layout, outcome_key
@@ -29,7 +30,7 @@ class RowReader:
         if model_a is None or model_b is None:
             raise LeaveOutError("a model is not named")
         winner = self._winner(model_a, model_b)
-        if model_a == model_b:
+        if plain_form(model_a) == plain_form(model_b):
             raise LeaveOutError("a model is set against itself")
         if "anony" in self._row.cells and not as_truth(self._row.cells["anony"], "anony"):
             raise LeaveOutError("the vote was not blind")
@@ -55,6 +56,10 @@ class RowReader:
         if (weight := as_weight(self._cell("weight"))) != 1:
             vote.weight = weight
         return battle, vote
+
+    @property
+    def has_blank_weight(self) -> bool:
+        return bool(self._column("weight")) and not as_text(self._cell("weight"))
 
     def _column(self, role: str) -> str:
         return next((key for key in self._layout.columns.get(role, ()) if key in self._row.cells), "")
@@ -89,10 +94,8 @@ class RowReader:
         key = outcome_key(value)
         by_word = self._layout.outcomes.get(key)
         names: dict[Outcome, str] = {"model_a": model_a, "model_b": model_b}
-        by_name = [side for side, name in names.items() if name == value] or [
-            side for side, name in names.items() if name.casefold() == value.casefold()
-        ]
-        if by_word is None and by_name and (len(by_name) == 1 or model_a == model_b):
+        by_name = [side for side, name in names.items() if plain_form(name) == plain_form(value)]
+        if by_word is None and by_name:
             return by_name[0]
         if by_word is None:
             flags = "--a-wins, --b-wins, --tie, --both-bad or --no-vote"
