@@ -36,7 +36,8 @@ def coverage(prompts: QuerySet[Prompt]) -> Coverage:
     # Models known only from imported history have nothing to cover.
     candidates = Contestant.objects.filter(retired_at=None).values_list("id", "name", "entered_at")
     playing = set().union(*answerers.values())
-    models = {pk: name for pk, name, entered_at in candidates if pk in playing or entered_at is None}
+    listed = [(pk, name) for pk, name, entered_at in candidates if pk in playing or entered_at is None]
+    models = dict(sorted(listed, key=lambda model: model[0] not in playing))
 
     def lines(label: str) -> list[Line]:
         groups: dict[str, set[int]] = defaultdict(set)

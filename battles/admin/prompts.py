@@ -74,18 +74,9 @@ def _decision(status: Prompt.Status, label: str) -> Callable[..., None]:
 @admin.register(Prompt)
 class PromptAdmin(TakesDown, FreezableAdmin[Prompt]):
     form = PromptForm
-    list_display = [
-        "__str__",
-        "status",
-        "category",
-        "prompt_set",
-        "output_count",
-        "duplicate",
-        "decided_by",
-        "decided_at",
-    ]
+    list_display = ["__str__", "standing", "category", "output_count", "decision"]
     list_filter = ["status", DuplicateFilter, "category", "prompt_set", "tags"]
-    list_select_related = ["category", "prompt_set", "decided_by"]
+    list_select_related = ["category", "decided_by"]
     search_fields = ["turns", "=key"]
     autocomplete_fields = ["tags"]
     readonly_fields = ["decided_by", "decided_at"]
@@ -155,6 +146,11 @@ class PromptAdmin(TakesDown, FreezableAdmin[Prompt]):
     def output_count(self, prompt: Any) -> int:
         return int(prompt.output_total or 0)
 
-    @admin.display(description="Duplicate", ordering="has_twin")
-    def duplicate(self, prompt: Any) -> str:
-        return "duplicate" if prompt.has_twin else ""
+    @admin.display(description="Status", ordering="status")
+    def standing(self, prompt: Any) -> str:
+        return f"{prompt.get_status_display()}{', duplicate' if prompt.has_twin else ''}"
+
+    @admin.display(description="Decided", ordering="decided_at")
+    def decision(self, prompt: Prompt) -> str:
+        who = f" by {prompt.decided_by}" if prompt.decided_by else ""
+        return f"{prompt.decided_at:%Y-%m-%d}{who}" if prompt.decided_at else ""

@@ -1,5 +1,6 @@
 """Importing models' answers to the prompts of a set."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -123,6 +124,8 @@ class OutputImport:
         if key is None:
             raise cells.missing(self._prompt)
         given = cells.as_text(cells.values[key], "prompt").strip()
+        if given not in self._by_key and re.fullmatch(r"\d+\.0+", given):  # an id that a program made a float
+            given = given.partition(".")[0]
         matches = [self._by_key[given]] if given in self._by_key else self._by_text.get(fingerprint([given]))
         if not matches:
             raise cells.error(f"the set {quoted(self.options.set_name)} has no prompt {quoted(given)}")

@@ -78,6 +78,15 @@ def test_a_bad_row_is_named_and_nothing_loads(tmp_path, row, cause):
     assert not (Output.objects.exists() or Contestant.objects.exists())
 
 
+def test_an_id_saved_as_a_float_finds_its_prompt(tmp_path):
+    add_prompt(key="7")
+    load(
+        tmp_path,
+        [{"prompt": "7.0", "model": "one", "text": "x"}, {"prompt": 7.0, "model": "two", "text": "y"}],
+    )
+    assert stored() == {("7", "one"): ["x"], ("7", "two"): ["y"]}
+
+
 def test_an_unknown_set_is_named(tmp_path):
     with pytest.raises(CommandError, match="no prompt set named 'main'"):
         load(tmp_path, [{"prompt": "q1", "model": "one", "text": "x"}])

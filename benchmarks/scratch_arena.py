@@ -1,0 +1,63 @@
+"""A throwaway arena with simulated prompts and outputs, for benchmarks that run the site's own code."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+import django
+from django.core.management import call_command
+
+PARAGRAPH = "A **simulated** answer, with a sentence of the usual length and nothing to say. " * 4
+
+
+def start_django() -> None:
+    """Set up a new data folder. The database is SQLite there, unless the caller has set BENCHMARK_DATABASE_URL."""
+    folder = tempfile.mkdtemp(prefix="arena-benchmark-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    os.environ |= {
+        "ARENA_DATA_DIR": folder,
+        "DATABASE_URL": os.environ.get("BENCHMARK_DATABASE_URL", ""),
+        "REDIS_URL": "",
+        "DJANGO_SETTINGS_MODULE": "arena.settings",
+    }
+    django.setup()
+    call_command("migrate", verbosity=0)
+
+
+def fill_pool(prompts: int, models: int, set_name: str = "simulated") -> None:
+    """Approved prompts in 8 categories with 40 tags, each answered by every model in about 1,300 characters."""
+    from battles.models import Category, Contestant, Output, Prompt, PromptSet, Tag
+
+    prompt_set = PromptSet.objects.create(name=set_name)
+    categories = [Category.objects.get_or_create(name=f"category-{number}")[0] for number in range(8)]
+    tags = [Tag.objects.get_or_create(name=f"tag-{number}")[0] for number in range(40)]
+    contestants = [Contestant.objects.get_or_create(name=f"model-{number:03}")[0] for number in range(models)]
+    rendered = None
+    with django.db.transaction.atomic():
+        for number in range(prompts):
+            prompt = Prompt.objects.create(
+                prompt_set=prompt_set,
+                category=categories[number % len(categories)],
+                turns=[f"Simulated question {number} of {set_name}"],
+                status=Prompt.Status.APPROVED,
+            )
+            prompt.tags.add(tags[number % len(tags)])
+            if rendered is None:
+                rendered = Output(
+                    prompt=prompt, contestant=contestants[0], turns=["\n\n".join([PARAGRAPH] * 4)]
+                )
+                rendered.derive()
+            shared = {
+                name: getattr(rendered, name) for name in ("turns", "html", "markdown", "lists", "headers")
+            }
+            Output.objects.bulk_create(
+                Output(
+                    prompt=prompt,
+                    contestant=contestant,
+                    fingerprint=f"{prompt.pk}-{contestant.pk}",
+                    length=800 + (prompt.pk * 37 + contestant.pk * 101) % 1000,
+                    **shared,
+                )
+                for contestant in contestants
+            )
