@@ -11,6 +11,7 @@ admin.site.index_title = "Administration"
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="leaderboard"), name="home"),
     path("", include("voting.urls")),
+    path("", include("voting.media")),
     path("", include("dumps.urls")),
     path("", include("ratings.urls")),
     path("healthz", views.healthz, name="healthz"),

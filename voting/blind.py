@@ -2,13 +2,32 @@
 
 from dataclasses import dataclass
 
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext
+
+from battles.media import Media
+from battles.models import Output, Prompt
 from voting.models import Showing
+
+PROMPT, LEFT, RIGHT = "prompt", "left", "right"
+
+
+@dataclass(frozen=True)
+class Player:
+    """A picture, sound or video, by the address that it has in this showing alone."""
+
+    modality: str
+    url: str
+    width: int
+    height: int
 
 
 @dataclass(frozen=True)
 class Text:
     html: str
     raw: str
+    media: Player | None = None
 
 
 @dataclass(frozen=True)
@@ -19,5 +38,47 @@ class Turn:
 
 
 def blind_turns(showing: Showing) -> list[Turn]:
-    columns = [map(Text, part.html, part.turns) for part in (showing.prompt, *showing.outputs)]
+    parts, players = _showable(showing), _players(showing)
+    # A picture or a recording answers the whole prompt, however many turns that has.
+    whole = any(output.media for output in showing.outputs)
+    count = 1 if whole or not parts else len(showing.prompt.turns)
+    columns = [_column(parts.get(name), players.get(name), count) for name in (PROMPT, LEFT, RIGHT)]
     return [Turn(*texts) for texts in zip(*columns, strict=True)]
+
+
+def showable_media(showing: Showing) -> dict[str, Media]:
+    stored = {
+        name: part.attachment if isinstance(part, Prompt) else part.media
+        for name, part in _showable(showing).items()
+    }
+    return {name: Media(**media) for name, media in stored.items() if media}
+
+
+def _showable(showing: Showing) -> dict[str, Prompt | Output]:
+    """Without what was taken down. Answers repeat their prompt, so they go with it."""
+    if showing.prompt.status == Prompt.Status.TAKEN_DOWN:
+        return {}
+    sides = zip((LEFT, RIGHT), showing.outputs, strict=True)
+    outputs = {side: output for side, output in sides if output.status != Output.Status.TAKEN_DOWN}
+    return {PROMPT: showing.prompt, **outputs}
+
+
+def _players(showing: Showing) -> dict[str, Player]:
+    files, players = showable_media(showing), {}
+    for name, media in files.items():
+        # Both sides get one frame: the smallest that holds either picture.
+        framed = [media] if name == PROMPT else [files[side] for side in (LEFT, RIGHT) if side in files]
+        width, height = max(each.width for each in framed), max(each.height for each in framed)
+        url = reverse("showing_media", args=[showing.token, name])
+        players[name] = Player(media.modality, url, width, height)
+    return players
+
+
+def _column(part: Prompt | Output | None, player: Player | None, count: int) -> list[Text]:
+    if part is None:
+        notice = gettext("This has been taken down.")
+        return [Text(format_html("<p><em>{}</em></p>", notice), notice)] * count
+    if count == 1:
+        return [Text("".join(part.html), "\n\n".join(part.turns), player)]
+    texts = enumerate(zip(part.html, part.turns, strict=True))
+    return [Text(html, raw, player if number == 0 else None) for number, (html, raw) in texts]

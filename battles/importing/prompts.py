@@ -11,12 +11,20 @@ from django.utils import timezone
 from battles.importing.cells import Cells, Column, read_cells
 from battles.importing.names import Names
 from battles.importing.report import Report
+from battles.media import Staging
+from battles.media.attachments import read_attachment
+from battles.media.records import MediaError, digest
 from battles.models import Category, Prompt, PromptSet, Tag
 from battles.review import decide_prompts
 from battles.texts import fingerprint
 from humaneval_ratings.errors import quoted
 
 DEFAULT_CATEGORY = "general"
+ATTACHMENT_COLUMNS = tuple(
+    f"{kind}{ending}"
+    for kind in ("attachment", "image", "picture", "audio", "sound")
+    for ending in ("", "_file", "_path")
+)
 
 
 @dataclass(frozen=True)
@@ -29,18 +37,22 @@ class PromptOptions:
     text_column: str | None = None
     category_column: str | None = None
     tags_column: str | None = None
+    attachment_column: str | None = None
 
 
 class PromptImport:
     """Reads and checks the whole file at once; `save` then stores all of it or nothing."""
 
-    def __init__(self, path: Path, options: PromptOptions) -> None:
+    def __init__(self, path: Path, options: PromptOptions, folder: Path | None = None) -> None:
+        """`folder` is where the table's pictures and sounds may be read from. An upload has none."""
         self.options = options
+        self._staging = Staging()
         self.report = Report()
         self.new: list[Prompt] = []
         self._tags_of: list[tuple[Prompt, list[Tag]]] = []
         self._outdated: list[int] = []
         self._kept: list[int] = []
+        self._moved: list[Prompt] = []
         self._categories, self._tags = Names(Category), Names(Tag)
         self._id = Column("id", ("question_id", "prompt_id", "uid", "id", "key"), options.id_column)
         self._text = Column(
@@ -50,41 +62,73 @@ class PromptImport:
         )
         self._category = Column("category", ("category", "type"), options.category_column)
         self._tag_list = Column("tags", ("tags", "tag"), options.tags_column)
+        self._attachment = Column("attachment", ATTACHMENT_COLUMNS, options.attachment_column)
         stored = Prompt.objects.filter(prompt_set__name=options.set_name, replaced_at=None).defer("html")
         self._by_key = {prompt.key: prompt for prompt in stored}
         self._keys_read: set[str] = set()
         for cells in read_cells(path, [self._id, self._text, self._category, self._tag_list]):
             self.report.read += 1
-            self._read(cells)
+            file = self._attachment_name(cells)
+            try:
+                self._read(cells, read_attachment(folder, file) if file else None)
+            except MediaError as error:
+                raise cells.error(f"{quoted(file)}: {error}") from error
 
-    def _read(self, cells: Cells) -> None:
+    def _read(self, cells: Cells, file: tuple[bytes, str] | None) -> None:
         turns = cells.turns(self._text)
         if not turns or not all(turn.strip() for turn in turns):
             raise cells.error("the prompt is blank, or has a blank turn")
         prompt = Prompt(key=cells.name(self._id), turns=turns)
+        # Enough to compare by. Only the file of a prompt that turns out to be new is re-encoded.
+        prompt.attachment = {"source_digest": digest(file[0])} if file else None
         prompt.derive()
         older, repeated = self._by_key.get(prompt.key), prompt.key in self._keys_read
         self._keys_read.add(prompt.key)
-        if older and fingerprint(older.turns) == fingerprint(turns):
+        category = self.options.category or cells.name(self._category)
+        if older and older.status == Prompt.Status.TAKEN_DOWN:
+            self.report.skip(cells, "taken down")
+            return
+        if older and fingerprint(older.content) == fingerprint(prompt.content):
             self._kept += [older.pk] if older.pk else []
-            self.report.skip(cells, "repeated in the file" if repeated else "already in the set")
+            self.report.skip(cells, "repeated in the file" if repeated else self._keep(older, category))
             return
         if older and repeated:
             raise cells.error(f"the id {quoted(prompt.key)} was used for another prompt earlier in the file")
         if older and not self.options.replace:
             raise cells.error(
-                f"the set already has the id {quoted(prompt.key)} with another text. Import into another "
-                "set, or use --replace to retire the old version."
+                f"the set already has the id {quoted(prompt.key)} with another text or file. Import into "
+                "another set, or use --replace to retire the old version."
             )
         if older:
             self._outdated.append(older.pk)
             self.report.replaced += 1
-        category = self.options.category or cells.name(self._category) or DEFAULT_CATEGORY
-        prompt.category = self._categories.get(category)
+        if file:
+            prompt.attachment = self._staging.add(*file, for_prompt=True).as_json()
+        prompt.category = self._categories.get(category or DEFAULT_CATEGORY)
         self._tags_of.append((prompt, [self._tags.get(name) for name in self._tag_names(cells)]))
         self._by_key[prompt.key] = prompt
         self.new.append(prompt)
         self.report.added += 1
+
+    def _keep(self, stored: Prompt, category: str) -> str:
+        """With --replace, a prompt that nothing has answered yet follows the file to another category."""
+        wanted = self._categories.get(category) if category and self.options.replace else None
+        if wanted is None or wanted.pk == stored.category_id:
+            return "already in the set"
+        if stored.outputs.exists():
+            return "already in the set, and kept in their category as they have outputs"
+        stored.category = wanted
+        self._moved.append(stored)
+        return "already in the set, and moved to another category"
+
+    def _attachment_name(self, cells: Cells) -> str | None:
+        if cells.key_of(self._attachment) is None:
+            return None
+        values = (cells.as_text(cells.values.get(key), "attachment") for key in self._attachment.keys)
+        names = sorted({value.strip() for value in values} - {""})
+        if len(names) > 1:
+            raise cells.error(f"a prompt can have one picture or sound, and this has {quoted(names)}")
+        return names[0] if names else None
 
     def _tag_names(self, cells: Cells) -> list[str]:
         key = cells.key_of(self._tag_list)
@@ -92,11 +136,15 @@ class PromptImport:
         parts = value if isinstance(value, list) else re.split(r"[,;|\n]", cells.as_text(value, "tag"))
         return [name for part in parts if (name := cells.as_name(part, "tag"))]
 
-    @transaction.atomic
     def save(self, by: User | None = None) -> Report:
+        with self._staging.stored(), transaction.atomic():
+            return self._save_rows(by)
+
+    def _save_rows(self, by: User | None) -> Report:
         prompt_set, _ = PromptSet.objects.get_or_create(name=self.options.set_name)
         self._categories.save_new()
         self._tags.save_new()
+        Prompt.objects.bulk_update(self._moved, ["category"], batch_size=500)
         outdated = Prompt.objects.filter(pk__in=self._outdated)
         decide_prompts(outdated, Prompt.Status.RETIRED, by)
         outdated.update(replaced_at=timezone.now())

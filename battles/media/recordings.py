@@ -73,13 +73,12 @@ def _transcode(folder: Path, source: dict[str, Any], modality: str) -> None:
     cut = ("-t", str(MAX_SECONDS[modality] + 1))
     # Speech services stream WAV with no true length in the header, which ffmpeg counts as damage.
     strict = () if source["format"]["format_name"] == "wav" else ("-xerror",)
+    streams = ["-map", "0:V:0", "-vf", _FRAME, *_H264.split()] if modality == "video" else []
     if _first_stream(source, "audio"):
         level = f"volume={_gain(folder, cut):.1f}dB,alimiter=limit=0.89:level=false"
-        streams = ["-map", "0:a:0", "-af", f"{_STEREO},{level}"]
+        streams += ["-map", "0:a:0", "-af", f"{_STEREO},{level}"]
     else:
-        streams = ["-f", "lavfi", "-i", "anullsrc=r=48000:cl=stereo", "-map", "1:a", "-shortest"]
-    if modality == "video":
-        streams += ["-map", "0:V:0", "-vf", _FRAME, *_H264.split()]
+        streams = ["-f", "lavfi", "-i", "anullsrc=r=48000:cl=stereo", *streams, "-map", "1:a", "-shortest"]
     log = _run(
         folder, *_FFMPEG, "-v", "error", *strict, *_SOURCE, *streams, *cut, *_BARE_MP4.split(), "result"
     )

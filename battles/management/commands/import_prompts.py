@@ -15,14 +15,18 @@ class Command(ArenaCommand):
         parser.add_argument("--set", dest="set_name", metavar="NAME", type=name_argument, required=True)
         parser.add_argument("--category", metavar="NAME", type=name_argument, help="use this for every row")
         parser.add_argument("--approve", action="store_true", help="approve the file's undecided prompts")
-        parser.add_argument("--replace", action="store_true", help="retire prompts whose text has changed")
+        parser.add_argument(
+            "--replace",
+            action="store_true",
+            help="retire changed prompts, and move unanswered ones to their new category",
+        )
         parser.add_argument("--dry-run", action="store_true", help="report, and store nothing")
-        for column in ("id", "text", "category", "tags"):
+        for column in ("id", "text", "category", "tags", "attachment"):
             parser.add_argument(f"--{column}-column", metavar="NAME")
 
     def handle(self, *args: Any, file: Path, dry_run: bool, **options: Any) -> None:
         chosen = PromptOptions(**{field.name: options[field.name] for field in fields(PromptOptions)})
-        pending = PromptImport(file, chosen)
+        pending = PromptImport(file, chosen, folder=file.parent)
         report = pending.report if dry_run else pending.save()
         self.stdout.write("\n".join(report.lines()))
         if dry_run:

@@ -1,0 +1,149 @@
+"""Importing pictures, sound and video from folders laid out as <prompt id>/<model>.<ext>."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from django.db import transaction
+
+from battles.importing.names import Names
+from battles.importing.outputs import OutputOptions, find_settings
+from battles.importing.report import Report
+from battles.media import Staging
+from battles.media.files import modality_of, read_file
+from battles.media.records import MediaError, digest
+from battles.models import Category, Contestant, Modality, Output, Prompt
+from humaneval_ratings.errors import InputError, quoted
+from humaneval_ratings.records import MAX_NAME_LENGTH
+
+LAYOUT = "<prompt id>/<model>.<ext>"
+SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini")
+NOTES = (".txt", ".json", ".jsonl", ".md", ".csv", ".xmp", ".yaml", ".yml", ".log")
+
+
+class MediaImport:
+    """Checks and re-encodes all the files at once; `save` then stores all of them or nothing."""
+
+    def __init__(self, folders: Sequence[Path], options: OutputOptions) -> None:
+        self.options = options
+        self.report = Report()
+        self.new: list[Output] = []
+        self._outdated: list[int] = []
+        self._staging = Staging()
+        self._contestants = Names(Contestant, Contestant.named)
+        self._settings = find_settings(options.settings)
+        prompts = Prompt.objects.filter(prompt_set__name=options.set_name, replaced_at=None)
+        self._prompts = {_composed(prompt.key): prompt for prompt in prompts.select_related("category")}
+        if not self._prompts:
+            raise InputError(
+                f"There is no prompt set named {quoted(options.set_name)}. Import its prompts first."
+            )
+        stored = Output.objects.filter(prompt__in=prompts, settings=self._settings)
+        self._stored = {
+            (output.prompt_id, output.contestant_id): output
+            for output in stored.exclude(status=Output.Status.REPLACED).defer("turns", "html")
+        }
+        self._modalities: dict[int, str] = {}
+        self._read_before: dict[tuple[int, str], str] = {}
+        for path in [path for folder in folders for path in _files_in(folder)]:
+            self.report.read += 1
+            try:
+                if reason := self._read(path):
+                    self.report.skipped[reason].append(f"{path.parent.name}/{path.name}")
+            except MediaError as error:
+                raise InputError(f"{path}: {error}") from error
+
+    def _read(self, path: Path) -> str | None:
+        """Why the file is skipped, if it is."""
+        if path.is_dir():
+            raise MediaError(f"this folder is one level too deep. The layout is {LAYOUT}")
+        if path.suffix.lower() in NOTES:
+            return "not media"
+        prompt = self._prompts.get(_composed(path.parent.name))
+        if prompt is None:
+            raise MediaError(
+                f"the set {quoted(self.options.set_name)} has no prompt {quoted(path.parent.name)}. "
+                f"The layout is {LAYOUT}"
+            )
+        if prompt.status == Prompt.Status.TAKEN_DOWN:
+            return "for a prompt that was taken down"
+        if path.is_file() and path.stat().st_size == 0:
+            return "blank"
+        contestant = self._contestants.get(self.options.model or _model_name(path))
+        modality = self._modality_for(prompt.category, modality_of(path))
+        data = read_file(path, modality)
+        place, source = (prompt.pk, contestant.name), digest(data)
+        whose = f"{quoted(contestant.name)} already has another output for prompt {quoted(prompt.key)}"
+        if place in self._read_before:
+            if self._read_before[place] != source:
+                raise MediaError(f"{whose}, earlier in this import")
+            return "repeated in the files"
+        self._read_before[place] = source
+        if older := self._stored.get((prompt.pk, contestant.pk)):
+            if older.status == Output.Status.TAKEN_DOWN:
+                return "taken down"
+            if older.media and older.media["source_digest"] == source:
+                return "already stored"
+            if not self.options.replace:
+                raise MediaError(f"{whose}. Use --replace to put this one in its place.")
+            self._outdated.append(older.pk)
+            self.report.replaced += 1
+        media = self._staging.add(data, modality).as_json()
+        output = Output(prompt=prompt, contestant=contestant, settings=self._settings, turns=[], media=media)
+        output.derive()
+        self.new.append(output)
+        self.report.added += 1
+        return None
+
+    def _modality_for(self, category: Category, found: str) -> str:
+        """A category with no outputs yet takes the modality of its first file."""
+        if category.modality == Modality.AUDIO and found == Modality.VIDEO:
+            found = Modality.AUDIO  # .mp4 and .webm files often hold only sound
+        if category.pk not in self._modalities:
+            settled = Output.objects.filter(prompt__category=category).exists()
+            self._modalities[category.pk] = category.modality if settled else found
+        if (modality := self._modalities[category.pk]) != found:
+            raise MediaError(
+                f"this is {found}, but its prompt's category {quoted(category.name)} has {modality} outputs, "
+                "and a category holds one kind. Move the prompts to a category of their own: run "
+                "`arena import_prompts` on their file again with `--category NAME --replace`. "
+                "Then repeat this import."
+            )
+        return found
+
+    def save(self) -> Report:
+        with self._staging.stored(), transaction.atomic():
+            self._contestants.save_new()
+            for category_id, modality in self._modalities.items():
+                Category.objects.filter(pk=category_id).update(modality=modality)
+            Output.objects.filter(pk__in=self._outdated).update(status=Output.Status.REPLACED)
+            Output.objects.bulk_create(self.new, batch_size=200)
+        return self.report
+
+
+def _files_in(folder: Path) -> list[Path]:
+    try:
+        files = [path for inner in _entries(folder) if inner.is_dir() for path in _entries(inner)]
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be read ({error.strerror})") from error
+    if all(path.suffix.lower() in NOTES for path in files):
+        raise InputError(f"{folder} holds no pictures, sound or video laid out as {LAYOUT}")
+    return files
+
+
+def _entries(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if not path.name.startswith(".") and path.name.lower() not in SYSTEM_FILES:
+            yield path
+
+
+def _model_name(path: Path) -> str:
+    name = _composed(path.stem).strip()
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise MediaError(f"a model's name must be 1 to {MAX_NAME_LENGTH} printable characters")
+    return name
+
+
+def _composed(name: str) -> str:
+    """macOS may store "é" in a file's name as a letter and an accent."""
+    return unicodedata.normalize("NFC", name)
