@@ -25,6 +25,10 @@ ARENA_DATA_LICENCE = text("ARENA_DATA_LICENCE", "CC BY 4.0")
 ARENA_PROVISIONAL_HOURS = number("ARENA_PROVISIONAL_HOURS", 24.0, high=24 * 365)
 ARENA_PROVISIONAL_VOTES = number("ARENA_PROVISIONAL_VOTES", 10)
 
+ARENA_AD_HOC_PER_VOTER = number("ARENA_AD_HOC_PER_VOTER", 10)
+ARENA_AD_HOC_PER_SITE = number("ARENA_AD_HOC_PER_SITE", 200)
+ARENA_AD_HOC_SECONDS = number("ARENA_AD_HOC_SECONDS", 180, low=1, high=3600)
+
 ARENA_PUBLISH_HOUR = number("ARENA_PUBLISH_HOUR", 0, high=23)
 ARENA_WITHHOLD_TEXTS = flag("ARENA_WITHHOLD_TEXTS")
 ARENA_SEED = number("ARENA_SEED", 42)
@@ -141,7 +145,7 @@ REDIS_URL = text("REDIS_URL")
 CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL:
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0}
 else:
     _QUEUE = ARENA_DATA_DIR / "run" / "queue"
     _QUEUE.mkdir(exist_ok=True)
@@ -159,7 +163,7 @@ CELERY_BEAT_SCHEDULE_FILENAME = str(ARENA_DATA_DIR / "run" / "beat")
 _SWEEP_SECONDS = number("ARENA_SWEEP_SECONDS", 60, low=1, high=3600)
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": _SWEEP_SECONDS, "options": {"expires": _SWEEP_SECONDS * 5}}
-    for task in ["ratings.tasks.publish_nightly"]
+    for task in ["ratings.tasks.publish_nightly", "battles.tasks.generate", "voting.tasks.sweep_questions"]
 }
 
 # Accounts

@@ -1,3 +1,3 @@
-from battles.admin import contestants, outputs, prompts
+from battles.admin import contestants, generation, outputs, prompts
 
-__all__ = ["contestants", "outputs", "prompts"]
+__all__ = ["contestants", "generation", "outputs", "prompts"]

@@ -1,12 +1,17 @@
 from typing import Any
 
-from django.contrib import admin
-from django.db.models import Count, QuerySet
-from django.http import HttpRequest
+from django.contrib import admin, messages
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
 
 from battles.admin.base import FreezableAdmin
-from battles.models import Contestant
-from battles.review import reinstate_models, retire_models
+from battles.aliases import usual_aliases
+from battles.generation.missing import reachable_models
+from battles.models import Contestant, Prompt
+from battles.models.contestants import EXCEPTION_FIELDS
+from battles.review import hold_telling_outputs, reinstate_models, retire_models
 
 
 @admin.register(Contestant)
@@ -16,10 +21,42 @@ class ContestantAdmin(FreezableAdmin[Contestant]):
     search_fields = ["name", "maker"]
     readonly_fields = ["entered_at", "retired_at"]
     ordering = ["name"]
-    actions = ["retire", "reinstate"]
+    actions = ["generate", "retire", "reinstate"]
+    fieldsets = [
+        (None, {"fields": ["name", "maker", "licence", "aliases", "entered_at", "retired_at"]}),
+        (
+            "Generation",
+            {"fields": ["endpoint", "api_name", "produces", "sees_images", "hears_audio", "answers_ad_hoc"]},
+        ),
+        (
+            "Exceptions",
+            {
+                "fields": EXCEPTION_FIELDS,
+                "description": "For settings that the model cannot take. Exceptions are shown publicly. "
+                "They and the API name are fixed once it has generated an output.",
+            },
+        ),
+    ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Contestant]:
-        return super().get_queryset(request).annotate(output_total=Count("outputs"))
+        curated = Count("outputs", filter=Q(outputs__prompt__origin=Prompt.Origin.CURATED))
+        return super().get_queryset(request).annotate(output_total=curated)
+
+    def get_fieldsets(self, request: HttpRequest, obj: Contestant | None = None) -> Any:
+        """Curators edit names and aliases, and do not see endpoints."""
+        fieldsets = super().get_fieldsets(request, obj)
+        return fieldsets if request.user.has_perm("battles.view_endpoint") else fieldsets[:1]
+
+    def save_model(self, request: HttpRequest, obj: Contestant, form: Any, change: bool) -> None:
+        if not change and not obj.aliases:
+            obj.aliases = usual_aliases(f"{obj.name} {obj.api_name}")
+        obj.save()
+        renamed = change and {"name", "maker", "aliases"} & set(form.changed_data)
+        if renamed and (held := hold_telling_outputs(obj)):
+            self.message_user(request, f"Outputs now held for review: {held:,}.", messages.WARNING)
+
+    def has_generate_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("battles.add_generationjob")
 
     def has_delete_permission(self, request: HttpRequest, obj: Contestant | None = None) -> bool:
         return not (obj and obj.entered_at) and super().has_delete_permission(request, obj)
@@ -27,6 +64,14 @@ class ContestantAdmin(FreezableAdmin[Contestant]):
     @admin.display(description="Outputs", ordering="output_total")
     def output_count(self, contestant: Any) -> int:
         return int(contestant.output_total)
+
+    @admin.action(description="Generate missing outputs…", permissions=["generate"])
+    def generate(self, request: HttpRequest, chosen: QuerySet[Contestant]) -> HttpResponse | None:
+        ids = ",".join(str(model.pk) for model in reachable_models().filter(pk__in=chosen.values("pk")))
+        if not ids:
+            self.message_user(request, "None of these is an active model with an endpoint.", messages.ERROR)
+            return None
+        return redirect(reverse("admin:battles_generationjob_add", query={"contestants": ids}))
 
     @admin.action(description="Retire: no new battles, and the record stays", permissions=["change"])
     def retire(self, request: HttpRequest, chosen: QuerySet[Contestant]) -> None:

@@ -1,6 +1,7 @@
 from battles.models.battles import Battle
 from battles.models.contestants import Contestant
 from battles.models.endpoints import Endpoint
+from battles.models.generation_jobs import GenerationFailure, GenerationJob
 from battles.models.generation_settings import GenerationSettings
 from battles.models.outputs import Output
 from battles.models.prompts import Category, Modality, Prompt, PromptSet, Tag
@@ -12,6 +13,8 @@ __all__ = [
     "Contestant",
     "Dimension",
     "Endpoint",
+    "GenerationFailure",
+    "GenerationJob",
     "GenerationSettings",
     "Modality",
     "Output",

@@ -1,14 +1,31 @@
 import re
 
+from django.core.exceptions import ValidationError
 from django.db import models
+from django.utils.translation import gettext as _
 
 from battles.aliases import usual_aliases
+from battles.models.endpoints import Endpoint
 from battles.models.frozen import Freezable
+from battles.models.prompts import Modality
 from humaneval_ratings.records import MAX_NAME_LENGTH
+
+EXCEPTION_FIELDS = (
+    "takes_system_prompt",
+    "takes_temperature",
+    "takes_image_size",
+    "token_limit_as",
+    "reasoning_tokens",
+)
 
 
 class Contestant(Freezable):
     """An AI model at one version and one set of settings."""
+
+    class TokenLimit(models.TextChoices):
+        MAX_TOKENS = "max_tokens", "max_tokens (most servers)"
+        MAX_COMPLETION_TOKENS = "max_completion_tokens", "max_completion_tokens (OpenAI's reasoning models)"
+        NOT_SENT = "not_sent", "It cannot take a token limit"
 
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
     maker = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
@@ -20,12 +37,47 @@ class Contestant(Freezable):
     entered_at = models.DateTimeField(null=True, editable=False, help_text="When it had its first battle.")
     retired_at = models.DateTimeField(null=True, editable=False)
 
+    endpoint = models.ForeignKey(
+        Endpoint,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="contestants",
+        help_text="Blank if its outputs are only imported.",
+    )
+    api_name = models.CharField(
+        "API name", max_length=MAX_NAME_LENGTH, blank=True, help_text="What the endpoint calls it."
+    )
+    produces = models.CharField(
+        max_length=8, choices=[(kind, kind.label) for kind in (Modality.TEXT, Modality.IMAGE)], default="text"
+    )
+    sees_images = models.BooleanField("takes prompts with a picture", default=False)
+    hears_audio = models.BooleanField("takes prompts with a sound", default=False)
+    answers_ad_hoc = models.BooleanField(
+        "answers voters' own prompts", default=True, help_text="Within the daily quotas, at your expense."
+    )
+    takes_system_prompt = models.BooleanField(
+        default=True, help_text="If not, the system prompt opens the first message."
+    )
+    takes_temperature = models.BooleanField(default=True)
+    takes_image_size = models.BooleanField(default=True)
+    token_limit_as = models.CharField(
+        "send the token limit as", max_length=24, choices=TokenLimit, default=TokenLimit.MAX_TOKENS
+    )
+    reasoning_tokens = models.PositiveIntegerField(
+        "extra tokens for reasoning", default=0, help_text="Added to the token limit."
+    )
+
     class Meta:
         ordering = ["name"]
         verbose_name = "model"
 
     def __str__(self) -> str:
         return self.name
+
+    def clean(self) -> None:
+        if self.endpoint_id and not self.api_name:
+            raise ValidationError({"api_name": "A model with an endpoint needs its name there."})
 
     @classmethod
     def named(cls, name: str) -> "Contestant":
@@ -39,5 +91,27 @@ class Contestant(Freezable):
         names = (name.strip() for name in [*own, self.maker, *re.split(r"[\n,;]", self.aliases)])
         return list(dict.fromkeys(name for name in names if any(map(str.isalnum, name))))
 
+    @property
+    def exceptions(self) -> list[str]:
+        """How it is asked differently from the others, in sentences for the public."""
+        if self.produces == Modality.IMAGE:
+            return [] if self.takes_image_size else [_("It takes no image size, and uses its own.")]
+        sentences = []
+        if not self.takes_system_prompt:
+            sentences.append(_("It takes no system prompt, so that text opens the first message."))
+        if not self.takes_temperature:
+            sentences.append(_("It takes no temperature, and uses its own."))
+        if self.token_limit_as == self.TokenLimit.NOT_SENT:
+            sentences.append(_("It takes no token limit."))
+        elif self.reasoning_tokens:
+            extra = _("Its token limit is %(tokens)s higher, to leave room for reasoning.")
+            sentences.append(extra % {"tokens": f"{self.reasoning_tokens:,}"})
+        return sentences
+
     def frozen_fields(self) -> tuple[str, ...]:
-        return ("name",) if self.entered_at else ()
+        # A model known only from imports can still be given an endpoint.
+        generated = self.outputs.filter(settings__isnull=False).exists()
+        return (
+            *(("name",) if self.entered_at else ()),
+            *(("api_name", "produces", *EXCEPTION_FIELDS) if generated else ()),
+        )

@@ -1,0 +1,148 @@
+"""Endpoints, generation settings, jobs and failed calls."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.html import format_html
+
+from battles.admin.base import FreezableAdmin, RecordAdmin
+from battles.generation.connection import list_models
+from battles.generation.failures import CallFailed
+from battles.generation.jobs import restart_jobs, stop_jobs
+from battles.generation.keys import read_key
+from battles.generation.missing import reachable_models
+from battles.models import Endpoint, GenerationFailure, GenerationJob, GenerationSettings
+from battles.tasks import generate, wake
+
+NAMES_SHOWN = 12
+
+
+class EndpointForm(forms.ModelForm[Endpoint]):
+    def full_clean(self) -> None:
+        super().full_clean()
+        if "key_variable" in self.errors:  # it may be the key itself, so it is not sent back
+            self.data = {**dict(self.data.items()), "key_variable": ""}
+
+
+@admin.register(Endpoint)
+class EndpointAdmin(admin.ModelAdmin[Endpoint]):
+    form = EndpointForm
+    list_display = ["name", "base_url", "key", "concurrency"]
+    search_fields = ["name"]
+    actions = ["test_connection"]
+
+    @admin.display(description="Key")
+    def key(self, endpoint: Endpoint) -> str:
+        try:
+            return f"{endpoint.key_variable} is set" if read_key(endpoint) else "None needed"
+        except CallFailed as failure:
+            return str(failure)
+
+    @admin.action(description="Test the connection", permissions=["change"])
+    def test_connection(self, request: HttpRequest, chosen: QuerySet[Endpoint]) -> None:
+        for endpoint in chosen:
+            try:
+                listing = list_models(endpoint)
+            except CallFailed as failure:
+                self.message_user(request, f"{endpoint}: {failure}", messages.ERROR)
+                continue
+            names = ", ".join(listing.served[:NAMES_SHOWN])[:1000] or "no models"
+            more = len(listing.served) - NAMES_SHOWN
+            names += f" and {more:,} more" if more > 0 else ""
+            self.message_user(request, f"{endpoint} answers. It lists {names}.", messages.SUCCESS)
+            if listing.unlisted:
+                unlisted = ", ".join(listing.unlisted)
+                self.message_user(request, f"{endpoint} does not list {unlisted}.", messages.WARNING)
+
+
+class SettingsForm(forms.ModelForm[GenerationSettings]):
+    make_default = forms.BooleanField(
+        label="Make these the default",
+        required=False,
+        help_text="The default serves ad hoc battles, and runs that name no settings.",
+    )
+
+    def clean_system_prompt(self) -> str:
+        return str(self.cleaned_data["system_prompt"]).replace("\r\n", "\n")
+
+
+@admin.register(GenerationSettings)
+class GenerationSettingsAdmin(FreezableAdmin[GenerationSettings]):
+    form = SettingsForm
+    list_display = ["name", "is_default", "temperature", "max_tokens", "image_size"]
+    fields = ["name", "system_prompt", "temperature", "max_tokens", "image_size", "make_default"]
+
+    def save_model(self, request: HttpRequest, obj: GenerationSettings, form: Any, change: bool) -> None:
+        defaults = GenerationSettings.objects.filter(is_default=True)
+        if form.cleaned_data["make_default"] or not defaults.exists():
+            defaults.update(is_default=False)
+            obj.is_default = True
+        obj.save()
+
+
+@admin.register(GenerationJob)
+class GenerationJobAdmin(admin.ModelAdmin[GenerationJob]):
+    list_display = ["__str__", "state", "progress", "tokens", "prompt_set", "settings", "created_at"]
+    list_filter = ["state"]
+    list_select_related = ["prompt_set", "settings"]
+    actions = ["stop", "restart"]
+
+    def has_change_permission(self, request: HttpRequest, obj: GenerationJob | None = None) -> bool:
+        return obj is None and super().has_change_permission(request)
+
+    def get_fields(self, request: HttpRequest, obj: GenerationJob | None = None) -> list[Any]:
+        ordered = ["contestants", "prompt_set", "settings", "token_budget", "minutes"]
+        return ["state", "progress", "tokens", "report", *ordered] if obj else ordered
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"settings": GenerationSettings.default().pk, **super().get_changeform_initial_data(request)}
+
+    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        return db_field.formfield(queryset=reachable_models(), widget=forms.CheckboxSelectMultiple)
+
+    def response_add(self, request: HttpRequest, obj: GenerationJob, post_url_continue: Any = None) -> Any:
+        wake(generate)
+        return redirect("admin:battles_generationjob_change", obj.pk)
+
+    def render_change_form(
+        self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        context |= {"show_save_and_add_another": False, "show_save_and_continue": False}
+        response = super().render_change_form(request, context, *args, **kwargs)
+        if (job := kwargs.get("obj")) and job.state in GenerationJob.UNFINISHED:
+            response["Refresh"] = "3"
+        return response
+
+    @admin.display(description="Progress")
+    def progress(self, job: GenerationJob) -> str:
+        if job.missing is None:
+            return "Not started"
+        total = job.stored + job.missing
+        if not total:
+            return "Nothing was missing"
+        bar = '<progress value="{}" max="{}" aria-label="Outputs stored"></progress> {}'
+        return format_html(bar, job.stored, total, f"{job.stored:,} of {total:,} stored")
+
+    @admin.action(description="Stop", permissions=["change"])
+    def stop(self, request: HttpRequest, chosen: QuerySet[GenerationJob]) -> None:
+        self.message_user(request, f"Jobs stopped: {stop_jobs(chosen)}. Calls under way still finish.")
+
+    @admin.action(description="Run again, for what is still missing", permissions=["change"])
+    def restart(self, request: HttpRequest, chosen: QuerySet[GenerationJob]) -> None:
+        self.message_user(request, f"Jobs started again: {restart_jobs(chosen)}.")
+        wake(generate)
+
+
+@admin.register(GenerationFailure)
+class GenerationFailureAdmin(RecordAdmin[GenerationFailure]):
+    list_display = ["prompt", "contestant", "cause", "failed_at"]
+    list_filter = ["contestant"]
+    list_select_related = ["prompt", "contestant"]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        # A failure must not keep its prompt or its model from being deleted.
+        return any(request.user.has_perm(f"battles.delete_{owner}") for owner in ("prompt", "contestant"))

@@ -1,0 +1,86 @@
+"""Calling an endpoint politely: a limit across processes, Retry-After, and a few more tries."""
+
+import random
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from typing import TypeVar
+
+from django.utils import timezone
+
+from battles.generation.allowance import Allowance
+from battles.generation.failures import CallFailed, Reach
+from battles.generation.wire import Body, Request, exchange
+from battles.locks import job_lock
+from battles.models import Endpoint
+
+Result = TypeVar("Result")
+
+TRIES = 4
+FIRST_BACKOFF_SECONDS = 1.0
+POLL_SECONDS = 0.05
+LONGEST_WAIT = timedelta(minutes=10)
+LONGEST_PAUSE = timedelta(days=1)
+
+
+def call(
+    endpoint: Endpoint,
+    request: Request,
+    read: Callable[[Body], Result],
+    allowance: Allowance,
+    *,
+    urgent: bool = False,
+) -> Result:
+    """Raises CallFailed or Halted. An urgent call gets the next free slot, ahead of any batch."""
+    tries = 0
+    while True:
+        tries += 1
+        with _slot(endpoint, allowance, urgent):
+            _sit_out_pause(endpoint, allowance)
+            try:
+                return read(exchange(endpoint, request, min(endpoint.timeout, allowance.seconds_left)))
+            except CallFailed as failure:
+                if failure.retry_after:  # before the slot is free, so that its next holder waits too
+                    _pause(endpoint, failure.retry_after)
+                if failure.reach is not Reach.CALL:
+                    raise
+                allowance.wait()
+                if tries == TRIES:
+                    raise
+        allowance.wait(FIRST_BACKOFF_SECONDS * 2 ** (tries - 1) * random.uniform(0.5, 1))
+
+
+@contextmanager
+def _slot(endpoint: Endpoint, allowance: Allowance, urgent: bool) -> Iterator[None]:
+    """Slots are locks, so a killed process frees its own. They are taken from behind a door, which an
+    urgent caller keeps shut until it has one."""
+    with ExitStack() as slot:
+        taken = False
+        while not taken:
+            with job_lock(f"endpoint-{endpoint.pk}-door", wait=False) as inside:
+                while inside and not (taken := _take_free_slot(endpoint, slot)) and urgent:
+                    allowance.wait(POLL_SECONDS)
+            allowance.wait(0 if taken else POLL_SECONDS * random.random())
+        yield
+
+
+def _take_free_slot(endpoint: Endpoint, holder: ExitStack) -> bool:
+    for number in range(endpoint.concurrency):
+        with ExitStack() as attempt:
+            if attempt.enter_context(job_lock(f"endpoint-{endpoint.pk}-slot-{number}", wait=False)):
+                holder.enter_context(attempt.pop_all())
+                return True
+    return False
+
+
+def _pause(endpoint: Endpoint, seconds: float) -> None:
+    until = timezone.now() + timedelta(seconds=min(seconds, LONGEST_PAUSE.total_seconds()))
+    Endpoint.objects.filter(pk=endpoint.pk).exclude(paused_until__gt=until).update(paused_until=until)
+
+
+def _sit_out_pause(endpoint: Endpoint, allowance: Allowance) -> None:
+    stored = Endpoint.objects.filter(pk=endpoint.pk).values_list("paused_until", flat=True)
+    while (until := stored.first()) and (left := until - timezone.now()) > timedelta():
+        if left > LONGEST_WAIT:
+            raise CallFailed(f"The endpoint asked for no calls until {until:%d %b %H:%M} UTC.", Reach.MODEL)
+        allowance.wait(left.total_seconds())

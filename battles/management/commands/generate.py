@@ -1,0 +1,100 @@
+import time
+from argparse import ArgumentParser, ArgumentTypeError
+from typing import Any, TypeVar
+
+from django.core.management import CommandError
+from django.db.models import Model, QuerySet
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from battles.generation.allowance import Allowance
+from battles.generation.missing import Order, missing_prompts, reachable_models
+from battles.generation.runs import Tally, fill
+from battles.management.base import ArenaCommand, name_argument
+from battles.models import GenerationSettings, PromptSet
+from humaneval_ratings.errors import quoted
+
+Row = TypeVar("Row", bound=Model)
+LOG_SECONDS = 30
+
+
+def positive(given: str) -> float:
+    if not 0 < (number := float(given)) < 1e15:
+        raise ArgumentTypeError("must be a number above 0")
+    return number
+
+
+class Command(ArenaCommand):
+    help = "Ask models for their missing outputs to approved prompts. Run it again to resume."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        name: dict[str, Any] = {"metavar": "NAME", "type": name_argument}
+        parser.add_argument("--set", dest="set_name", help="only this prompt set", **name)
+        parser.add_argument("--model", action="append", help="only this model; can be repeated", **name)
+        parser.add_argument("--using", help="generation settings other than the default ones", **name)
+        parser.add_argument("--token-budget", metavar="N", type=positive, help="start nothing after N tokens")
+        parser.add_argument("--deadline", metavar="MINUTES", type=positive, help="stop after this long")
+        parser.add_argument("--dry-run", action="store_true", help="count what is missing, and call no one")
+
+    def handle(self, *args: Any, token_budget: float | None, deadline: float | None, **options: Any) -> None:
+        order = _order(options["model"], options["set_name"], options["using"])
+        if options["dry_run"]:
+            for contestant in order.contestants:
+                self.stdout.write(f"{contestant}: {len(missing_prompts(order, contestant)):,} missing")
+            return
+        allowance = Allowance(deadline and deadline * 60, int(token_budget) if token_budget else None)
+        try:
+            tally = self._fill_with_progress(order, allowance)
+        except KeyboardInterrupt:
+            raise CommandError("Interrupted. Run the command again to resume.", returncode=130) from None
+        if not tally.wanted:
+            self.stdout.write(
+                "Nothing is missing: the models have answered every approved prompt they can take."
+            )
+            return
+        self.stdout.write("\n".join([_summary(tally), *tally.remarks()]))
+        if tally.missing:
+            raise CommandError(f"Outputs still missing: {tally.missing:,}. Run the command again to resume.")
+
+    def _fill_with_progress(self, order: Order, allowance: Allowance) -> Tally:
+        """A bar in a terminal, and a line now and then in a log."""
+        console, logged = Console(stderr=True), time.monotonic()
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+            bar = progress.add_task("")
+
+            def watch(tally: Tally) -> None:
+                nonlocal logged
+                done = tally.stored + tally.failed
+                progress.update(bar, total=tally.wanted, completed=done, description=_summary(tally))
+                if not console.is_terminal and time.monotonic() > logged + LOG_SECONDS:
+                    logged = time.monotonic()
+                    self.stderr.write(_summary(tally))
+
+            return fill(order, allowance, watch)
+
+
+def _summary(tally: Tally) -> str:
+    return (
+        f"{tally.stored:,} of {tally.wanted:,} stored, {tally.failed:,} failed, {tally.tokens:,} tokens used."
+    )
+
+
+def _order(models: list[str] | None, set_name: str | None, using: str | None) -> Order:
+    if not reachable_models().exists():
+        raise CommandError("No model has an endpoint. Add an endpoint in the admin, and give it to a model.")
+    chosen = [_named(reachable_models(), name, "active model with an endpoint") for name in set(models or ())]
+    return Order(
+        chosen or list(reachable_models()),
+        _named(GenerationSettings.objects.all(), using, "settings")
+        if using
+        else GenerationSettings.default(),
+        _named(PromptSet.objects.all(), set_name, "prompt set") if set_name else None,
+    )
+
+
+def _named(rows: QuerySet[Row], name: str, what: str) -> Row:
+    if row := rows.filter(name=name).first():
+        return row
+    known = ", ".join(map(str, rows[:20])) or "none"
+    raise CommandError(f"Found no {what} named {quoted(name)}. Known: {known}.")

@@ -1,0 +1,130 @@
+import threading
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.db import connection
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from battles.models import Output, Prompt
+from tests.support.builders import HTMX, MODELS, Person, command, download
+from tests.support.endpoint import chat, error
+from tests.support.services import wait_for
+from voting.models import Question, Vote
+from voting.tasks import answer
+
+
+@pytest.fixture
+def voter(endpoint):
+    for name in MODELS[:2]:
+        endpoint.add_model(name)
+    return Person()
+
+
+def ask(person, text="My private question"):
+    return person.client.post("/vote/ask/", {"text": text})
+
+
+def ask_and_wait(person, text="My private question"):
+    waiting = ask(person, text).url
+    answer(Question.objects.latest("pk").pk)
+    return person.look(waiting, follow=True)
+
+
+def test_the_vote_is_blind_never_counts_and_reaches_no_dump(voter):
+    assert "outside providers" in voter.look("/vote/ask/").text
+    battle = ask_and_wait(voter)
+    assert "Answer number" in battle.text and not any(name in battle.text for name in MODELS)
+    reveal = voter.answer(battle, "left").text
+    assert all(name in reveal for name in MODELS[:2])
+    assert Vote.objects.get().eligibility == "ad_hoc"
+    command("publish")
+    assert [download(f"{name}.jsonl") for name in ("votes", "battles", "prompts", "outputs")] == [b""] * 4
+    assert Person("other").client.get(f"/vote/ask/{Question.objects.get().token}/").status_code == 404
+
+
+def test_nothing_shows_until_both_have_answered_and_a_repeated_task_asks_no_one(voter, endpoint):
+    slow = threading.Event()
+    endpoint.usual = lambda body: (
+        chat("Quick") if body["model"] == MODELS[0] else slow.wait(20) and chat("Slow")
+    )
+    waiting = ask(voter).url
+    worker = threading.Thread(target=lambda: (answer(Question.objects.get().pk), connection.close()))
+    worker.start()
+    wait_for(lambda: len(endpoint.received) == 2 and endpoint.at_once == 1, "the quick answer")
+    answer(Question.objects.get().pk)
+    assert voter.client.get(waiting, headers=HTMX).status_code == 204
+    assert "Quick" not in voter.look(waiting).text
+    slow.set()
+    worker.join()
+    page = voter.look(waiting, follow=True).text
+    assert "Quick" in page and "Slow" in page and len(endpoint.received) == 2
+
+
+@pytest.mark.parametrize("reply", [chat("I am buffalo-2."), chat("Same"), error(400, "buffalo-2 is ill")])
+def test_a_telling_identical_or_failed_answer_is_not_put_to_a_vote(voter, endpoint, reply):
+    endpoint.usual = lambda body: {MODELS[0]: chat("Same"), MODELS[1]: reply}.get(
+        body["model"], chat("Other")
+    )
+    page = ask_and_wait(voter)
+    assert page.action is None and "My private question" in page.text and "buffalo" not in page.text
+    assert not Output.objects.exists()
+    endpoint.add_model(MODELS[2])
+    assert ask_and_wait(voter).action
+    assert sorted(output.turns[0] for output in Output.objects.all()) == ["Other", "Same"]
+
+
+def test_quotas_hold_for_a_voter_and_for_the_site_until_midnight(voter, settings):
+    settings.ARENA_AD_HOC_PER_VOTER, settings.ARENA_AD_HOC_PER_SITE = 1, 2
+    assert ask(voter).url == ask(voter).url
+    assert "still being answered" in ask(voter, "Another").text
+    answer(Question.objects.get().pk)
+    refused = ask(voter, "Keep this text")
+    assert refused.status_code == 429 and "You have used" in refused.text and "Keep this text" in refused.text
+    assert ask(Person("second")).status_code == 302
+    assert "The arena has used" in ask(Person("third")).text
+    with time_machine.travel(timezone.now() + timedelta(days=1)):
+        assert ask(voter).status_code == 302
+
+
+def test_a_question_that_no_worker_answers_is_given_up(voter, endpoint):
+    waiting = ask(voter).url
+    with time_machine.travel(timezone.now() + timedelta(minutes=4)):
+        assert "You can ask again" in voter.look(waiting).text
+        answer(Question.objects.get().pk)
+    assert not endpoint.received
+
+
+def test_bad_text_is_refused_and_markup_stays_text(voter):
+    for text, message in [(" ", "required"), ("a\0b", "Null"), ("x" * 8001, "at most 8000")]:
+        assert message in ask(voter, text).text
+    assert "&lt;script&gt;" in voter.look(ask(voter, "<script>" + "a\r\n" * 3990).url).text
+
+
+def test_asking_needs_two_willing_models(endpoint):
+    endpoint.add_model()
+    endpoint.add_model("buffalo-2", answers_ad_hoc=False)
+    assert "does not take" in ask(Person()).text
+    assert render_to_string("voting/ad_hoc/link.html").strip() == ""
+    endpoint.add_model("caribou-3")
+    assert "/vote/ask/" in render_to_string("voting/ad_hoc/link.html")
+
+
+def test_an_offered_prompt_is_reviewed_and_its_authors_votes_never_count(voter, admin_client):
+    battle, other = ask_and_wait(voter), Person("other")
+    offer = battle.action + "offer/"
+    assert voter.client.post(offer).status_code == 404
+    voter.answer(battle, "tie")
+    assert other.client.post(offer).status_code == 404
+    for table in ("prompt", "output"):
+        assert "My private" not in admin_client.get(f"/admin/battles/{table}/").text
+    for _ in range(2):
+        assert "curators have your question" in voter.client.post(offer, headers=HTMX).text
+    assert "My private" in admin_client.get("/admin/battles/prompt/?status__exact=submitted").text
+    assert Prompt.objects.filter(status="submitted").update(status="approved") == 1
+    assert "2 of 2 stored" in command("generate")
+    voter.vote()
+    other.vote()
+    stamps = Vote.objects.order_by("pk").values_list("eligibility", flat=True)
+    assert list(stamps) == ["ad_hoc", "own_prompt", "eligible"]

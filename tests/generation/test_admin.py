@@ -1,0 +1,110 @@
+import re
+
+import pytest
+from django.contrib.auth.models import Permission, User
+from django.db import connection
+from django.test import Client
+
+from battles.generation.jobs import stop_jobs
+from battles.models import Contestant, Endpoint, GenerationJob, GenerationSettings, Output
+from battles.tasks import generate
+from tests.support.builders import add_output, add_prompt
+from tests.support.endpoint import Reply, chat, error
+
+ADMIN = "/admin/battles"
+
+
+def act(client, table, action, *rows):
+    chosen = {"action": action, "_selected_action": [row.pk for row in rows]}
+    return client.post(f"{ADMIN}/{table}/", chosen, follow=True)
+
+
+def order_job(client, model, **fields):
+    form = act(client, "contestant", "generate", model)
+    assert re.search(rf'name="contestants" value="{model.pk}"[^>]* checked', form.text)
+    given = {"contestants": model.pk, "settings": GenerationSettings.default().pk, **fields}
+    assert "Not started" in client.post(f"{ADMIN}/generationjob/add/", given, follow=True).text
+    return GenerationJob.objects.latest("pk")
+
+
+def test_the_connection_test_names_what_is_served_and_what_is_wrong(endpoint, admin_client):
+    served = endpoint.add_model().endpoint
+    endpoint.script += [Reply({"data": [{"id": "<b>other</b>"}]}), error(401), Reply({})]
+    pages = [act(admin_client, "endpoint", "test_connection", served).text for _ in range(3)]
+    assert "It lists &lt;b&gt;other" in pages[0] and "does not list aardvark-1" in pages[0]
+    assert "refused the key" in pages[1] and "not a list of models" in pages[2]
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"key_variable": "sk-pasted-secret"},
+        {"key_variable": "DATABASE_URL"},
+        {"base_url": "localhost:8080"},
+        {"base_url": "http://localhost:port/v1"},
+        {"base_url": "http://me:word@localhost/v1"},
+        {"base_url": "http://localhost/v1/chat/completions"},
+    ],
+)
+def test_an_endpoint_takes_no_secret_and_no_bad_address(admin_client, wrong):
+    sound = {"name": "local", "base_url": "http://localhost:8080/v1", "concurrency": 1, "timeout": 5}
+    assert "sk-pasted" not in admin_client.post(f"{ADMIN}/endpoint/add/", sound | wrong).text
+    assert not Endpoint.objects.exists()
+    assert admin_client.post(f"{ADMIN}/endpoint/add/", sound).status_code == 302
+
+
+def test_a_job_keeps_its_budget_and_can_be_run_again(endpoint, admin_client):
+    model = endpoint.add_model(endpoint={"concurrency": 1})
+    for number in range(3):
+        add_prompt(f"Question {number}")
+    job = order_job(admin_client, model, token_budget=20)
+    generate()
+    generate()
+    page = admin_client.get(f"{ADMIN}/generationjob/{job.pk}/change/").text
+    assert "2 of 3 stored" in page and "budget is used up" in page and "Incomplete" in page
+    act(admin_client, "generationjob", "restart", job)
+    generate()
+    assert (GenerationJob.objects.get().state, len(endpoint.received)) == ("done", 3)
+
+
+def test_a_stopped_job_keeps_the_answer_that_was_under_way(endpoint, admin_client):
+    model = endpoint.add_model(endpoint={"concurrency": 1})
+    add_prompt("One")
+    add_prompt("Two")
+    order_job(admin_client, model)
+
+    def stop_meanwhile(body):
+        stop_jobs(GenerationJob.objects.all())
+        connection.close()
+        return chat("Paid for")
+
+    endpoint.usual = stop_meanwhile
+    generate()
+    assert (GenerationJob.objects.get().state, Output.objects.count()) == ("stopped", 1)
+
+
+def test_a_new_model_gets_aliases_and_a_new_alias_holds_its_outputs(admin_client):
+    form = {"name": "Claude 9", "produces": "text", "token_limit_as": "max_tokens", "reasoning_tokens": 0}
+    admin_client.post(f"{ADMIN}/contestant/add/", form)
+    model = Contestant.objects.get()
+    assert "Anthropic" in model.aliases
+    add_output(add_prompt(), model.name, "Call me Nine.")
+    admin_client.post(f"{ADMIN}/contestant/{model.pk}/change/", form | {"aliases": "Nine"})
+    assert Output.objects.get().status == "held"
+
+
+def test_one_set_of_settings_is_the_default(admin_client):
+    form = {"temperature": 1, "max_tokens": 9, "image_size": "512x512"}
+    for name, extra, default in [("a", {}, "a"), ("b", {}, "a"), ("c", {"make_default": "on"}, "c")]:
+        admin_client.post(f"{ADMIN}/generationsettings/add/", {"name": name, **form, **extra})
+        assert GenerationSettings.default().name == default
+
+
+def test_staff_without_rights_to_endpoints_neither_see_nor_use_them(endpoint):
+    model, client = endpoint.add_model(), Client()
+    curator = User.objects.create_user("curator", is_staff=True)
+    curator.user_permissions.add(Permission.objects.get(codename="change_contestant"))
+    client.force_login(curator)
+    page = client.get(f"{ADMIN}/contestant/{model.pk}/change/").text
+    assert "aardvark-1" in page and "mock" not in page
+    assert "Generate missing" not in client.get(f"{ADMIN}/contestant/").text
