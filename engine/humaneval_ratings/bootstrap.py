@@ -53,6 +53,7 @@ def fit_controlled(observations: Observations, scale: Scale, covariates: Floats,
     guess = np.concatenate([raw.optimum.parameters, np.zeros(len(covariates))])
     sample = Sample(observations.weight[None], observations.score)
     optimum = fit(likelihood, sample, guess)
+    likelihood.settle_near(optimum.parameters)
     summary = PairSummary(likelihood, sample, optimum.parameters, observations.by_pair(observations.weight))
     return Fit(likelihood, optimum, scale.ratings(optimum.parameters[: len(observations.models)]), summary)
 

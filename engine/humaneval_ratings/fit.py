@@ -13,7 +13,7 @@ MAX_STEPS = 500
 # An old curvature serves for as long as each step is at most this share of the one before.
 CONTRACTION = 0.05
 # In log-odds. A printed hundredth of a point is 5.8e-5.
-TOLERANCE = 1e-8
+TOLERANCE = 2e-8
 # A full Newton step this short leaves an error near its square.
 LAST_NEWTON_STEP = 1e-6
 

@@ -14,6 +14,9 @@ from .pairs import Pairs
 
 # Rows are taken this many at a time, so that the arrays in between stay in the processor's cache.
 CHUNK_ROWS = 1 << 14
+# How far the coefficients may stray, in all, for the short cut of `settle_near` to hold to 5e-10 on any row.
+NEARBY = 0.05
+_LARGEST_EXPONENT = 100
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class Likelihood:
         self.pairs = pairs
         self.covariates = covariates
         self.size = pairs.models + len(covariates)
+        self._settled: tuple[Floats, Floats] | None = None
         self._chunks = []
         for start in range(0, len(pair), CHUNK_ROWS):
             rows = slice(start, start + CHUNK_ROWS)
@@ -68,13 +72,21 @@ class Likelihood:
         """Without covariates, one row for each pair says all there is to say."""
         return cls(pairs, np.arange(len(pairs)), np.empty((0, len(pairs))))
 
+    def settle_near(self, parameters: Floats) -> None:
+        """Speed up later calls near these (size,) parameters, where a large board's draws all end up."""
+        coefficients = parameters[self.pairs.models :]
+        self._settled = coefficients, np.exp(-coefficients @ self.covariates)
+
     def gradient(self, parameters: Floats, sample: Sample) -> Floats:
         """(fits, size). One row of `parameters` may stand for every fit."""
         fits = len(sample.weight)
         by_pair = np.zeros((fits, len(self.pairs)))
         by_feature = np.zeros((fits, len(self.covariates)))
         for chunk, chance in self._chances(parameters):
-            surprise = (sample.score[..., chunk.rows] - chance) * sample.weight[:, chunk.rows]
+            # Reusing `chance` keeps the work in cache, but one row shared by all the fits is too small.
+            spare = chance if len(chance) == fits else None
+            surprise = np.subtract(sample.score[..., chunk.rows], chance, out=spare)
+            surprise = np.multiply(surprise, sample.weight[:, chunk.rows], out=spare)
             chunk.add_up(surprise, by_pair)
             by_feature += surprise @ self.covariates[:, chunk.rows].T
         gradient: Floats = np.hstack([self.pairs.net_by_model(by_pair), by_feature])
@@ -119,13 +131,38 @@ class Likelihood:
 
     def _chances(self, parameters: Floats) -> Iterator[tuple[_Chunk, Floats]]:
         """The probability that the first model wins, (fits, rows), a chunk at a time."""
-        against = -parameters
-        gaps = self.pairs.differences(against[:, : self.pairs.models])
+        gaps = self.pairs.differences(-parameters[:, : self.pairs.models])
+        coefficients = parameters[:, self.pairs.models :]
+        if self._settled:
+            drift = coefficients - self._settled[0]
+            if np.abs(drift).sum(axis=1).max() <= NEARBY and gaps.max() < _LARGEST_EXPONENT:
+                yield from self._nearby_chances(np.exp(gaps), drift, self._settled[1])
+                return
         for chunk in self._chunks:
             values = chunk.spread(gaps)
             if len(self.covariates):
-                values += against[:, self.pairs.models :] @ self.covariates[:, chunk.rows]
+                values -= coefficients @ self.covariates[:, chunk.rows]
             with np.errstate(over="ignore"):  # Infinite odds against give the right chance, 0.
                 np.exp(values, out=values)
             values += 1
             yield chunk, np.reciprocal(values, out=values)
+
+    def _nearby_chances(
+        self, pair_odds: Floats, drift: Floats, row_odds: Floats
+    ) -> Iterator[tuple[_Chunk, Floats]]:
+        """The same without an exponential for each row, which would be most of a refit's time.
+
+        The odds against are pair_odds * row_odds * e^-t, with t = drift · x. For t this small, e^-t is
+        (12 - 6t + t²) / (12 + 6t + t²), to within t⁵/720.
+        """
+        for chunk in self._chunks:
+            odd = drift @ self.covariates[:, chunk.rows]
+            favour = odd * odd
+            favour += 12
+            odd *= 6
+            against = favour - odd
+            favour += odd
+            against *= row_odds[chunk.rows]
+            against *= chunk.spread(pair_odds)
+            against += favour
+            yield chunk, np.divide(favour, against, out=favour)
