@@ -7,5 +7,6 @@ def site(request: HttpRequest) -> dict[str, object]:
     return {
         "site_name": settings.ARENA_NAME,
         "data_licence": settings.ARENA_DATA_LICENCE,
+        "has_mail": bool(settings.EMAIL_URL),
         "is_demo": settings.ARENA_DEMO,
     }

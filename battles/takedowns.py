@@ -15,27 +15,32 @@ NOTICE = "[Taken down]"
 
 
 @transaction.atomic
-def take_down_output(output: Output, by: User, reason: str) -> None:
+def take_down(row: Prompt | Output, by: User, reason: str) -> None:
+    if isinstance(row, Prompt):
+        erase_prompt(row)
+    else:
+        _erase_output(row)
+    _log(row, by, reason)
+
+
+def _erase_output(output: Output) -> None:
     # The fingerprint stays, so that importing the same file again does not bring the text back.
     Output.objects.filter(pk=output.pk).update(
         status=Output.Status.TAKEN_DOWN, media=None, **_blanked(len(output.prompt.turns))
     )
     if output.media:
         transaction.on_commit(partial(delete_media, output.media))
-    _log(output, by, reason)
 
 
-@transaction.atomic
-def take_down_prompt(prompt: Prompt, by: User, reason: str) -> None:
+def erase_prompt(prompt: Prompt) -> None:
     """Its outputs go with it, since answers repeat their question."""
     for output in prompt.outputs.exclude(status=Output.Status.TAKEN_DOWN):
-        take_down_output(output, by, reason)
+        _erase_output(output)
     Prompt.objects.filter(pk=prompt.pk).update(
         status=Prompt.Status.TAKEN_DOWN, attachment=None, **_blanked(len(prompt.turns))
     )
     if prompt.attachment:
         transaction.on_commit(partial(delete_media, prompt.attachment))
-    _log(prompt, by, reason)
 
 
 def _blanked(turns: int) -> dict[str, list[str]]:

@@ -2,6 +2,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.contrib.auth.models import User
+from django.utils.translation import gettext as _
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -10,10 +12,16 @@ from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect
 
 from voting.models import Voter
+from voting.pace import TooFastError
 
 
 def is_htmx(request: HttpRequest) -> bool:
     return bool(getattr(request, "htmx", False))
+
+
+def signed_in_user(request: HttpRequest) -> User:
+    assert isinstance(request.user, User)  # the view's decorator has seen to it
+    return request.user
 
 
 def voter_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -27,10 +35,19 @@ def voter_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]
                 request.get_full_path() if request.method == "GET" else reverse("vote")
             )
         elif voter := Voter.objects.filter(user=request.user).first():
-            return view(request, voter, **kwargs)
+            try:
+                return view(request, voter, **kwargs)
+            except TooFastError as error:
+                return _slow_down(error.seconds)
         else:
             elsewhere = redirect("consent")
         # htmx would follow a plain redirect and put a whole page where the battle was.
         return HttpResponseClientRedirect(elsewhere.url) if is_htmx(request) else elsewhere
 
     return guarded
+
+
+def _slow_down(seconds: int) -> HttpResponse:
+    message = _("That was too quick after the last ones. Try again in %(seconds)s s.") % {"seconds": seconds}
+    headers = {"Retry-After": str(seconds)}
+    return HttpResponse(message, status=429, content_type="text/plain; charset=utf-8", headers=headers)

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from django.conf import settings
 from django.db import transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from battles.models import Contestant
 from voting.eligibility import decide_eligibility
-from voting.models import Showing, Side, Vote, Winner
+from voting.models import Eligibility, QualityPolicy, Showing, Side, Vote, Winner
+from voting.pace import spend
+from voting.qualification import record_answer
 from voting.showings import close
 from voting.voters import locked
 
@@ -29,38 +33,60 @@ class Reveal:
     choice: Choice
     vote: Vote
 
+    @property
+    def told_as(self) -> str:
+        """What the voter hears of their vote's eligibility. Gold and qualification are never mentioned."""
+        unspoken = (Eligibility.GOLD, Eligibility.NOT_QUALIFIED)
+        return Eligibility.ELIGIBLE if self.vote.eligibility in unspoken else self.vote.eligibility
+
 
 @transaction.atomic
 def cast_vote(showing: Showing, choice: Choice) -> Vote | None:
     """None when the showing was already closed: whichever request came first stands."""
-    voter = locked(showing.voter)
+    voter, now = locked(showing.voter), timezone.now()
     if not close(showing, Showing.State.VOTED):
         return None
-    now = timezone.now()
+    voter.votes_booked_until = spend(voter.votes_booked_until, settings.ARENA_VOTES_PER_HOUR, now)
     vote = Vote.objects.create(
         showing=showing,
-        winner=_winners(showing)[choice],
-        eligibility=decide_eligibility(voter, showing.prompt, now),
+        winner=_winners(showing.left)[choice],
+        eligibility=decide_eligibility(voter, showing, now),
         cast_at=now,
         time_to_vote=now - showing.shown_at,
     )
+    if showing.qualifying and showing.gold_task:
+        record_answer(voter, showing.gold_task.accepts(vote.winner), QualityPolicy.current())
     voter.votes_cast += 1
-    voter.save(update_fields=["votes_cast"])
-    showing.voter.votes_cast = voter.votes_cast
+    voter.save()
+    showing.voter = voter
     return vote
 
 
-def reveal(showing: Showing) -> Reveal | None:
-    """The only way from a showing to its authors' names. None until its vote is stored."""
-    vote = Vote.objects.filter(showing=showing).first()
-    if vote is None:
-        return None
-    authors = Contestant.objects.in_bulk([output.contestant_id for output in showing.outputs])
-    left, right = (authors[output.contestant_id] for output in showing.outputs)
-    choice = next(choice for choice, winner in _winners(showing).items() if winner == vote.winner)
-    return Reveal(left, right, choice, vote)
+@transaction.atomic
+def skip(showing: Showing) -> None:
+    voter = locked(showing.voter)
+    if close(showing, Showing.State.SKIPPED):
+        voter.skips_booked_until = spend(voter.skips_booked_until, settings.ARENA_SKIPS_PER_HOUR, timezone.now())
+        voter.save(update_fields=["skips_booked_until"])
 
 
-def _winners(showing: Showing) -> dict[Choice, Winner]:
-    left, right = (Winner.A, Winner.B) if showing.left == Side.A else (Winner.B, Winner.A)
+def reveals(showings: QuerySet[Showing]) -> list[Reveal]:
+    """The only way from showings to their authors' names. It yields nothing for one without a stored vote."""
+    votes = (
+        Vote.objects.filter(showing__in=showings)
+        .select_related("showing")
+        .annotate(a=F("showing__battle__output_a__contestant"), b=F("showing__battle__output_b__contestant"))
+        .order_by("id")
+    )
+    authors = Contestant.objects.in_bulk({author for vote in votes for author in (vote.a, vote.b)})
+    revealed = []
+    for vote in votes:
+        left, right = (vote.a, vote.b) if vote.showing.left == Side.A else (vote.b, vote.a)
+        choice = next(choice for choice, won in _winners(vote.showing.left).items() if won == vote.winner)
+        revealed.append(Reveal(authors[left], authors[right], choice, vote))
+    return revealed
+
+
+def _winners(on_left: str) -> dict[Choice, Winner]:
+    left, right = (Winner.A, Winner.B) if on_left == Side.A else (Winner.B, Winner.A)
     return {Choice.LEFT: left, Choice.RIGHT: right, Choice.TIE: Winner.TIE, Choice.BOTH_BAD: Winner.BOTH_BAD}

@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 
-from battles.models import Prompt
-from voting.models import Eligibility, Voter
+from battles.models import Output, Prompt
+from voting.models import Eligibility, QualityPolicy, Showing, Voter
+from voting.qualification import is_qualified
 
 
 @dataclass(frozen=True)
@@ -26,13 +27,21 @@ def provisional_window(voter: Voter, now: datetime) -> Window | None:
     return Window(votes_left, ends_at if now < ends_at else None)
 
 
-def decide_eligibility(voter: Voter, prompt: Prompt, now: datetime) -> Eligibility:
-    if prompt.origin != Prompt.Origin.CURATED:
+def decide_eligibility(voter: Voter, showing: Showing, now: datetime) -> Eligibility:
+    """The reasons that a voter is told come first, so that a gold task reads like any other battle."""
+    prompt = showing.prompt
+    if prompt.origin == Prompt.Origin.AD_HOC:
         return Eligibility.AD_HOC
     if prompt.status != Prompt.Status.APPROVED:
         return Eligibility.PROMPT_NOT_APPROVED
+    if any(output.status != Output.Status.READY for output in showing.outputs):
+        return Eligibility.OUTPUT_WITHDRAWN
     if prompt.author_id is not None and prompt.author_id == voter.user_id:
         return Eligibility.OWN_PROMPT
     if provisional_window(voter, now):
         return Eligibility.PROVISIONAL
+    if showing.gold_task_id is not None:
+        return Eligibility.GOLD
+    if not is_qualified(voter) and QualityPolicy.current().qualification_required:
+        return Eligibility.NOT_QUALIFIED
     return Eligibility.ELIGIBLE

@@ -5,10 +5,13 @@ import secrets
 from django.db import transaction
 from django.db.models import QuerySet
 
-from battles.models import Output, Prompt
+from battles.models import Battle, Output, Prompt
 from voting.choosing import choose_battle
-from voting.models import Showing, Side, Voter
+from voting.gold.serving import choose_gold_task, servable_tasks
+from voting.models import GoldTask, QualityPolicy, Showing, Side, Voter
 from voting.voters import locked
+
+_CHANCE = secrets.SystemRandom()
 
 
 def showings_with_texts(voter: Voter) -> QuerySet[Showing]:
@@ -24,13 +27,8 @@ def current_showing(voter: Voter) -> Showing | None:
         return showing
     if showing:
         close(showing, Showing.State.WITHDRAWN)
-    battle = choose_battle(voter)
-    if battle is None:
-        return None
-    showing = voter.showings.create(
-        battle=battle, prompt_id=battle.prompt_id, left=secrets.choice(Side.values)
-    )
-    return showings_with_texts(voter).get(pk=showing.pk)
+    showing = _next_showing(voter)
+    return showing and showings_with_texts(voter).get(pk=showing.pk)
 
 
 def close(showing: Showing, state: Showing.State) -> bool:
@@ -39,6 +37,29 @@ def close(showing: Showing, state: Showing.State) -> bool:
     if closed:
         showing.state = state
     return bool(closed)
+
+
+def _next_showing(voter: Voter) -> Showing | None:
+    policy = QualityPolicy.current()
+    qualifying = policy.qualification_required and voter.qualification == Voter.Qualification.PENDING
+    if qualifying and (task := choose_gold_task(voter, servable_tasks())):
+        return _show(voter, task.battle, task, qualifying=True)
+    battle = choose_battle(voter)
+    # Gold comes only in place of a real battle, or it would be all that an exhausted pool has left.
+    if battle and _CHANCE.random() < policy.gold_rate:
+        if task := choose_gold_task(voter, servable_tasks().filter(battle__dimension=None)):
+            return _show(voter, task.battle, task)
+    return battle and _show(voter, battle)
+
+
+def _show(voter: Voter, battle: Battle, task: GoldTask | None = None, *, qualifying: bool = False) -> Showing:
+    return voter.showings.create(
+        battle=battle,
+        prompt_id=battle.prompt_id,
+        left=_CHANCE.choice(Side.values),
+        gold_task=task,
+        qualifying=qualifying,
+    )
 
 
 def _still_in_play(showing: Showing) -> bool:

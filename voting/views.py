@@ -7,13 +7,14 @@ from django.views.decorators.http import require_GET, require_http_methods
 from django_htmx.http import reswap, retarget
 
 from battles.pool import playable_prompts
-from voting.access import is_htmx, voter_view
+from voting.access import is_htmx, signed_in_user, voter_view
 from voting.blind import blind_turns
-from voting.casting import Choice, cast_vote, reveal
+from voting.casting import Choice, cast_vote, reveals, skip
 from voting.eligibility import provisional_window
 from voting.forms import ConsentForm
 from voting.models import Report, Showing, Voter
 from voting.showings import close, current_showing, showings_with_texts
+from voting.standing import standing
 from voting.voters import record_consent
 
 SKIP = "skip"
@@ -34,7 +35,7 @@ def showing(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
     if request.method == "POST":
         choice = request.POST.get("choice", "")
         if choice == SKIP:
-            close(shown, Showing.State.SKIPPED)
+            skip(shown)
             return _move_on(request, voter)
         if choice not in tuple(Choice):
             return HttpResponseBadRequest(
@@ -43,12 +44,12 @@ def showing(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
         repeated = cast_vote(shown, Choice(choice)) is None
         if not is_htmx(request):
             return redirect("showing", token)
-    revealed = reveal(shown)
+    revealed = next(iter(reveals(Showing.objects.filter(pk=shown.pk))), None)
     if revealed is None and shown.ad_hoc and shown.state == Showing.State.OPEN:
         return _battle(request, voter, shown)
     if revealed is None:
         return _move_on(request, voter)
-    context: dict[str, object] = {"reveal": revealed, "repeated": repeated, **_standing(voter)}
+    context: dict[str, object] = {"reveal": revealed, "repeated": repeated}
     if is_htmx(request):
         return reswap(retarget(render(request, "voting/reveal.html", context), "#ballot"), "outerHTML")
     return render(request, "voting/vote.html", _contents(shown) | context)
@@ -57,10 +58,9 @@ def showing(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
 @login_required
 @require_http_methods(["GET", "POST"])
 def consent(request: HttpRequest) -> HttpResponse:
-    assert isinstance(request.user, User)
     form = ConsentForm(request.POST or None)
     if form.is_valid():
-        record_consent(request.user)
+        record_consent(signed_in_user(request))
         return redirect("vote")
     return render(request, "voting/consent.html", {"form": form})
 
@@ -74,7 +74,7 @@ def _next_battle(request: HttpRequest, voter: Voter) -> HttpResponse:
 
 
 def _battle(request: HttpRequest, voter: Voter, shown: Showing | None) -> HttpResponse:
-    context = _standing(voter)
+    context: dict[str, object] = {"standing": standing(voter)}
     if shown:
         context |= _contents(shown)
     else:
@@ -89,7 +89,3 @@ def _contents(shown: Showing) -> dict[str, object]:
         "turns": blind_turns(shown),
         "report_kinds": Report.Kind.choices,
     }
-
-
-def _standing(voter: Voter) -> dict[str, object]:
-    return {"votes_cast": voter.votes_cast, "window": provisional_window(voter, timezone.now())}

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from battles.admin.base import acting_user
 from battles.admin.reasons import ask_for_reason
 from battles.models import Output, Prompt
-from battles.takedowns import take_down_output, take_down_prompt
+from battles.takedowns import take_down
 
 
 class TakesDown(admin.ModelAdmin[Any]):
@@ -32,9 +32,6 @@ class TakesDown(admin.ModelAdmin[Any]):
         if not isinstance(reason, str):
             return reason
         for text in texts:
-            if isinstance(text, Prompt):
-                take_down_prompt(text, acting_user(request), reason)
-            else:
-                take_down_output(text, acting_user(request), reason)
+            take_down(text, acting_user(request), reason)
         self.message_user(request, f"Taken down: {len(texts)}.")
         return None

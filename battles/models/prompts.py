@@ -62,6 +62,7 @@ class Prompt(Freezable):
     class Origin(models.TextChoices):
         CURATED = "curated"
         AD_HOC = "ad_hoc", "Ad hoc"
+        GOLD = "gold"
 
     class Status(models.TextChoices):
         DRAFT = "draft"

@@ -1,3 +1,3 @@
-from voting.admin import reports, voters
+from voting.admin import gold, policy, reports, voters
 
-__all__ = ["reports", "voters"]
+__all__ = ["gold", "policy", "reports", "voters"]

@@ -7,17 +7,18 @@ from django.utils import timezone
 
 from voting.eligibility import provisional_window
 from voting.models import Voter
+from voting.qualification import allow_another_attempt, exempt
 
 
 @admin.register(Voter)
 class VoterAdmin(admin.ModelAdmin[Voter]):
-    list_display = ["__str__", "votes_cast", "votes_count", "window_waived", "joined_at"]
-    list_filter = ["window_waived"]
+    list_display = ["__str__", "votes_cast", "past_window", "qualification", "joined_at"]
+    list_filter = ["window_waived", "qualification"]
     list_select_related = ["user"]
     search_fields = ["user__username"]
-    fields = ["user", "joined_at", "consented_at", "votes_cast", "window_waived"]
-    readonly_fields = ["user", "joined_at", "consented_at", "votes_cast"]
-    actions = ["waive_window"]
+    fields = ["user", "joined_at", "consented_at", "votes_cast", "qualification", "window_waived"]
+    readonly_fields = ["user", "joined_at", "consented_at", "votes_cast", "qualification"]
+    actions = ["waive_window", "exempt_voters", "try_again"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -28,12 +29,24 @@ class VoterAdmin(admin.ModelAdmin[Voter]):
     def save_model(self, request: HttpRequest, obj: Voter, form: Any, change: bool) -> None:
         obj.save(update_fields=form.changed_data)  # the voter may be voting meanwhile
 
-    @admin.display(description="New votes count", boolean=True)
-    def votes_count(self, voter: Voter) -> bool:
+    @admin.display(description="Past the window", boolean=True)
+    def past_window(self, voter: Voter) -> bool:
         return provisional_window(voter, timezone.now()) is None
 
     @admin.action(description="Waive the provisional window", permissions=["change"])
     def waive_window(self, request: HttpRequest, chosen: QuerySet[Voter]) -> None:
         for voter in chosen.filter(window_waived=False):
             self.log_change(request, voter, "Waived the provisional window.")
-        self.message_user(request, f"Voters whose next votes count: {chosen.update(window_waived=True)}.")
+        self.message_user(request, f"Windows waived: {chosen.update(window_waived=True)}.")
+
+    @admin.action(description="Exempt from qualification", permissions=["change"])
+    def exempt_voters(self, request: HttpRequest, chosen: QuerySet[Voter]) -> None:
+        for voter in chosen:
+            self.log_change(request, voter, "Exempted from qualification.")
+        self.message_user(request, f"Voters exempted: {exempt(chosen)}.")
+
+    @admin.action(description="Allow another attempt at qualification", permissions=["change"])
+    def try_again(self, request: HttpRequest, chosen: QuerySet[Voter]) -> None:
+        for voter in chosen.filter(qualification=Voter.Qualification.FAILED):
+            self.log_change(request, voter, "Allowed another attempt at qualification.")
+        self.message_user(request, f"Voters who can try again: {allow_another_attempt(chosen)}.")

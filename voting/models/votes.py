@@ -5,6 +5,8 @@ from django.utils import timezone
 from battles.models import Battle, Output, Prompt
 from battles.tokens import TOKEN_LENGTH, new_token
 
+from voting.models.gold import GoldTask
+
 
 class Side(models.TextChoices):
     A = "model_a"
@@ -19,17 +21,26 @@ class Winner(models.TextChoices):
 
 
 class Eligibility(models.TextChoices):
-    """Whether a vote counts and, if not, why. The reasons are public: manifests count votes by them."""
+    """Whether a vote counts and, if not, why. Manifests count votes by every reason but GOLD."""
 
     ELIGIBLE = "eligible"
     AD_HOC = "ad_hoc"
     PROMPT_NOT_APPROVED = "prompt_not_approved"
     OWN_PROMPT = "own_prompt"
+    OUTPUT_WITHDRAWN = "output_withdrawn"
     PROVISIONAL = "provisional"
+    NOT_QUALIFIED = "not_qualified"
+    GOLD = "gold"
 
 
 class Voter(models.Model):
     """Someone who agreed to the publication of their votes. It outlives the account."""
+
+    class Qualification(models.TextChoices):
+        PENDING = "pending"
+        PASSED = "passed"
+        FAILED = "failed"
+        EXEMPT = "exempt"
 
     token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="voter")
@@ -41,6 +52,11 @@ class Voter(models.Model):
         help_text="Votes count from now on. Earlier ones never do.",
     )
     votes_cast = models.PositiveIntegerField(default=0)
+    qualification = models.CharField(max_length=7, choices=Qualification, default=Qualification.PENDING)
+    qualifying_answers = models.PositiveSmallIntegerField(default=0)
+    qualifying_passes = models.PositiveSmallIntegerField(default=0)
+    votes_booked_until = models.DateTimeField(null=True, editable=False)
+    skips_booked_until = models.DateTimeField(null=True, editable=False)
 
     def __str__(self) -> str:
         return self.user.get_username() if self.user else "(deleted account)"
@@ -61,6 +77,8 @@ class Showing(models.Model):
     # The battle's prompt again, so that a voter's history on one prompt is one index look-up.
     prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="+", db_index=False)
     left = models.CharField(max_length=7, choices=Side)
+    gold_task = models.ForeignKey(GoldTask, models.PROTECT, null=True, related_name="showings")
+    qualifying = models.BooleanField(default=False)
     ad_hoc = models.BooleanField(default=False)
     state = models.CharField(max_length=9, choices=State, default=State.OPEN)
     shown_at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,42 @@
+"""What the site holds about a voter. Every vote is treated alike, so none can be told to be gold."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from battles.models import Prompt
+from battles.takedowns import erase_prompt
+from voting.casting import reveals
+from voting.models import Report, Voter
+
+
+def personal_data(user: User, voter: Voter) -> dict[str, Any]:
+    prompts = dict(Prompt.objects.filter(pk__in=voter.showings.values("prompt")).values_list("id", "turns"))
+    votes = [
+        {
+            "cast_at": each.vote.cast_at,
+            "seconds_to_vote": each.vote.time_to_vote.total_seconds(),
+            "prompt": prompts[each.vote.showing.prompt_id],
+            "left_model": each.left and each.left.name,
+            "right_model": each.right and each.right.name,
+            "choice": each.choice.value,
+        }
+        for each in reveals(voter.showings.all())
+    ]
+    return {
+        "account": {"username": user.username, "email": user.email, "joined_at": user.date_joined},
+        "consented_at": voter.consented_at,
+        "votes": votes,
+        "prompts_typed": list(Prompt.objects.filter(author=user).values("created_at", "turns")),
+        "reports": list(Report.objects.filter(showing__voter=voter).values("created_at", "kind", "note")),
+    }
+
+
+@transaction.atomic
+def delete_account(user: User) -> None:
+    """The votes stay, under a token that no longer leads to anyone. What the voter typed goes."""
+    for prompt in Prompt.objects.filter(author=user, origin=Prompt.Origin.AD_HOC):
+        erase_prompt(prompt)
+    Report.objects.filter(showing__voter__user=user).update(note="")
+    user.delete()

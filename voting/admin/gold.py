@@ -1,0 +1,94 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, F, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, path
+
+from battles.admin.tasks import task_page
+from battles.admin.turns import TurnsField, show_content
+from battles.models import Contestant, Dimension
+from humaneval_ratings.errors import InputError
+from voting.gold.making import UNANIMOUS_VOTES, GoldTexts, copy_unanimous_battles, make_gold_task
+from voting.models import GoldTask, Winner
+
+STAND_IN = "Shown at the reveal. Left empty, a model in play stands in."
+
+
+class GoldForm(forms.Form):
+    prompt = TurnsField()
+    first = TurnsField(label="First output")
+    second = TurnsField(label="Second output")
+    answer = forms.ChoiceField(choices=GoldTask.Answer.choices)
+    first_model = forms.ModelChoiceField(Contestant.objects.all(), required=False, help_text=STAND_IN)
+    second_model = forms.ModelChoiceField(Contestant.objects.all(), required=False)
+    dimension = forms.ModelChoiceField(Dimension.objects.all(), required=False, empty_label="Overall preference")
+
+    def run(self) -> str:
+        given = self.cleaned_data
+        texts = GoldTexts(
+            prompt=given["prompt"],
+            outputs=(given["first"], given["second"]),
+            answer=GoldTask.Answer(given["answer"]),
+            authors=(given["first_model"], given["second_model"]),
+            dimension=given["dimension"],
+        )
+        return "Gold task added." if make_gold_task(texts) else "That gold task exists already."
+
+
+class CopyForm(forms.Form):
+    least_votes = forms.IntegerField(
+        min_value=2,
+        max_value=1000,
+        initial=UNANIMOUS_VOTES,
+        help_text="Battles with this many eligible votes, all for one output, become gold tasks.",
+    )
+
+    def run(self) -> str:
+        return f"Gold tasks copied: {copy_unanimous_battles(self.cleaned_data['least_votes'])}."
+
+
+@admin.register(GoldTask)
+class GoldTaskAdmin(admin.ModelAdmin[GoldTask]):
+    list_display = ["__str__", "prompt", "record", "active", "flagged"]
+    list_filter = ["flagged", "active"]
+    list_select_related = ["battle__prompt"]
+    fields = ["question", "first_output", "second_output", "answer", "active", "flagged"]
+    readonly_fields = ["question", "first_output", "second_output"]
+    ordering = ["-flagged", "id"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[GoldTask]:
+        right = Q(showings__vote__winner=F("answer")) | Q(showings__vote__winner=Winner.BOTH_BAD, answer="tie")
+        return GoldTask.objects.annotate(answers=Count("showings__vote"), passes=Count("showings__vote", filter=right))
+
+    def get_urls(self) -> list[URLPattern]:
+        return [path("copy/", self.admin_site.admin_view(self.copy_view), name="copy_gold"), *super().get_urls()]
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        return task_page(request, "Add gold task", "voting.add_goldtask", GoldForm, GoldForm.run)
+
+    def copy_view(self, request: HttpRequest) -> HttpResponse:
+        return task_page(request, "Copy unanimous battles", "voting.add_goldtask", CopyForm, CopyForm.run)
+
+    @admin.display(description="Prompt")
+    def prompt(self, task: GoldTask) -> str:
+        return str(task.battle.prompt)
+
+    @admin.display(description="Right answers")
+    def record(self, task: Any) -> str:
+        return f"{task.passes} of {task.answers}"
+
+    @admin.display(description="Prompt")
+    def question(self, task: GoldTask) -> str:
+        return show_content(task.battle.prompt)
+
+    @admin.display(description="First output")
+    def first_output(self, task: GoldTask) -> str:
+        return show_content(task.battle.output_a)
+
+    @admin.display(description="Second output")
+    def second_output(self, task: GoldTask) -> str:
+        return show_content(task.battle.output_b)

@@ -1,0 +1,43 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from voting.models import QualityPolicy
+from voting.qualification import check_policy, save_policy
+
+
+class PolicyForm(forms.ModelForm[QualityPolicy]):
+    def clean_parameters(self) -> dict[str, Any]:
+        given = self.cleaned_data["parameters"] or {}
+        if not isinstance(given, dict):
+            raise forms.ValidationError('Give an object, such as {"name": 1.5}.')
+        return given
+
+    def clean(self) -> dict[str, Any] | None:
+        if not self.errors:
+            check_policy(QualityPolicy(**self.cleaned_data))
+        return super().clean()
+
+
+@admin.register(QualityPolicy)
+class PolicyAdmin(admin.ModelAdmin[QualityPolicy]):
+    form = PolicyForm
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect("admin:voting_qualitypolicy_change", 1)
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> QualityPolicy:
+        return QualityPolicy.current()
+
+    def save_model(self, request: HttpRequest, obj: QualityPolicy, form: Any, change: bool) -> None:
+        save_policy(obj)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False

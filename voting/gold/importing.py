@@ -1,0 +1,64 @@
+"""Importing a table of gold tasks."""
+
+from pathlib import Path
+
+from django.db import transaction
+
+from battles.importing.cells import Cells, Column, read_cells
+from battles.importing.report import Report
+from battles.models import Contestant, Dimension
+from humaneval_ratings.errors import InputError, quoted
+from humaneval_ratings.tables import column_key
+from voting.gold.making import GoldTexts, make_gold_task
+from voting.models import GoldTask
+
+USUAL_COLUMNS = {
+    "text": ("turns", "text", "prompt", "question"),
+    "first": ("output_a", "answer_a", "response_a", "result_x", "left", "first"),
+    "second": ("output_b", "answer_b", "response_b", "result_y", "right", "second"),
+    "answer": ("answer", "golden", "gold", "winner", "correct"),
+}
+AUTHORS = (Column("model", ("model_a", "model_x")), Column("model", ("model_b", "model_y")))
+ANSWERS = {
+    **dict.fromkeys(("a", "left", "first", "model_a"), GoldTask.Answer.A),
+    **dict.fromkeys(("b", "right", "second", "model_b"), GoldTask.Answer.B),
+    **dict.fromkeys(("tie", "both_bad"), GoldTask.Answer.TIE),
+}
+
+
+@transaction.atomic
+def import_gold(path: Path, named_columns: dict[str, str | None], dimension: Dimension | None = None) -> Report:
+    columns = {role: Column(role, usual, named_columns.get(role)) for role, usual in USUAL_COLUMNS.items()}
+    report = Report()
+    for cells in read_cells(path, columns.values()):
+        report.read += 1
+        texts = GoldTexts(
+            prompt=cells.turns(columns["text"]),
+            outputs=(cells.turns(columns["first"]), cells.turns(columns["second"])),
+            answer=_answer(cells, columns["answer"]),
+            authors=(_author(cells, AUTHORS[0]), _author(cells, AUTHORS[1])),
+            dimension=dimension,
+        )
+        try:
+            made = make_gold_task(texts)
+        except InputError as error:
+            raise cells.error(str(error)) from None
+        if made:
+            report.added += 1
+        else:
+            report.skip(cells, "already stored")
+    return report
+
+
+def _answer(cells: Cells, column: Column) -> GoldTask.Answer:
+    if cells.key_of(column) is None:
+        raise cells.missing(column)
+    given = cells.name(column)
+    if column_key(given) not in ANSWERS:
+        raise cells.error(f"the answer is {quoted(given)}; it must be one of {', '.join(ANSWERS)}")
+    return ANSWERS[column_key(given)]
+
+
+def _author(cells: Cells, column: Column) -> Contestant | None:
+    """A model that this arena does not have would give the task away at the reveal."""
+    return Contestant.objects.filter(name__iexact=cells.name(column)).first()

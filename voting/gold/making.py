@@ -1,0 +1,86 @@
+"""Making gold tasks: from texts, or from battles that voters decided unanimously."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Count, F, Max, Min
+
+from battles.models import Battle, Category, Contestant, Dimension, Output, Prompt
+from battles.pool import playable_outputs
+from battles.texts import fingerprint
+from humaneval_ratings.errors import InputError
+from voting.models import Eligibility, GoldTask, Vote
+
+UNANIMOUS_VOTES = 5
+
+
+@dataclass(frozen=True)
+class GoldTexts:
+    prompt: list[str]
+    outputs: tuple[list[str], list[str]]
+    answer: GoldTask.Answer
+    authors: tuple[Contestant | None, Contestant | None] = (None, None)
+    dimension: Dimension | None = None
+
+
+@transaction.atomic
+def make_gold_task(texts: GoldTexts) -> GoldTask | None:
+    """None when there is such a task already. Its prompt stays out of the pool, and so out of every dump."""
+    _check(texts)
+    twins = Battle.objects.filter(
+        prompt__origin=Prompt.Origin.GOLD,
+        prompt__key=(key := fingerprint([*texts.prompt, *sorted(map(fingerprint, texts.outputs))])),
+        dimension=texts.dimension,
+    )
+    if twins.exists():
+        return None
+    prompt = Prompt.objects.create(
+        key=key,
+        turns=texts.prompt,
+        category=Category.objects.get_or_create(name="gold")[0],
+        origin=Prompt.Origin.GOLD,
+        status=Prompt.Status.APPROVED,
+    )
+    a, b = (
+        Output.objects.create(prompt=prompt, contestant=author, turns=turns)
+        for author, turns in zip(_authors(texts.authors), texts.outputs, strict=True)
+    )
+    prompt.outputs.update(status=Output.Status.READY)  # whoever wrote the task has reviewed it
+    battle = Battle.objects.create(prompt=prompt, output_a=a, output_b=b, dimension=texts.dimension)
+    return GoldTask.objects.create(battle=battle, answer=texts.answer)
+
+
+def _check(texts: GoldTexts) -> None:
+    for turns in (texts.prompt, *texts.outputs):
+        if len(turns) != len(texts.prompt) or not turns or not all(turn.strip() for turn in turns):
+            raise InputError("the prompt and both outputs need a text for every turn")
+    if fingerprint(texts.outputs[0]) == fingerprint(texts.outputs[1]):
+        raise InputError("the two outputs are identical, as no real battle's are")
+    if texts.authors[0] and texts.authors[0] == texts.authors[1]:
+        raise InputError("the two outputs have the same model")
+
+
+def _authors(given: Sequence[Contestant | None]) -> list[Contestant]:
+    """The reveal must look like any other, so an unknown author is stood in for by a model in play."""
+    if all(given):
+        return [author for author in given if author]
+    playing = playable_outputs().filter(prompt__origin=Prompt.Origin.CURATED, prompt__status=Prompt.Status.APPROVED)
+    stand_ins = [each for each in Contestant.objects.filter(pk__in=playing.values("contestant")) if each not in given]
+    if len(stand_ins) < given.count(None):
+        raise InputError("no models are named, and the arena has too few in play to stand in for them")
+    secrets.SystemRandom().shuffle(stand_ins)
+    return [author or stand_ins.pop() for author in given]
+
+
+def copy_unanimous_battles(least_votes: int = UNANIMOUS_VOTES) -> int:
+    """The battle keeps its votes, and stays in play. Only showings made as a gold task test the voter."""
+    tallies = (
+        Vote.objects.filter(eligibility=Eligibility.ELIGIBLE, showing__battle__gold_task=None)
+        .values_list("showing__battle")
+        .annotate(votes=Count("id"), lowest=Min("winner"), highest=Max("winner"))
+        .filter(votes__gte=least_votes, lowest=F("highest"), lowest__in=["model_a", "model_b"])
+    )
+    tasks = [GoldTask(battle_id=battle, answer=answer) for battle, _, answer, _ in tallies]
+    return len(GoldTask.objects.bulk_create(tasks, ignore_conflicts=True))

@@ -1,0 +1,29 @@
+"""What a voter is told about their own progress. It is the same whether they pass, fail or are excluded."""
+
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from voting.eligibility import Window, provisional_window
+from voting.models import QualityPolicy, Voter
+
+
+@dataclass(frozen=True)
+class Standing:
+    votes_cast: int
+    window: Window | None
+    qualifying_votes_left: int
+
+    @property
+    def votes_left(self) -> int:
+        """Before their votes can count."""
+        return max(self.window.votes_left if self.window else 0, self.qualifying_votes_left)
+
+
+def standing(voter: Voter) -> Standing:
+    left = 0
+    if voter.qualification == Voter.Qualification.PENDING:
+        policy = QualityPolicy.current()
+        if policy.qualification_required:
+            left = max(policy.qualifying_tasks - voter.qualifying_answers, 1)
+    return Standing(voter.votes_cast, provisional_window(voter, timezone.now()), left)
