@@ -24,6 +24,9 @@ ARENA_DATA_LICENCE = text("ARENA_DATA_LICENCE", "CC BY 4.0")
 
 ARENA_PROVISIONAL_HOURS = number("ARENA_PROVISIONAL_HOURS", 24.0, high=24 * 365)
 ARENA_PROVISIONAL_VOTES = number("ARENA_PROVISIONAL_VOTES", 10)
+ARENA_VOTES_PER_HOUR = number("ARENA_VOTES_PER_HOUR", 1200, low=1)
+ARENA_SKIPS_PER_HOUR = number("ARENA_SKIPS_PER_HOUR", 120, low=1)
+ARENA_QUALITY_PIPELINE = text("ARENA_QUALITY_PIPELINE", "voting.quality.pipeline.weigh")
 
 ARENA_AD_HOC_PER_VOTER = number("ARENA_AD_HOC_PER_VOTER", 10)
 ARENA_AD_HOC_PER_SITE = number("ARENA_AD_HOC_PER_SITE", 200)
@@ -61,6 +64,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",
     "django_htmx",
     "rest_framework",
 ]
@@ -139,6 +143,16 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
+# Holds only the sign-in rate limits, which all servers must share and which must outlast a Redis outage.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "rate_limits",
+        "KEY_FUNCTION": "arena.privacy.hashed_cache_key",
+        "OPTIONS": {"MAX_ENTRIES": 50_000},
+    }
+}
+
 # Jobs
 
 REDIS_URL = text("REDIS_URL")
@@ -177,8 +191,40 @@ LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "vote"
 ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
 ACCOUNT_SIGNUP_FORM_CLASS = "voting.forms.ConsentForm"
-ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_EMAIL_VERIFICATION = SOCIALACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_ADAPTER = "arena.accounts.AccountAdapter"
+ACCOUNT_RATE_LIMITS = {"signup": f"{number('ARENA_SIGNUPS_PER_HOUR', 30, low=1)}/h/ip"}
+ALLAUTH_TRUSTED_PROXY_COUNT = number("ARENA_TRUSTED_PROXIES", 0, high=10)
+
+EMAIL_URL = text("EMAIL_URL")
+EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+if EMAIL_URL:
+    globals().update(environ.Env.email_url_config(EMAIL_URL))
+    if EMAIL_BACKEND.endswith("dummy.EmailBackend"):
+        raise ImproperlyConfigured("EMAIL_URL must look like smtp+tls://user:password@host:587.")
+    EMAIL_TIMEOUT = 10
+    DEFAULT_FROM_EMAIL = text("ARENA_EMAIL_FROM", f"arena@{urlsplit(ARENA_URL).hostname or 'localhost'}")
+    ACCOUNT_SIGNUP_FIELDS.insert(1, "email*")
+    ACCOUNT_LOGIN_METHODS = {"username", "email"}
+    ACCOUNT_EMAIL_VERIFICATION = SOCIALACCOUNT_EMAIL_VERIFICATION = "mandatory"
+    ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{ARENA_NAME}] "
+    ACCOUNT_CHANGE_EMAIL = True
+
+_issuer = text("ARENA_OIDC_ISSUER")
+SOCIALACCOUNT_AUTO_SIGNUP = False  # the sign-up form asks for consent
+if _issuer:
+    INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")
+    _provider = {
+        "provider_id": "sso",
+        "name": text("ARENA_OIDC_NAME", "Single sign-on"),
+        "client_id": text("ARENA_OIDC_CLIENT_ID"),
+        "secret": text("ARENA_OIDC_SECRET"),
+        "settings": {"server_url": _issuer, "oauth_pkce_enabled": True},
+    }
+    if not _provider["client_id"]:
+        raise ImproperlyConfigured("ARENA_OIDC_ISSUER needs ARENA_OIDC_CLIENT_ID too.")
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}}
 
 # Security
 
@@ -194,7 +240,8 @@ CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
         "base-uri": ["'none'"],
-        "form-action": ["'self'"],
+        # Browsers apply this to the redirect to a sign-in provider, whose address only its issuer knows.
+        "form-action": ["'self'", *([f"{urlsplit(_issuer).scheme}:"] if _issuer else [])],
         "frame-ancestors": ["'none'"],
         "object-src": ["'none'"],
     }

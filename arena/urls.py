@@ -1,12 +1,17 @@
+from allauth.account.decorators import secure_admin_login
 from django.conf import settings
 from django.contrib import admin
-from django.urls import include, path
-from django.views.generic import RedirectView
+from django.urls import include, path, re_path
+from django.views.generic import RedirectView, TemplateView
 
 from arena import views
 
 admin.site.site_header = admin.site.site_title = settings.ARENA_NAME
 admin.site.index_title = "Administration"
+# The admin's own sign-in form has no rate limit.
+admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
+
+_no_mail = TemplateView.as_view(template_name="arena/no_mail.html")
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="leaderboard"), name="home"),
@@ -16,6 +21,8 @@ urlpatterns = [
     path("", include("ratings.urls")),
     path("healthz", views.healthz, name="healthz"),
     path("setup/<str:token>/", views.create_first_admin, name="first_admin"),
+    path("account/", include("voting.account.urls")),
+    *([] if settings.EMAIL_URL else [re_path(r"^accounts/(?:password/reset|email)/$", _no_mail)]),
     path("accounts/", include("allauth.urls")),
     path("admin/", admin.site.urls),
 ]

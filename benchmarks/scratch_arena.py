@@ -12,7 +12,7 @@ PARAGRAPH = "A **simulated** answer, with a sentence of the usual length and not
 
 
 def start_django() -> None:
-    """Set up a new data folder. The database is SQLite there, unless the caller has set BENCHMARK_DATABASE_URL."""
+    """Use a new data folder, and SQLite in it unless BENCHMARK_DATABASE_URL names an empty database."""
     folder = tempfile.mkdtemp(prefix="arena-benchmark-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     os.environ |= {
@@ -26,7 +26,7 @@ def start_django() -> None:
 
 
 def fill_pool(prompts: int, models: int, set_name: str = "simulated") -> None:
-    """Approved prompts in 8 categories with 40 tags, each answered by every model in about 1,300 characters."""
+    """Approved prompts in 8 categories with 40 tags, each with 1,300 characters from every model."""
     from battles.models import Category, Contestant, Output, Prompt, PromptSet, Tag
 
     prompt_set = PromptSet.objects.create(name=set_name)

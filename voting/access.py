@@ -3,11 +3,11 @@ from functools import wraps
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.utils.translation import gettext as _
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect
 

@@ -66,7 +66,9 @@ def cast_vote(showing: Showing, choice: Choice) -> Vote | None:
 def skip(showing: Showing) -> None:
     voter = locked(showing.voter)
     if close(showing, Showing.State.SKIPPED):
-        voter.skips_booked_until = spend(voter.skips_booked_until, settings.ARENA_SKIPS_PER_HOUR, timezone.now())
+        voter.skips_booked_until = spend(
+            voter.skips_booked_until, settings.ARENA_SKIPS_PER_HOUR, timezone.now()
+        )
         voter.save(update_fields=["skips_booked_until"])
 
 

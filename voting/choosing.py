@@ -42,7 +42,10 @@ def _walk_prompts(voter: Voter) -> Iterator[list[int]]:
     """One lap of prompt ids, in growing steps, as the first prompt nearly always has a battle."""
     prompts = playable_prompts().order_by("token")
     start = (
-        voter.showings.filter(ad_hoc=False, gold_task=None).order_by("-id").values_list("prompt__token", flat=True).first()
+        voter.showings.filter(ad_hoc=False, gold_task=None)
+        .order_by("-id")
+        .values_list("prompt__token", flat=True)
+        .first()
     )
     if start is None:
         drawn = secrets.randbelow(prompts.count() or 1)

@@ -12,7 +12,7 @@ class TooFastError(Exception):
 
 
 def spend(busy_until: datetime | None, per_hour: int, now: datetime) -> datetime:
-    """Each act books its share of an hour. Returns the new end of the bookings, unless that is too far off."""
+    """Each act books its share of an hour. Returns the new end of the bookings, if not too far off."""
     share = timedelta(hours=1) / per_hour
     booked = max(busy_until or now, now) + share
     if (excess := booked - now - max(BURST, share)) > timedelta():

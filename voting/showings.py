@@ -45,11 +45,11 @@ def _next_showing(voter: Voter) -> Showing | None:
     if qualifying and (task := choose_gold_task(voter, servable_tasks())):
         return _show(voter, task.battle, task, qualifying=True)
     battle = choose_battle(voter)
-    # Gold comes only in place of a real battle, or it would be all that an exhausted pool has left.
-    if battle and _CHANCE.random() < policy.gold_rate:
-        if task := choose_gold_task(voter, servable_tasks().filter(battle__dimension=None)):
-            return _show(voter, task.battle, task)
-    return battle and _show(voter, battle)
+    if battle is None:
+        return None  # not even gold, which would be all that an exhausted pool has left
+    check = _CHANCE.random() < policy.gold_rate
+    task = choose_gold_task(voter, servable_tasks().filter(battle__dimension=None)) if check else None
+    return _show(voter, task.battle if task else battle, task)
 
 
 def _show(voter: Voter, battle: Battle, task: GoldTask | None = None, *, qualifying: bool = False) -> Showing:

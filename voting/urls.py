@@ -1,6 +1,6 @@
 from django.urls import path
 
-from voting import views
+from voting import reports, views
 from voting.ad_hoc import views as ad_hoc
 
 urlpatterns = [
@@ -9,5 +9,6 @@ urlpatterns = [
     path("vote/ask/", ad_hoc.ask, name="ask"),
     path("vote/ask/<slug:token>/", ad_hoc.question, name="question"),
     path("vote/<slug:token>/offer/", ad_hoc.offer, name="offer"),
+    path("vote/<slug:token>/report/", reports.report, name="report"),
     path("vote/<slug:token>/", views.showing, name="showing"),
 ]

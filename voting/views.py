@@ -1,8 +1,6 @@
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 from django.views.decorators.http import require_GET, require_http_methods
 from django_htmx.http import reswap, retarget
 
@@ -10,10 +8,9 @@ from battles.pool import playable_prompts
 from voting.access import is_htmx, signed_in_user, voter_view
 from voting.blind import blind_turns
 from voting.casting import Choice, cast_vote, reveals, skip
-from voting.eligibility import provisional_window
 from voting.forms import ConsentForm
 from voting.models import Report, Showing, Voter
-from voting.showings import close, current_showing, showings_with_texts
+from voting.showings import current_showing, showings_with_texts
 from voting.standing import standing
 from voting.voters import record_consent
 

@@ -25,4 +25,6 @@ def task_page(
             return redirect("../")
         except InputError as error:
             form.add_error(None, f"Nothing was stored: {error}")
-    return render(request, "admin/task.html", admin.site.each_context(request) | {"title": title, "form": form})
+    return render(
+        request, "admin/task.html", admin.site.each_context(request) | {"title": title, "form": form}
+    )

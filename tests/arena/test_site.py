@@ -9,7 +9,16 @@ from tests.support.builders import Person, command, fill_pool
 from tests.support.site import CHECKOUT
 
 pytestmark = pytest.mark.django_db
-PAGES = ["/", "/vote/", "/leaderboard/", "/downloads/", "/accounts/logout/", "/no-such-page/"]
+PAGES = [
+    "/",
+    "/vote/",
+    "/leaderboard/",
+    "/downloads/",
+    "/account/",
+    "/account/delete/",
+    "/accounts/logout/",
+    "/no-such-page/",
+]
 
 
 def test_no_migration_is_pending():
@@ -18,7 +27,7 @@ def test_no_migration_is_pending():
 
 def test_every_setting_is_documented():
     source = "".join(path.read_text() for path in (CHECKOUT / "arena").rglob("*.py"))
-    read = set(re.findall(r'\b(?:text|flag|number|choice)\(\s*"([A-Z0-9_]+)"', source))
+    read = set(re.findall(r"\b(?:text|flag|number|choice)\(\s*.([A-Z][A-Z0-9_]+)\b", source))
     documented = set(re.findall(r"^\| `([A-Z0-9_]+)`", (CHECKOUT / "docs/settings.md").read_text(), re.M))
     assert read == documented
 
@@ -40,7 +49,7 @@ def test_every_admin_page_opens(admin_client):
     command("publish")
     for model in admin.site._registry:
         base = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
-        assert admin_client.get(base + "?q=a").status_code == 200, base
+        assert admin_client.get(base + "?q=a", follow=True).status_code == 200, base
         assert admin_client.get(base + "add/", follow=True).status_code in (200, 403), base
         if row := model.objects.first():
             assert admin_client.get(f"{base}{row.pk}/change/").status_code == 200, base

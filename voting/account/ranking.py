@@ -32,9 +32,12 @@ def own_ranking(reveals: list[Reveal]) -> list[Placing]:
         battles, votes = Path(scratch, records.BATTLES_FILE), Path(scratch, records.VOTES_FILE)
         numbered = [(str(number), *result) for number, result in enumerate(results)]
         records.write_records(
-            battles, (records.Battle(battle_id=n, category="own", model_a=a, model_b=b) for n, a, b, _ in numbered)
+            battles,
+            (records.Battle(battle_id=n, category="own", model_a=a, model_b=b) for n, a, b, _ in numbered),
         )
-        records.write_records(votes, (records.Vote(vote_id=n, battle_id=n, winner=won) for n, _, _, won in numbered))
+        records.write_records(
+            votes, (records.Vote(vote_id=n, battle_id=n, winner=won) for n, _, _, won in numbered)
+        )
         (board,) = compute_leaderboard(battles, votes, Parameters(bootstrap=1), threads=1).boards
     tally: Counter[tuple[str, str]] = Counter()
     for a, b, winner in results:

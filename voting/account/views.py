@@ -36,7 +36,9 @@ def account(request: HttpRequest, voter: Voter) -> HttpResponse:
 def download(request: HttpRequest, voter: Voter) -> HttpResponse:
     headers = {"Content-Disposition": 'attachment; filename="my-data.json"'}
     layout = {"indent": 2, "ensure_ascii": False}
-    return JsonResponse(personal_data(signed_in_user(request), voter), headers=headers, json_dumps_params=layout)
+    return JsonResponse(
+        personal_data(signed_in_user(request), voter), headers=headers, json_dumps_params=layout
+    )
 
 
 @require_http_methods(["GET", "POST"])

@@ -2,16 +2,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.db.models import Count, F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
 from django.urls import URLPattern, path
 
 from battles.admin.tasks import task_page
 from battles.admin.turns import TurnsField, show_content
 from battles.models import Contestant, Dimension
-from humaneval_ratings.errors import InputError
 from voting.gold.making import UNANIMOUS_VOTES, GoldTexts, copy_unanimous_battles, make_gold_task
 from voting.models import GoldTask, Winner
 
@@ -25,7 +22,9 @@ class GoldForm(forms.Form):
     answer = forms.ChoiceField(choices=GoldTask.Answer.choices)
     first_model = forms.ModelChoiceField(Contestant.objects.all(), required=False, help_text=STAND_IN)
     second_model = forms.ModelChoiceField(Contestant.objects.all(), required=False)
-    dimension = forms.ModelChoiceField(Dimension.objects.all(), required=False, empty_label="Overall preference")
+    dimension = forms.ModelChoiceField(
+        Dimension.objects.all(), required=False, empty_label="Overall preference"
+    )
 
     def run(self) -> str:
         given = self.cleaned_data
@@ -61,11 +60,18 @@ class GoldTaskAdmin(admin.ModelAdmin[GoldTask]):
     ordering = ["-flagged", "id"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[GoldTask]:
-        right = Q(showings__vote__winner=F("answer")) | Q(showings__vote__winner=Winner.BOTH_BAD, answer="tie")
-        return GoldTask.objects.annotate(answers=Count("showings__vote"), passes=Count("showings__vote", filter=right))
+        right = Q(showings__vote__winner=F("answer")) | Q(
+            showings__vote__winner=Winner.BOTH_BAD, answer="tie"
+        )
+        return GoldTask.objects.annotate(
+            answers=Count("showings__vote"), passes=Count("showings__vote", filter=right)
+        )
 
     def get_urls(self) -> list[URLPattern]:
-        return [path("copy/", self.admin_site.admin_view(self.copy_view), name="copy_gold"), *super().get_urls()]
+        return [
+            path("copy/", self.admin_site.admin_view(self.copy_view), name="copy_gold"),
+            *super().get_urls(),
+        ]
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         return task_page(request, "Add gold task", "voting.add_goldtask", GoldForm, GoldForm.run)

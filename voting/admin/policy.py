@@ -1,7 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -30,7 +29,9 @@ class PolicyAdmin(admin.ModelAdmin[QualityPolicy]):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return redirect("admin:voting_qualitypolicy_change", 1)
 
-    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> QualityPolicy:
+    def get_object(
+        self, request: HttpRequest, object_id: str, from_field: str | None = None
+    ) -> QualityPolicy:
         return QualityPolicy.current()
 
     def save_model(self, request: HttpRequest, obj: QualityPolicy, form: Any, change: bool) -> None:

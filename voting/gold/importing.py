@@ -27,7 +27,9 @@ ANSWERS = {
 
 
 @transaction.atomic
-def import_gold(path: Path, named_columns: dict[str, str | None], dimension: Dimension | None = None) -> Report:
+def import_gold(
+    path: Path, named_columns: dict[str, str | None], dimension: Dimension | None = None
+) -> Report:
     columns = {role: Column(role, usual, named_columns.get(role)) for role, usual in USUAL_COLUMNS.items()}
     report = Report()
     for cells in read_cells(path, columns.values()):

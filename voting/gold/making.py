@@ -66,8 +66,12 @@ def _authors(given: Sequence[Contestant | None]) -> list[Contestant]:
     """The reveal must look like any other, so an unknown author is stood in for by a model in play."""
     if all(given):
         return [author for author in given if author]
-    playing = playable_outputs().filter(prompt__origin=Prompt.Origin.CURATED, prompt__status=Prompt.Status.APPROVED)
-    stand_ins = [each for each in Contestant.objects.filter(pk__in=playing.values("contestant")) if each not in given]
+    playing = playable_outputs().filter(
+        prompt__origin=Prompt.Origin.CURATED, prompt__status=Prompt.Status.APPROVED
+    )
+    stand_ins = [
+        each for each in Contestant.objects.filter(pk__in=playing.values("contestant")) if each not in given
+    ]
     if len(stand_ins) < given.count(None):
         raise InputError("no models are named, and the arena has too few in play to stand in for them")
     secrets.SystemRandom().shuffle(stand_ins)

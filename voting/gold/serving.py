@@ -20,8 +20,11 @@ def servable_tasks() -> QuerySet[GoldTask]:
 def choose_gold_task(voter: Voter, among: QuerySet[GoldTask]) -> GoldTask | None:
     """One that they have not been shown, with no output whose author they were told."""
     a, b = OuterRef("battle__output_a"), OuterRef("battle__output_b")
-    shares_output = Q(battle__output_a=a) | Q(battle__output_a=b) | Q(battle__output_b=a) | Q(battle__output_b=b)
+    shares_output = (
+        Q(battle__output_a=a) | Q(battle__output_a=b) | Q(battle__output_b=a) | Q(battle__output_b=b)
+    )
     spoiled = voter.showings.filter(
-        Q(battle=OuterRef("battle")) | Q(shares_output, state=Showing.State.VOTED), prompt=OuterRef("battle__prompt")
+        Q(battle=OuterRef("battle")) | Q(shares_output, state=Showing.State.VOTED),
+        prompt=OuterRef("battle__prompt"),
     )
     return among.exclude(Exists(spoiled)).select_related("battle").order_by("?").first()

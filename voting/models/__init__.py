@@ -1,5 +1,18 @@
+from voting.models.gold import GoldTask
+from voting.models.policy import QualityPolicy
 from voting.models.questions import Question
 from voting.models.reports import Report
 from voting.models.votes import Eligibility, Showing, Side, Vote, Voter, Winner
 
-__all__ = ["Eligibility", "Question", "Report", "Showing", "Side", "Vote", "Voter", "Winner"]
+__all__ = [
+    "Eligibility",
+    "GoldTask",
+    "QualityPolicy",
+    "Question",
+    "Report",
+    "Showing",
+    "Side",
+    "Vote",
+    "Voter",
+    "Winner",
+]

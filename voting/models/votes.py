@@ -4,7 +4,6 @@ from django.utils import timezone
 
 from battles.models import Battle, Output, Prompt
 from battles.tokens import TOKEN_LENGTH, new_token
-
 from voting.models.gold import GoldTask
 
 

@@ -14,7 +14,9 @@ class Command(ArenaCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
-        parser.add_argument("--dimension", metavar="NAME", type=name_argument, help="the criterion of the answers")
+        parser.add_argument(
+            "--dimension", metavar="NAME", type=name_argument, help="the criterion of the answers"
+        )
         for role in USUAL_COLUMNS:
             parser.add_argument(f"--{role}-column", metavar="NAME")
 

@@ -1,0 +1,139 @@
+"""Mail and OpenID Connect, each against a small server of the test's own."""
+
+import json
+import re
+import threading
+import time
+from email import message_from_bytes
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+import jwt
+import pytest
+from aiosmtpd.controller import Controller
+from cryptography.hazmat.primitives.asymmetric import rsa
+from playwright.sync_api import expect
+
+from tests.journeys.loop import PASSWORD
+from tests.support.services import free_port
+from tests.support.site import Site
+
+
+class Inbox(list):
+    async def handle_DATA(self, server, session, envelope):
+        self.append(message_from_bytes(envelope.content).get_payload(decode=True).decode())
+        return "250 OK"
+
+    def last_link(self):
+        return re.search(r"http://\S+", self[-1])[0]
+
+
+class Issuer(BaseHTTPRequestHandler):
+    key = rsa.generate_private_key(65537, 2048)
+    claims = {
+        "sub": "42",
+        "preferred_username": "federated",
+        "email": "sso@example.org",
+        "email_verified": True,
+    }
+
+    def do_GET(self):
+        base, address = f"http://localhost:{self.server.server_port}", urlsplit(self.path)
+        if address.path == "/authorization_endpoint":
+            asked = parse_qs(address.query)
+            self.send_response(302)
+            self.send_header(
+                "Location",
+                f"{asked['redirect_uri'][0]}?{urlencode({'code': 'c', 'state': asked['state'][0]})}",
+            )
+            return self.end_headers()
+        identity = self.claims | {"iss": base, "aud": "arena", "exp": time.time() + 60}
+        places = ("authorization_endpoint", "token_endpoint", "userinfo_endpoint", "jwks_uri")
+        public_key = jwt.algorithms.RSAAlgorithm.to_jwk(self.key.public_key(), as_dict=True)
+        replies = {
+            "/.well-known/openid-configuration": {
+                "issuer": base,
+                **{each: f"{base}/{each}" for each in places},
+            },
+            "/token_endpoint": {
+                "access_token": "t",
+                "id_token": jwt.encode(identity, self.key, "RS256", {"kid": "1"}),
+            },
+            "/userinfo_endpoint": self.claims,
+            "/jwks_uri": {"keys": [public_key | {"kid": "1"}]},
+        }
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        return self.wfile.write(json.dumps(replies[address.path]).encode())
+
+    do_POST = do_GET
+
+
+@pytest.fixture(scope="module")
+def arena(tmp_path_factory):
+    inbox = Inbox()
+    mail = Controller(inbox, hostname="127.0.0.1", port=free_port())
+    issuer = ThreadingHTTPServer(("127.0.0.1", 0), Issuer)
+    site = Site(
+        tmp_path_factory.mktemp("arena"),
+        EMAIL_URL=f"smtp://127.0.0.1:{mail.port}",
+        ARENA_OIDC_ISSUER=f"http://localhost:{issuer.server_port}",
+        ARENA_OIDC_CLIENT_ID="arena",
+    )
+    site.inbox = inbox
+    mail.start()
+    threading.Thread(target=issuer.serve_forever).start()
+    try:
+        with site.serving():
+            yield site
+    finally:
+        mail.stop()
+        issuer.shutdown()
+
+
+def submit(page, **fields):
+    for name, value in fields.items():
+        page.set_checked(f"[name={name}]", True) if value is True else page.fill(f"[name={name}]", value)
+    with page.expect_navigation():
+        page.locator("main [type=submit]").first.click()
+
+
+def test_an_address_is_verified_and_a_password_reset_by_mail(arena, page):
+    page.goto(f"{arena.url}/accounts/signup/")
+    submit(
+        page,
+        username="reader",
+        email="reader@example.org",
+        password1=PASSWORD,
+        password2=PASSWORD,
+        consent=True,
+    )
+    page.goto(f"{arena.url}/vote/")
+    assert "/accounts/login/" in page.url
+    page.goto(arena.inbox.last_link())
+    submit(page)
+    page.goto(f"{arena.url}/accounts/password/reset/")
+    submit(page, email="reader@example.org")
+    page.goto(arena.inbox.last_link())
+    submit(page, password1="another long phrase", password2="another long phrase")
+    page.goto(f"{arena.url}/vote/")
+    submit(page, login="reader@example.org", password="another long phrase")
+    expect(page.locator("h1")).to_contain_text("nothing to judge")
+
+
+def test_an_account_from_before_mail_was_configured_still_signs_in(arena, page):
+    arena.python(f"User.objects.create_superuser('first', password='{PASSWORD}')")
+    page.goto(f"{arena.url}/admin/")
+    submit(page, login="first", password=PASSWORD)
+    expect(page.locator("#votes-allowed")).to_be_visible()
+
+
+def test_openid_connect_signs_a_voter_up_with_consent(arena, page):
+    page.goto(f"{arena.url}/accounts/login/")
+    page.get_by_text("Single sign-on").click()
+    submit(page)
+    submit(page, consent=True)
+    expect(page.locator("h1")).to_contain_text("nothing to judge")
+    assert arena.python("print(Voter.objects.get(user__email='sso@example.org'))") == "federated"

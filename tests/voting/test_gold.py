@@ -1,0 +1,175 @@
+import json
+import re
+
+import pytest
+from django.core.management import CommandError
+
+from battles.models import Contestant
+from tests.support.builders import MODELS, Person, command, download, dumped, fill_pool, write_jsonl
+from voting.models import GoldTask, QualityPolicy, Showing, Vote, Voter
+
+pytestmark = pytest.mark.django_db
+POLICY = "/admin/voting/qualitypolicy/1/change/"
+ON = {"qualification_required": "on", "qualifying_tasks": 10, "passes_needed": 8, "gold_rate": 0}
+
+
+def add_gold(tmp_path, count):
+    """In each, the reply that ends in 0 is the right one."""
+    rows = [
+        {"prompt": f"Question {n}", "output_a": f"reply {n}-0", "output_b": f"reply {n}-1", "answer": "A"}
+        for n in range(100, 100 + count)
+    ]
+    return command("import_gold", write_jsonl(tmp_path / "gold.jsonl", rows))
+
+
+def take_test(person, mistakes, tasks=10):
+    pages = []
+    for number in range(tasks):
+        page = person.look()
+        right, wrong = ("left", "right") if page.replies[0].endswith("-0") else ("right", "left")
+        pages += [page.text, person.answer(page, wrong if number < mistakes else right).text]
+    return pages
+
+
+def skeleton(text):
+    text = re.sub(r"reply \d+-\d|Question \d+|\b[A-Za-z0-9]{24,64}\b|so far: \d+|<bdi>.*?</bdi>", "", text)
+    return text.replace(" chosen", "").replace(" · your choice", "")
+
+
+def last_stamp(person):
+    return Vote.objects.filter(showing__voter=person.voter).latest("id").eligibility
+
+
+@pytest.mark.parametrize("waived", [True, False])
+def test_gold_looks_like_any_battle_before_and_after_the_vote(tmp_path, waived):
+    fill_pool(prompts=2)
+    add_gold(tmp_path, 1)
+    seen = []
+    for rate in (0, 1):
+        QualityPolicy(pk=1, gold_rate=rate).save()
+        person = Person(f"voter-{rate}", window_waived=waived)
+        page = person.look()
+        reveal = person.answer(page, "left").text
+        assert set(re.findall(r"<bdi>(.*?)</bdi>", reveal)) == set(MODELS[:2])
+        data = person.client.get("/account/data.json").json()["votes"]
+        seen.append((skeleton(page.text), skeleton(reveal), list(data[0])))
+    assert seen[0] == seen[1]
+    assert Showing.objects.filter(gold_task__isnull=False).count() == 1
+
+
+def test_gold_reaches_no_dump(tmp_path):
+    fill_pool(prompts=2)
+    add_gold(tmp_path, 3)
+    QualityPolicy(pk=1, gold_rate=1).save()
+    Person().vote(times=4)
+    command("publish")
+    assert len(dumped("votes.jsonl")) == len(dumped("battles.jsonl")) == len(dumped("prompts.jsonl")) == 1
+    assert b"reply 10" not in download("outputs.jsonl")
+    assert json.loads(download("manifest.json"))["left_out"] == {}
+
+
+def test_gold_is_never_all_that_is_left(tmp_path):
+    fill_pool()
+    person = Person()
+    person.vote()
+    add_gold(tmp_path, 1)
+    QualityPolicy(pk=1, gold_rate=1).save()
+    assert not person.look().action
+
+
+def test_llmfaos_known_pairs_import_once(shared_data):
+    path = shared_data / "llmfao/pairs-crowd-training.jsonl"
+    with pytest.raises(CommandError, match=r"line 1: .*too few in play"):
+        command("import_gold", path)
+    fill_pool()
+    assert "7 added" in command("import_gold", path)
+    assert "0 added, 7 skipped" in command("import_gold", path)
+    first = GoldTask.objects.earliest("id")
+    assert (first.battle.output_a.turns, first.answer) == (["Nike"], "model_a")
+
+
+def test_an_unknown_answer_is_never_guessed(tmp_path):
+    fill_pool()
+    (tmp_path / "gold.csv").write_text("prompt,output_a,output_b,answer\nOne,x,y,a\nTwo,x,y,neither\n")
+    with pytest.raises(CommandError, match="line 3: the answer is 'neither'"):
+        command("import_gold", tmp_path / "gold.csv")
+    assert not GoldTask.objects.exists()
+
+
+def test_a_gold_task_is_written_in_the_admin(admin_client):
+    fill_pool()
+    author = Contestant.objects.last()
+    form = {"prompt": "2+2?", "first": "5", "second": "4", "answer": "model_b", "first_model": author.pk}
+    admin_client.post("/admin/voting/goldtask/add/", form)
+    battle = GoldTask.objects.get(answer="model_b").battle
+    assert (battle.output_a.contestant, battle.output_b.turns) == (author, ["4"])
+    assert "identical" in admin_client.post("/admin/voting/goldtask/add/", form | {"first": "4"}).text
+
+
+def test_a_unanimous_battle_is_copied_and_keeps_its_votes(admin_client):
+    fill_pool(prompts=2)
+    people = [Person(f"voter-{number}") for number in range(3)]
+    for number, person in enumerate(people):
+        for _ in range(2):
+            page = person.look()
+            dissent = number == 0 and "Question 1" in page.text
+            person.answer(page, "tie" if dissent else ("left", "right")[page.authors.index(MODELS[1])])
+    admin_client.post("/admin/voting/goldtask/copy/", {"least_votes": 3})
+    task = GoldTask.objects.get()
+    assert (task.battle.prompt.turns, task.answer) == (["Question 0"], "model_b")
+    QualityPolicy(pk=1, gold_rate=1).save()
+    Person("tested").vote()
+    command("publish")
+    assert (Vote.objects.count(), len(dumped("votes.jsonl"))) == (7, 6)
+
+
+def test_qualification_is_refused_with_too_few_gold_tasks(admin_client, tmp_path):
+    fill_pool()
+    add_gold(tmp_path, 9)
+    assert "needs 10 gold tasks in service, and there are 9" in admin_client.post(POLICY, ON).text
+    assert not QualityPolicy.current().qualification_required
+
+
+def test_eight_of_ten_qualifies_and_the_site_never_says_who_failed(admin_client, tmp_path):
+    fill_pool(prompts=3)
+    add_gold(tmp_path, 20)
+    veteran = Person("veteran")
+    veteran.vote()
+    admin_client.post(POLICY, ON)
+    passing, failing = Person("passing"), Person("failing")
+    assert "Introductory votes left: 10" in passing.client.get("/account/").text
+    seen = [
+        [skeleton(page) for page in [*take_test(person, mistakes), *take_test(person, 0, tasks=2)]]
+        for person, mistakes in ((passing, 2), (failing, 3))
+    ]
+    assert seen[0] == seen[1]
+    veteran.vote()
+    assert [last_stamp(each) for each in (veteran, passing, failing)] == [
+        "eligible",
+        "eligible",
+        "not_qualified",
+    ]
+
+    assert Showing.objects.filter(voter=failing.voter, qualifying=True).count() == 10  # no second attempt
+    admin_client.post("/admin/voting/voter/", {"action": "try_again", "_selected_action": failing.voter.pk})
+    take_test(failing, 0, tasks=11)
+    assert last_stamp(failing) == "eligible"
+
+
+def test_qualification_does_not_shorten_the_provisional_window(admin_client, tmp_path):
+    fill_pool()
+    add_gold(tmp_path, 10)
+    admin_client.post(POLICY, ON)
+    person = Person(window_waived=False)
+    take_test(person, 0, tasks=11)
+    assert (Voter.objects.get().qualification, last_stamp(person)) == ("passed", "provisional")
+
+
+def test_skipping_the_tasks_qualifies_no_one(admin_client, tmp_path):
+    fill_pool()
+    add_gold(tmp_path, 10)
+    admin_client.post(POLICY, ON)
+    person = Person()
+    person.vote("skip", times=3)
+    take_test(person, 0, tasks=8)
+    assert last_stamp(person) == "not_qualified"
