@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 
 from voting.models import QualityPolicy
 from voting.qualification import check_policy, save_policy
+from voting.quality.parameters import read_parameters
 
 
 class PolicyForm(forms.ModelForm[QualityPolicy]):
@@ -14,6 +15,10 @@ class PolicyForm(forms.ModelForm[QualityPolicy]):
         given = self.cleaned_data["parameters"] or {}
         if not isinstance(given, dict):
             raise forms.ValidationError('Give an object, such as {"name": 1.5}.')
+        try:
+            read_parameters(given)
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
         return given
 
     def clean(self) -> dict[str, Any] | None:
