@@ -33,7 +33,8 @@ def main(folder: Path, out: Path) -> None:
     raw = BradleyTerry(pairs.n_competitors).compute_ratings_and_cis(pairs)
     rows = ContextualPairDataset.from_pandas(frame, FEATURES, reweighted=False)
     rows.weights = jnp.asarray(frame["weight"].to_numpy())
-    styled = ContextualBradleyTerry(rows.n_competitors, len(FEATURES)).compute_ratings_and_cis(rows)
+    # The default penalty shrinks the style coefficients to a fraction, which is a different problem.
+    styled = ContextualBradleyTerry(rows.n_competitors, len(FEATURES), reg=1e-9).compute_ratings_and_cis(rows)
 
     fields = ("competitors", "ratings", "rating_lower", "rating_upper")
     fits = {"raw": raw, "style_controlled": styled}

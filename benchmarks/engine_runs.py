@@ -13,6 +13,7 @@ from benchmarks.simulated_votes import Shape, write_simulated_dump
 
 ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "benchmarks" / ".work"
+DISTURBED_CORES = 0.15
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Run:
     seconds: float
     megabytes: float  # the peak, of the command and its child processes together
     other_cores: float  # how many cores the rest of the machine kept busy meanwhile
+
+    @property
+    def disturbed(self) -> bool:
+        return self.other_cores > DISTURBED_CORES
 
 
 def environment(name: str, *requirements: str, python: str = sys.executable) -> Path:
@@ -39,6 +44,14 @@ def simulated_dump(shape: Shape) -> Path:
         write_simulated_dump(unfinished, shape)
         unfinished.rename(folder)
     return folder
+
+
+def wait_for_quiet(seconds: int) -> None:
+    for _ in range(seconds):
+        busy = _busy_seconds()
+        time.sleep(1)
+        if _busy_seconds() - busy <= DISTURBED_CORES:
+            return
 
 
 def measure(command: list[str | Path], folder: Path) -> Run:

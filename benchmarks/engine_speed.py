@@ -12,13 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.engine_runs import ROOT, Run, environment, measure, simulated_dump
+from benchmarks.engine_runs import ROOT, Run, environment, measure, simulated_dump, wait_for_quiet
 from benchmarks.simulated_votes import Shape
 from humaneval_ratings.leaderboard import decode_leaderboard
 
 STANDARD = Shape(votes=1_000_000, models=100)
 PEER = ("arena-rank==0.1.1", "pyarrow")
-DISTURBED_CORES = 0.15
+ATTEMPTS = 3
 
 Job = tuple[list[str | Path], Path]
 
@@ -53,14 +53,21 @@ def main() -> None:
     runs: dict[str, list[Run]] = {name: [] for name in jobs}
     for _ in range(options.repeats):
         for name, job in jobs.items():
-            runs[name].append(run := measure(*job))
-            note = f", DISTURBED: {run.other_cores:.2f} cores were busy elsewhere"
-            print(
-                f"{name}: {run.seconds:.2f} s{note if run.other_cores > DISTURBED_CORES else ''}", flush=True
-            )
+            runs[name].append(_quietest_run(name, job))
     _report(runs)
     if options.suite == "peer":
         _compare_answers(standard)
+
+
+def _quietest_run(name: str, job: Job) -> Run:
+    """Try again if something else used the machine meanwhile."""
+    attempts: list[Run] = []
+    while len(attempts) < ATTEMPTS and all(run.disturbed for run in attempts):
+        wait_for_quiet(20)
+        attempts.append(run := measure(*job))
+        note = f", DISTURBED: {run.other_cores:.2f} cores were busy elsewhere" if run.disturbed else ""
+        print(f"{name}: {run.seconds:.2f} s, {run.megabytes:,.0f} MB{note}", flush=True)
+    return min(attempts, key=lambda run: run.other_cores)
 
 
 def _report(runs: dict[str, list[Run]]) -> None:
