@@ -28,7 +28,9 @@ def playable_prompts() -> QuerySet[Prompt]:
 
 
 def playable_outputs() -> QuerySet[Output]:
-    return Output.objects.filter(status=Output.Status.READY, contestant__retired_at=None)
+    return Output.objects.filter(
+        status=Output.Status.READY, contestant__retired_at=None, contestant__unreleased=False
+    )
 
 
 def entries_by_prompt(prompt_ids: Collection[int]) -> dict[int, list[Entry]]:

@@ -46,6 +46,7 @@ def cast_vote(showing: Showing, choice: Choice) -> Vote | None:
     voter, now = locked(showing.voter), timezone.now()
     if not close(showing, Showing.State.VOTED):
         return None
+    Showing.objects.filter(pk=showing.pk).update(told=True)
     voter.votes_booked_until = spend(voter.votes_booked_until, settings.ARENA_VOTES_PER_HOUR, now)
     vote = Vote.objects.create(
         showing=showing,

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from battles.models import Battle
 from battles.pool import entries_by_prompt, open_arena_battle, playable_prompts, possible_pairs
-from voting.models import Showing, Voter
+from voting.models import Voter
 
 LARGEST_STEP = 256
 
@@ -42,7 +42,7 @@ def _walk_prompts(voter: Voter) -> Iterator[list[int]]:
     """One lap of prompt ids, in growing steps, as the first prompt nearly always has a battle."""
     prompts = playable_prompts().order_by("token")
     start = (
-        voter.showings.filter(ad_hoc=False, gold_task=None)
+        voter.showings.filter(ad_hoc=False, gold_task=None, round=None)
         .order_by("-id")
         .values_list("prompt__token", flat=True)
         .first()
@@ -60,10 +60,10 @@ def _walk_prompts(voter: Voter) -> Iterator[list[int]]:
 def _histories(voter: Voter, prompt_ids: Collection[int]) -> dict[int, History]:
     histories: dict[int, History] = defaultdict(History)
     showings = voter.showings.filter(prompt__in=prompt_ids)
-    for prompt_id, state, a, b in showings.values_list(
-        "prompt", "state", "battle__output_a", "battle__output_b"
+    for prompt_id, told, a, b in showings.values_list(
+        "prompt", "told", "battle__output_a", "battle__output_b"
     ):
         histories[prompt_id].pairs.add((a, b))
-        if state == Showing.State.VOTED:
+        if told:
             histories[prompt_id].told |= {a, b}
     return histories

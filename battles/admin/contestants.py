@@ -23,7 +23,7 @@ class ContestantAdmin(FreezableAdmin[Contestant]):
     ordering = ["name"]
     actions = ["generate", "retire", "reinstate"]
     fieldsets = [
-        (None, {"fields": ["name", "maker", "licence", "aliases", "entered_at", "retired_at"]}),
+        (None, {"fields": ["name", "maker", "licence", "aliases", "unreleased", "entered_at", "retired_at"]}),
         (
             "Generation",
             {"fields": ["endpoint", "api_name", "produces", "sees_images", "hears_audio", "answers_ad_hoc"]},

@@ -6,6 +6,7 @@ from battles.models.generation_settings import GenerationSettings
 from battles.models.outputs import Output
 from battles.models.prompts import Category, Modality, Prompt, PromptSet, Tag
 from battles.models.rounds import Dimension, Round
+from battles.models.translations import Translation
 
 __all__ = [
     "Battle",
@@ -22,4 +23,5 @@ __all__ = [
     "PromptSet",
     "Round",
     "Tag",
+    "Translation",
 ]

@@ -16,8 +16,18 @@ class Battle(models.Model):
     output_b = models.ForeignKey(Output, models.PROTECT, related_name="battles_as_b")
     round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="battles")
     dimension = models.ForeignKey(Dimension, models.PROTECT, null=True, related_name="battles")
+    free_places = models.PositiveSmallIntegerField(
+        default=0, help_text="In a round: the votes that it needs and that no open showing is about to give."
+    )
 
     class Meta:
+        indexes = [
+            models.Index(
+                fields=["round", "free_places", "id"],
+                condition=models.Q(free_places__gt=0),
+                name="battle_queue",
+            )
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=models.Q(output_a__lt=models.F("output_b")), name="battle_outputs_in_order"

@@ -34,6 +34,9 @@ class Contestant(Freezable):
         blank=True,
         help_text="Other names for it or its maker, one a line. An output that uses one is held for review.",
     )
+    unreleased = models.BooleanField(
+        default=False, help_text="It plays only in private rounds, and no public page names it."
+    )
     entered_at = models.DateTimeField(null=True, editable=False, help_text="When it had its first battle.")
     retired_at = models.DateTimeField(null=True, editable=False)
 
@@ -112,6 +115,6 @@ class Contestant(Freezable):
         # A model known only from imports can still be given an endpoint.
         generated = self.outputs.filter(settings__isnull=False).exists()
         return (
-            *(("name",) if self.entered_at else ()),
+            *(("name", "unreleased") if self.entered_at else ()),
             *(("api_name", "produces", *EXCEPTION_FIELDS) if generated else ()),
         )

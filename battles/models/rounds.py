@@ -1,35 +1,130 @@
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from battles.models.contestants import Contestant
 from battles.models.frozen import Freezable
+from battles.models.generation_settings import GenerationSettings
 from battles.models.prompts import PromptSet
+from battles.tokens import TOKEN_LENGTH, new_token
 from humaneval_ratings.records import MAX_NAME_LENGTH
 
-
-class Round(models.Model):
-    """Battles that are rated apart from the open arena."""
-
-    name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
-    source = models.CharField(
-        max_length=MAX_NAME_LENGTH,
-        blank=True,
-        editable=False,
-        help_text="Set when the round is imported history.",
-    )
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return self.name
+USER = settings.AUTH_USER_MODEL
+PROTOCOL_FIELDS = (
+    "name",
+    "description",
+    "overall_set",
+    "battles_per_model",
+    "votes_per_battle",
+    "counting",
+    "qualification",
+    "settings",
+    "seed",
+    "voters",
+    "reveal",
+    "private",
+)
 
 
 class Dimension(Freezable):
     """A prompt set and the single criterion that voters choose by."""
 
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
-    criterion = models.TextField(help_text="The question put to voters.")
+    criterion = models.CharField(max_length=500, help_text="The question put to voters.")
     prompt_set = models.ForeignKey(PromptSet, models.PROTECT, related_name="dimensions")
+
+    class Meta:
+        ordering = ["name"]
 
     def __str__(self) -> str:
         return self.name
 
     def frozen_fields(self) -> tuple[str, ...]:
         return ("name", "criterion", "prompt_set") if self.battles.exists() else ()
+
+
+class Round(Freezable):
+    """A benchmark with a frozen, published protocol; or imported history, which has only a name."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        CLOSING = "closing"  # voting has ended, and a worker has yet to freeze the weights
+        CLOSED = "closed"
+
+    class Counting(models.TextChoices):
+        MAJORITY = "majority", "By weighted majority"
+        VOTES = "votes", "By single votes"
+
+    class Voters(models.TextChoices):
+        ANYONE = "anyone", "Anyone with an account"
+        INVITED = "invited", "Invited voters only"
+
+    class Reveal(models.TextChoices):
+        CLOSE = "close", "At the close"
+        VOTE = "vote", "After each vote"
+
+    token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
+    name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
+    description = models.TextField(blank=True)
+    source = models.CharField(max_length=MAX_NAME_LENGTH, blank=True, editable=False)
+    state = models.CharField(max_length=7, choices=State, default=State.DRAFT, editable=False)
+    organisers = models.ManyToManyField(
+        USER, blank=True, limit_choices_to={"is_staff": True}, related_name="+"
+    )
+
+    contestants = models.ManyToManyField(Contestant, related_name="rounds", verbose_name="models")
+    dimensions = models.ManyToManyField(Dimension, blank=True, related_name="rounds")
+    overall_set = models.ForeignKey(
+        PromptSet,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        help_text="Also ask for overall preference, on this set.",
+    )
+    battles_per_model = models.PositiveIntegerField(
+        default=10_000,
+        validators=[MinValueValidator(1), MaxValueValidator(1_000_000)],
+        help_text="In all, shared equally among the dimensions.",
+    )
+    votes_per_battle = models.PositiveSmallIntegerField(
+        default=5, validators=[MinValueValidator(1), MaxValueValidator(99)]
+    )
+    counting = models.CharField(max_length=8, choices=Counting, default=Counting.MAJORITY)
+    qualification = models.BooleanField("voters must qualify", default=False)
+    settings = models.ForeignKey(
+        GenerationSettings,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="rounds",
+        verbose_name="generation settings",
+        help_text="Blank for imported outputs, whose settings are unknown.",
+    )
+    seed = models.PositiveIntegerField(default=42)
+    voters = models.CharField("who may vote", max_length=7, choices=Voters, default=Voters.ANYONE)
+    reveal = models.CharField("reveal authors", max_length=5, choices=Reveal, default=Reveal.CLOSE)
+    private = models.BooleanField(
+        default=False, help_text="Nothing is public until the organisers release it."
+    )
+
+    protocol_bytes = models.BinaryField(null=True)
+    closing_bytes = models.BinaryField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    opened_at = models.DateTimeField(null=True, editable=False)
+    closed_at = models.DateTimeField(null=True, editable=False)
+    released_at = models.DateTimeField(null=True, editable=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_public(self) -> bool:
+        return self.opened_at is not None and (not self.private or self.released_at is not None)
+
+    @property
+    def reveals_authors(self) -> bool:
+        return self.is_public and (self.reveal == self.Reveal.VOTE or self.state == self.State.CLOSED)
+
+    def frozen_fields(self) -> tuple[str, ...]:
+        return () if self.state == self.State.DRAFT else PROTOCOL_FIELDS

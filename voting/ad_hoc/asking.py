@@ -21,7 +21,7 @@ class Refused(Exception):
 
 
 def ad_hoc_models() -> QuerySet[Contestant]:
-    return reachable_models().filter(answers_ad_hoc=True, produces=Modality.TEXT)
+    return reachable_models().filter(answers_ad_hoc=True, unreleased=False, produces=Modality.TEXT)
 
 
 def is_available() -> bool:

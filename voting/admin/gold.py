@@ -20,8 +20,10 @@ class GoldForm(forms.Form):
     first = TurnsField(label="First output")
     second = TurnsField(label="Second output")
     answer = forms.ChoiceField(choices=GoldTask.Answer.choices)
-    first_model = forms.ModelChoiceField(Contestant.objects.all(), required=False, help_text=STAND_IN)
-    second_model = forms.ModelChoiceField(Contestant.objects.all(), required=False)
+    first_model = forms.ModelChoiceField(
+        Contestant.objects.filter(unreleased=False), required=False, help_text=STAND_IN
+    )
+    second_model = forms.ModelChoiceField(Contestant.objects.filter(unreleased=False), required=False)
     dimension = forms.ModelChoiceField(
         Dimension.objects.all(), required=False, empty_label="Overall preference"
     )

@@ -63,4 +63,4 @@ def _answer(cells: Cells, column: Column) -> GoldTask.Answer:
 
 def _author(cells: Cells, column: Column) -> Contestant | None:
     """A model that this arena does not have would give the task away at the reveal."""
-    return Contestant.objects.filter(name__iexact=cells.name(column)).first()
+    return Contestant.objects.filter(name__iexact=cells.name(column), unreleased=False).first()

@@ -4,7 +4,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from battles.models import Prompt
 from battles.pool import playable_outputs
-from voting.models import GoldTask, Showing, Voter
+from voting.models import GoldTask, Voter
 
 
 def servable_tasks() -> QuerySet[GoldTask]:
@@ -24,7 +24,7 @@ def choose_gold_task(voter: Voter, among: QuerySet[GoldTask]) -> GoldTask | None
         Q(battle__output_a=a) | Q(battle__output_a=b) | Q(battle__output_b=a) | Q(battle__output_b=b)
     )
     spoiled = voter.showings.filter(
-        Q(battle=OuterRef("battle")) | Q(shares_output, state=Showing.State.VOTED),
+        Q(battle=OuterRef("battle")) | Q(shares_output, told=True),
         prompt=OuterRef("battle__prompt"),
     )
     return among.exclude(Exists(spoiled)).select_related("battle").order_by("?").first()

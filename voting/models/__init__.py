@@ -1,12 +1,16 @@
 from voting.models.gold import GoldTask
+from voting.models.invitations import Invitation, Participant
 from voting.models.policy import QualityPolicy
 from voting.models.questions import Question
 from voting.models.reports import Report
-from voting.models.votes import Eligibility, Showing, Side, Vote, Voter, Winner
+from voting.models.votes import Eligibility, FrozenWeight, Showing, Side, Vote, Voter, Winner
 
 __all__ = [
     "Eligibility",
+    "FrozenWeight",
     "GoldTask",
+    "Invitation",
+    "Participant",
     "QualityPolicy",
     "Question",
     "Report",

@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from battles.models import Battle, Output, Prompt
+from battles.models import Battle, Output, Prompt, Round
 from battles.tokens import TOKEN_LENGTH, new_token
 from voting.models.gold import GoldTask
 
@@ -30,6 +30,9 @@ class Eligibility(models.TextChoices):
     PROVISIONAL = "provisional"
     NOT_QUALIFIED = "not_qualified"
     GOLD = "gold"
+    NOT_BLIND = "not_blind"
+    ROUND_CLOSED = "round_closed"
+    NO_PLACE = "no_place"
 
 
 class Voter(models.Model):
@@ -69,6 +72,15 @@ class Showing(models.Model):
         VOTED = "voted"
         SKIPPED = "skipped"
         WITHDRAWN = "withdrawn"
+        EXPIRED = "expired"  # it can still be answered, or be issued again
+
+    class Place(models.TextChoices):
+        """Its claim to be one of the votes that a round's battle needs."""
+
+        HELD = "held"
+        COUNTED = "counted"
+        VACATED = "vacated"  # its vote has weight 0, and may yet regain some
+        REPLACED = "replaced"
 
     token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
     voter = models.ForeignKey(Voter, models.PROTECT, related_name="showings", db_index=False)
@@ -76,6 +88,11 @@ class Showing(models.Model):
     # The battle's prompt again, so that a voter's history on one prompt is one index look-up.
     prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="+", db_index=False)
     left = models.CharField(max_length=7, choices=Side)
+    # Where the voter was. For a gold task this need not be the battle's round.
+    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="showings")
+    place = models.CharField(max_length=8, choices=Place, blank=True)
+    expires_at = models.DateTimeField(null=True)
+    told = models.BooleanField(default=False, help_text="Whether the voter may know the authors.")
     gold_task = models.ForeignKey(GoldTask, models.PROTECT, null=True, related_name="showings")
     qualifying = models.BooleanField(default=False)
     ad_hoc = models.BooleanField(default=False)
@@ -95,6 +112,8 @@ class Showing(models.Model):
         indexes = [
             models.Index(fields=["voter", "prompt"], name="showings_by_prompt"),
             models.Index(fields=["voter", "-id"], name="showings_newest_first"),
+            models.Index(fields=["voter"], condition=models.Q(state="expired"), name="expired_showings"),
+            models.Index(fields=["expires_at"], condition=models.Q(place="held"), name="held_places"),
         ]
 
     def __str__(self) -> str:
@@ -114,6 +133,19 @@ class Vote(models.Model):
     eligibility = models.CharField(max_length=24, choices=Eligibility)
     cast_at = models.DateTimeField(default=timezone.now)
     time_to_vote = models.DurationField(help_text="From the first time that the battle was sent.")
+    language = models.CharField(
+        max_length=24, blank=True, help_text="Of the prompt as shown; blank if original."
+    )
 
     def __str__(self) -> str:
         return f"Vote {self.pk}"
+
+
+class FrozenWeight(models.Model):
+    """The weight that a round's counted vote had at the close, and keeps in every later dump."""
+
+    vote = models.OneToOneField(Vote, models.PROTECT, primary_key=True, related_name="frozen")
+    weight = models.FloatField()
+
+    def __str__(self) -> str:
+        return str(self.weight)

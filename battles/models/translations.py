@@ -1,0 +1,50 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.validators import RegexValidator
+from django.db import models
+
+from battles.models.prompts import Prompt
+from battles.models.rounds import Dimension
+from battles.rendering import render_prompt
+from humaneval_ratings.records import MAX_NAME_LENGTH
+
+LANGUAGE_TAG = r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}"
+
+
+class Translation(models.Model):
+    """A prompt or a criterion in another language. Only voters see it; models always get the original."""
+
+    prompt = models.ForeignKey(Prompt, models.CASCADE, null=True, blank=True, related_name="translations")
+    dimension = models.ForeignKey(
+        Dimension, models.CASCADE, null=True, blank=True, related_name="translations"
+    )
+    language = models.CharField(
+        max_length=24,
+        validators=[RegexValidator(rf"\A{LANGUAGE_TAG}\Z", "Give a tag in lower case, such as de or pt-br.")],
+    )
+    turns = models.JSONField()
+    html = models.JSONField(editable=False)
+    machine_made = models.BooleanField(default=False, help_text="Voters are told.")
+    made_by = models.CharField(max_length=MAX_NAME_LENGTH, blank=True, editable=False)
+    corrected_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, editable=False, related_name="+"
+    )
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["prompt", "language"], name="one_translation_per_prompt"),
+            models.UniqueConstraint(fields=["dimension", "language"], name="one_translation_per_criterion"),
+            models.CheckConstraint(
+                condition=models.Q(prompt=None) ^ models.Q(dimension=None),
+                name="translates_one_thing",
+                violation_error_message="Choose either a prompt or a dimension.",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Translation {self.pk} ({self.language})"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.html = [render_prompt(turn) for turn in self.turns]
+        super().save(*args, **kwargs)
