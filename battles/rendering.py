@@ -1,28 +1,32 @@
 """Turning untrusted text into safe HTML."""
 
 import re
+import time
 from collections.abc import Sequence
 from html import escape
+from itertools import pairwise
 from typing import Any
-from xml.etree.ElementTree import tostring
 
 import nh3
-from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline, newline
 from markdown_it.token import Token
-from pygments import highlight
+from pygments import format as format_tokens
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.token import STANDARD_TYPES
 from pygments.util import ClassNotFound
 
+from battles.typesetting import typeset
 from humaneval_ratings.markdown import output_parser
 from humaneval_ratings.maths import maths_plugin
 
 # Some lexers are slow on long input, and colour matters little there.
 MAX_HIGHLIGHTED_CHARACTERS = 20_000
+# Others take quadratic time on odd input. This is about ten times what ordinary code needs.
+HIGHLIGHTING_SECONDS_A_CHARACTER = 1e-4
 
 _HTML_TAGS = (
     "a blockquote br code div em h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul"
@@ -33,9 +37,10 @@ _MATHML_TAGS = (
 )
 _MATHML_ATTRIBUTES = (
     "accent columnalign display displaystyle fence form largeop linethickness mathvariant movablelimits "
-    "notation separator stretchy"
+    "lspace notation rspace separator stretchy"
 )
 _ALIGNMENTS = {"align-left", "align-center", "align-right"}
+_FORMATTER = HtmlFormatter(nowrap=True)
 _CLEANER = nh3.Cleaner(
     tags={*_HTML_TAGS.split(), *_MATHML_TAGS.split()},
     attributes={
@@ -47,7 +52,7 @@ _CLEANER = nh3.Cleaner(
     },
     allowed_classes={
         "div": {"scroll"},
-        "span": {"formula", *STANDARD_TYPES.values()} - {""},
+        "span": {"formula", "formula-part", "long-formula", *STANDARD_TYPES.values()} - {""},
         "td": _ALIGNMENTS,
         "th": _ALIGNMENTS,
     },
@@ -75,18 +80,21 @@ def _highlight(code: str, language: str, _attributes: str) -> str:
         lexer = get_lexer_by_name(language, stripnl=False, startinline="<?" not in code)
     except ClassNotFound:
         return ""
-    return highlight(code, lexer, HtmlFormatter(nowrap=True))
+    deadline = time.thread_time() + (len(code) + 200) * HIGHLIGHTING_SECONDS_A_CHARACTER
+    tokens = []
+    for token in lexer.get_tokens(code):
+        if time.thread_time() > deadline:
+            return ""
+        tokens.append(token)
+    return format_tokens(tokens, _FORMATTER)
 
 
 def _maths(_renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any) -> str:
     token = tokens[index]
     inline = token.type == "math_inline"
-    try:
-        tree = convert_to_element(token.content, display="inline" if inline else "block")
-    except Exception:  # the converter has no base error, and raises built-in ones too
+    mathml = typeset(token.content, inline=inline)
+    if mathml is None:
         return f"<code>{escape(token.markup)}</code>"
-    # The converter writes symbols as character references inside its text. Nothing else there is markup.
-    mathml = re.sub(r"&amp;(#x[0-9A-Fa-f]+;)", r"&\1", tostring(tree, "unicode", short_empty_elements=False))
     if token.block:
         return f'<div class="scroll">{mathml}</div>'
     return mathml if inline else f'<span class="formula">{mathml}</span>'
@@ -107,6 +115,29 @@ def _fit_into_page(state: StateCore) -> None:
             token.attrs["dir"] = "auto"
 
 
+def _break_lines_in_cells(state: StateCore) -> None:
+    """A cell cannot hold a line break, so models write <br> there."""
+    for opener, cell in pairwise(state.tokens):
+        if opener.type in ("td_open", "th_open"):
+            for child in cell.children or ():
+                if child.type == "text":
+                    child.type = "cell_text"
+
+
+def _cell_text(_renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    return "<br>".join(map(escape, re.split(r"<br ?/?>", tokens[index].content)))
+
+
+def _indented_line(state: StateInline, silent: bool) -> bool:
+    """Markdown drops the indentation inside a paragraph, which flattens outlines and unfenced code."""
+    start = state.pos
+    if not newline(state, silent):
+        return False
+    if not silent and (indentation := state.pos - start - 1) > 1:
+        state.pending += "\N{NO-BREAK SPACE}" * indentation
+    return True
+
+
 def _keep_indentation(state: StateCore) -> None:
     lines = state.src.split("\n")
     for token in state.tokens:
@@ -120,11 +151,14 @@ def _for_pages(parser: MarkdownIt) -> MarkdownIt:
     for kind in ("math_inline", "math_display", "math_block"):
         parser.add_render_rule(kind, _maths)
     parser.add_render_rule("image", _image_as_link)
-    parser.add_render_rule("table_open", lambda *_: '<div class="scroll"><table dir="auto">')
+    parser.add_render_rule("table_open", lambda *_: '<div class="scroll" dir="auto"><table>')
     parser.add_render_rule("table_close", lambda *_: "</table></div>")
     return parser
 
 
 _OUTPUTS = _for_pages(output_parser())
+_OUTPUTS.core.ruler.push("break_lines_in_cells", _break_lines_in_cells)
+_OUTPUTS.inline.ruler.at("newline", _indented_line)
+_OUTPUTS.add_render_rule("cell_text", _cell_text)
 _PROMPTS = _for_pages(MarkdownIt("zero").enable(["fence", "backticks"]).use(maths_plugin))
 _PROMPTS.core.ruler.after("block", "keep_indentation", _keep_indentation)

@@ -64,7 +64,10 @@ def _block_maths(state: StateBlock, first: int, end: int, silent: bool) -> bool:
         return False
     environment = opener[1]
     closer = rf"\end{{{environment}}}" if environment else {"$$": "$$", r"\[": r"\]"}[opener[0]]
-    for last in range(first, min(end, first + MAX_BLOCK_LINES)):
+    end = min(end, first + MAX_BLOCK_LINES)
+    if state.src.find(closer, opener.end(), state.eMarks[end - 1]) < 0:
+        return False
+    for last in range(first, end):
         text = line(last)[len(opener[0]) :] if last == first else line(last)
         if closer in text or text.startswith("```"):
             break

@@ -56,6 +56,7 @@ def test_no_text_can_run_script_load_a_resource_or_restyle_the_page(pieces):
         "Pay $ 5 or $ 6 today.",
         "Wrap it in <thinking> and </thinking> tags.",
         "List<String> names; a < b && c > d",
+        "Take 2*3*4 and f(x)*g(x)*h in __init__.py.",
         "[1]: https://example.org/source",
     ],
 )
@@ -85,6 +86,58 @@ def test_maths_is_typeset_in_every_notation(text, display):
 
 def test_maths_that_cannot_be_typeset_shows_as_written():
     assert visible(render_output(r"$\left( x^$")) == r"$\left( x^$"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$\begin{aligned} x &= 1 \\ y &= 2 \end{aligned}$$",
+        "\\begin{align}\nx &= 1 \\\\\ny &= 2\n\\end{align}",
+        r"\[ x = 1 \\ y = 2 \]",
+    ],
+)
+def test_a_formula_keeps_its_lines_and_gains_no_numbers(text):
+    html = render_output(text)
+    assert (html.count("<mtr>"), visible(html)) == (2, "x=1y=2")
+
+
+def test_a_long_inline_formula_can_wrap_and_loses_nothing():
+    formula = "y=" + "+".join("abcdefghijkl")
+    html = render_output(f"${formula}$")
+    assert html.count("<math") > 3 and visible(html) == formula
+
+
+def test_a_formula_that_defines_macros_is_not_expanded():
+    text = r"$\newcommand{\a}{\b\b}\newcommand{\b}{xx}\a$"
+    assert visible(render_output(text)) == text
+
+
+@pytest.mark.parametrize(
+    ("row", "cells"),
+    [
+        ("| `a|b` | $|x|$ |", ["a|b", "|x|"]),
+        ("| $5 | $6 | extra |", ["$5", "$6 | extra"]),
+        ("| one<br>two | `<br>` |", ["one\ntwo", "<br>"]),
+    ],
+)
+def test_a_table_row_loses_no_text(row, cells):
+    html = render_output(f"| A | B |\n|-|-|\n{row}").replace("<br>", "\n")
+    assert [visible(cell) for cell in re.findall("<td>(.*?)</td>", html, re.DOTALL)] == cells
+
+
+def test_short_rows_cannot_ask_for_far_more_cells_than_the_text_has_characters():
+    text = ("|a" * 50 + "\n" + "|-" * 50 + "\n" + "a\n" * 50 + "\n") * 40
+    assert 0 < render_output(text).count("<td>") < len(text)
+
+
+def test_bold_works_beside_chinese_punctuation():
+    assert "<strong>注意：</strong>这是<strong>「重点」</strong>的" in render_output(
+        "**注意：**这是**「重点」**的"
+    )
+
+
+def test_an_outline_keeps_its_indentation():
+    assert visible(render_output("I. One\n   A. Two")) == "I. One\n\xa0\xa0\xa0A. Two"
 
 
 def test_code_is_highlighted_and_otherwise_untouched():
