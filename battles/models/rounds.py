@@ -1,4 +1,4 @@
-from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
@@ -9,7 +9,6 @@ from battles.models.prompts import PromptSet
 from battles.tokens import TOKEN_LENGTH, new_token
 from humaneval_ratings.records import MAX_NAME_LENGTH
 
-USER = settings.AUTH_USER_MODEL
 PROTOCOL_FIELDS = (
     "name",
     "description",
@@ -70,7 +69,7 @@ class Round(Freezable):
     source = models.CharField(max_length=MAX_NAME_LENGTH, blank=True, editable=False)
     state = models.CharField(max_length=7, choices=State, default=State.DRAFT, editable=False)
     organisers = models.ManyToManyField(
-        USER, blank=True, limit_choices_to={"is_staff": True}, related_name="+"
+        User, blank=True, limit_choices_to={"is_staff": True}, related_name="+"
     )
 
     contestants = models.ManyToManyField(Contestant, related_name="rounds", verbose_name="models")
