@@ -1,6 +1,6 @@
 """Working through the generation jobs that admins have ordered."""
 
-from contextlib import suppress
+import logging
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -11,6 +11,7 @@ from battles.generation.runs import ModelBusy, Tally, fill
 from battles.locks import job_lock
 from battles.models import GenerationJob
 
+logger = logging.getLogger(__name__)
 State = GenerationJob.State
 
 
@@ -24,8 +25,14 @@ def work_through_jobs() -> None:
         last = 0
         while held and (job := unfinished_jobs().filter(pk__gt=last).order_by("pk").first()):
             last = job.pk
-            with suppress(ModelBusy):  # a later sweep comes back to it
+            try:
                 _run(job)
+            except ModelBusy:
+                continue  # a later sweep comes back to it
+            except Exception:  # left unfinished, it would pay for the same calls at every sweep
+                logger.exception("%s failed.", job)
+                report = "An unexpected error occurred; the worker's log has it."
+                unfinished_jobs().filter(pk=job.pk).update(state=State.INCOMPLETE, report=report)
 
 
 def stop_jobs(jobs: QuerySet[GenerationJob]) -> int:

@@ -14,6 +14,7 @@ from itertools import zip_longest
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import Model
 
 from battles.generation.allowance import Allowance
 from battles.generation.answers import make_output
@@ -23,6 +24,8 @@ from battles.generation.missing import Order, missing_prompts
 from battles.locks import job_lock
 from battles.media import delete_media
 from battles.models import Contestant, Endpoint, GenerationFailure, Output, Prompt
+from battles.models.contestants import REQUEST_FIELDS
+from battles.models.generation_settings import SETTING_FIELDS
 from humaneval_ratings.errors import EngineError
 
 logger = logging.getLogger(__name__)
@@ -126,8 +129,10 @@ class _Run:
         place: dict[str, Any] = {"prompt": prompt, "contestant": contestant, "settings": self.order.settings}
         if isinstance(outcome, Halted):
             self.tally.ended_early = str(outcome)
-        elif not Prompt.objects.filter(pk=prompt.pk, turns=prompt.turns).exists():
-            self.tally.causes.setdefault(contestant.name, "A prompt changed while it was being answered.")
+        elif edited := self._edited_meanwhile(contestant, prompt):
+            self.tally.causes[contestant.name] = f"“{edited}” was edited during the run."
+            if edited is not prompt:
+                self.given_up.add(contestant)
             if isinstance(outcome, Output) and outcome.media:
                 delete_media(outcome.media)
         elif isinstance(outcome, Output):
@@ -139,6 +144,19 @@ class _Run:
         else:
             GenerationFailure.objects.update_or_create(defaults={"cause": str(outcome)}, **place)
             self._count_failure(contestant, outcome)
+
+    def _edited_meanwhile(self, contestant: Contestant, prompt: Prompt) -> Model | None:
+        """Rows only freeze with their first output, and it must match what they say then."""
+        asked: list[tuple[Model, tuple[str, ...]]] = [
+            (self.order.settings, SETTING_FIELDS),
+            (contestant, REQUEST_FIELDS),
+            (prompt, ("turns",)),
+        ]
+        for row, fields in asked:
+            stored = type(row)._base_manager.filter(pk=row.pk).values_list(*fields).first()
+            if stored != tuple(getattr(row, name) for name in fields):
+                return row
+        return None
 
     def _count_failure(self, contestant: Contestant, failure: CallFailed) -> None:
         self.tally.failed += 1

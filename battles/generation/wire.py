@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -24,6 +25,7 @@ Request = Callable[[Any], Any]
 MAX_REPLY_BYTES = 64 * 2**20
 SHORTEST_SECRET = 16  # below it are stand-ins such as "ollama", which an answer may well contain
 SETTING_REFUSALS = ("unsupported_parameter", "unsupported_value", "unknown_parameter")
+UNKNOWN_MODEL = re.compile(r"model \S+ not found|(invalid|not a valid) model", re.IGNORECASE)  # sent as a 400
 
 
 def exchange(endpoint: Endpoint, request: Request, seconds: float) -> Body:
@@ -96,7 +98,7 @@ def _refusal(status: int, error: object, headers: Mapping[str, str], key: str) -
         return CallFailed("The endpoint refused the key (401).", Reach.MODEL)
     if 300 <= status < 400:
         return CallFailed(f"The endpoint redirects ({status}). Give its final address.", Reach.MODEL)
-    if status in (402, 404, 405) or "insufficient_quota" in codes:
+    if status in (402, 404, 405) or "insufficient_quota" in codes or UNKNOWN_MODEL.search(cause):
         return CallFailed(cause, Reach.MODEL)
     if any(code in SETTING_REFUSALS for code in codes):
         return CallFailed(f"{cause} Record an exception on the model's page.", Reach.MODEL)

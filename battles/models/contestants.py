@@ -17,6 +17,7 @@ EXCEPTION_FIELDS = (
     "token_limit_as",
     "reasoning_tokens",
 )
+REQUEST_FIELDS = ("api_name", "produces", *EXCEPTION_FIELDS)
 
 
 class Contestant(Freezable):
@@ -116,5 +117,5 @@ class Contestant(Freezable):
         generated = self.outputs.filter(settings__isnull=False).exists()
         return (
             *(("name", "unreleased") if self.entered_at else ()),
-            *(("api_name", "produces", *EXCEPTION_FIELDS) if generated else ()),
+            *(REQUEST_FIELDS if generated else ()),
         )

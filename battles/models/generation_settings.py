@@ -4,6 +4,8 @@ from django.db import models
 from battles.models.frozen import Freezable
 from humaneval_ratings.records import MAX_NAME_LENGTH
 
+SETTING_FIELDS = ("system_prompt", "temperature", "max_tokens", "image_size")
+
 
 class GenerationSettings(Freezable):
     """How outputs were asked for. Only outputs with the same settings meet in a battle."""
@@ -38,4 +40,4 @@ class GenerationSettings(Freezable):
         return marked or cls.objects.get_or_create(name="default", defaults={"is_default": True})[0]
 
     def frozen_fields(self) -> tuple[str, ...]:
-        return ("system_prompt", "temperature", "max_tokens", "image_size") if self.outputs.exists() else ()
+        return SETTING_FIELDS if self.outputs.exists() else ()

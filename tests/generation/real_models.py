@@ -6,7 +6,7 @@ import urllib.request
 
 from playwright.sync_api import expect
 
-from tests.generation.steps import add_models, ask_in_browser
+from tests.generation.steps import adding_models, ask_in_browser
 from tests.journeys import loop
 from tests.support.builders import write_jsonl
 
@@ -26,7 +26,7 @@ def test_two_real_models_answer_are_voted_on_and_reach_the_leaderboard(site, pag
     site.arena("migrate")
     prompts = write_jsonl(site.folder / "prompts.jsonl", [{"prompt": text} for text in PROMPTS])
     site.arena("import_prompts", prompts, "--set", "main", "--approve")
-    add_models(site, url, models)
+    site.python(adding_models(url, models))
     site.python("GenerationSettings.objects.create(name='short', max_tokens=48, is_default=True)")
     assert "8 of 8 stored" in site.arena("generate")
 

@@ -3,8 +3,9 @@
 from playwright.sync_api import expect
 
 
-def add_models(site, url, names):
-    site.python(
+def adding_models(url, names):
+    """Code for `site.python`."""
+    return (
         f"served = Endpoint.objects.create(name='local', base_url={url!r}, concurrency=2)\n"
         f"for name in {names!r}: Contestant.objects.create(name=name, api_name=name, endpoint=served)"
     )

@@ -1,16 +1,19 @@
 import base64
 import io
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from email.utils import format_datetime
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection, connections
 from django.utils import timezone
 from PIL import Image, PngImagePlugin
 
 from battles.generation import pacing
 from battles.generation.reasoning import without_reasoning
+from battles.locks import job_lock
 from battles.media import read_media, store_media
 from battles.models import Category, GenerationFailure, GenerationSettings, Output, Prompt
 from tests.support.builders import add_prompt, command
@@ -214,6 +217,38 @@ def test_a_dead_model_is_left_and_the_others_go_on(endpoint):
     endpoint.usual = lambda body: error(500) if body["model"] == "buffalo-2" else chat("I am aardvark-1.")
     printed = unfinished()
     assert "5 of 10 stored, 3 failed" in printed and "name their author: 5" in printed
+
+
+def test_an_unknown_model_costs_one_call(endpoint):
+    endpoint.add_model(endpoint={"concurrency": 1})
+    add_prompts(3)
+    endpoint.usual = lambda body: error(400, "model 'aardvark-1' not found")
+    assert "other prompts were not tried" in unfinished()
+    assert len(endpoint.received) == 1
+
+
+def test_an_answer_is_dropped_if_its_settings_were_edited_meanwhile(endpoint):
+    endpoint.add_model()
+    add_prompt()
+
+    def edit_meanwhile(body):
+        GenerationSettings.objects.update(temperature=2)
+        connection.close()
+        return chat("Stale")
+
+    endpoint.usual = edit_meanwhile
+    assert "edited during the run" in unfinished()
+    assert not Output.objects.exists()
+
+
+def test_a_model_is_worked_on_by_one_run_at_a_time(endpoint):
+    model = endpoint.add_model()
+    add_prompt()
+    with job_lock(f"generate-{model.pk}", wait=False), ThreadPoolExecutor(1) as elsewhere:
+        second = elsewhere.submit(command, "generate")
+        assert "Another run" in str(second.exception())
+        elsewhere.submit(connections.close_all)
+    assert not endpoint.received
 
 
 def test_pictures_are_generated_and_lose_their_metadata(endpoint):

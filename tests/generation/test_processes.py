@@ -4,52 +4,50 @@ import signal
 
 from playwright.sync_api import expect
 
-from tests.generation.steps import add_models, ask_in_browser
+from tests.generation.steps import adding_models, ask_in_browser
 from tests.journeys import loop
-from tests.support.builders import write_jsonl
 from tests.support.endpoint import Reply, chat
 from tests.support.services import Redis, wait_for
 from tests.support.site import CHECKOUT, Site
 
 
-def prepare(site, mock, prompts, delay):
-    site.arena("migrate")
-    rows = write_jsonl(site.folder / "prompts.jsonl", [{"prompt": f"Question {n}"} for n in range(prompts)])
-    site.arena("import_prompts", rows, "--set", "main", "--approve")
-    add_models(site, mock.url, ["aardvark-1", "buffalo-2"])
+def prepare(site, mock, prompts, delay, then=""):
+    site.env["PYTHONPATH"] = str(CHECKOUT)
+    site.python(
+        "from tests.support.builders import add_prompt, command; command('migrate')\n"
+        f"for number in range({prompts}): add_prompt(f'Question {{number}}')\n"
+        f"{adding_models(mock.url, ['aardvark-1', 'buffalo-2'])}\n{then}"
+    )
     mock.usual = lambda body: Reply(chat(f"Answer number {body['model'][-1]}").body, delay=delay)
 
 
 def test_two_runs_share_an_endpoints_limit_and_a_killed_one_resumes(site, mock):
-    prepare(site, mock, prompts=40, delay=0.1)
+    prepare(site, mock, prompts=15, delay=0.4)
     generate = (site.programs / "arena", "generate", "--model")
 
     def asked():
         return [call.body["model"] for call in mock.received]
 
     with site.background(*generate, "aardvark-1"), site.background(*generate, "buffalo-2"):
-        wait_for(lambda: min(map(asked().count, ("aardvark-1", "buffalo-2"))) > 3, "both runs")
+        wait_for(lambda: min(map(asked().count, ("aardvark-1", "buffalo-2"))) > 1, "both runs")
     assert mock.most_at_once == 2
     stored, before = int(site.python("print(Output.objects.count())")), len(mock.received)
     mock.usual = lambda body: chat("At once")
-    assert f"{80 - stored} of {80 - stored} stored" in site.arena("generate")
-    assert 0 < stored < 80 and len(mock.received) - before == 80 - stored
+    assert f"{30 - stored} of {30 - stored} stored" in site.arena("generate")
+    assert 0 < stored < 30 and len(mock.received) - before == 30 - stored
 
 
 def test_a_voter_gets_an_ad_hoc_battle_while_the_worker_runs_a_long_job(tmp_path, mock, page):
     site = Site(tmp_path, ARENA_SWEEP_SECONDS="1")
-    prepare(site, mock, prompts=500, delay=0.3)
-    site.python(
-        "GenerationJob.objects.create(settings=GenerationSettings.default())"
-        ".contestants.set(Contestant.objects.all())"
-    )
+    job = "GenerationJob.objects.create(settings=GenerationSettings.default()).contestants.set([1, 2])"
+    prepare(site, mock, prompts=300, delay=0.5, then=job)
     with site.serving():
         wait_for(lambda: mock.received, "the sweep to find the job")
         loop.sign_up(page, site)
         assert sorted(ask_in_browser(page, site, "Why is the sky blue?")) == ["aardvark-1", "buffalo-2"]
         page.get_by_role("button", name="Offer it to the curators").click()
         expect(page.locator("#ballot")).to_contain_text("The curators have your question")
-        assert site.python("print(GenerationJob.objects.get().state)") == "running"
+        assert len(mock.received) < 600
     assert mock.most_at_once == 2
 
 
@@ -61,7 +59,6 @@ def test_a_question_survives_a_frozen_or_dead_redis(tmp_path, mock):
             "from tests.support.builders import Person; print(Person('{}').client"
             ".post('/vote/ask/', {{'text': 'Hello'}}, headers={{'Host': 'localhost'}}).status_code)"
         )
-        site.env["PYTHONPATH"] = str(CHECKOUT)
         redis.process.send_signal(signal.SIGSTOP)
         assert site.python(ask.format("first")) == "302"
         redis.stop()
