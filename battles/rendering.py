@@ -27,6 +27,8 @@ from humaneval_ratings.maths import maths_plugin
 MAX_HIGHLIGHTED_CHARACTERS = 20_000
 # Others take quadratic time on odd input. This is about ten times what ordinary code needs.
 HIGHLIGHTING_SECONDS_A_CHARACTER = 1e-4
+# One match over this much white space can stall a lexer, where no deadline is checked.
+_LONG_GAP = re.compile(r"\s{100}")
 
 _HTML_TAGS = (
     "a blockquote br code div em h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul"
@@ -74,7 +76,7 @@ def render_prompt(text: str) -> str:
 
 
 def _highlight(code: str, language: str, _attributes: str) -> str:
-    if len(code) > MAX_HIGHLIGHTED_CHARACTERS:
+    if len(code) > MAX_HIGHLIGHTED_CHARACTERS or _LONG_GAP.search(code):
         return ""
     try:
         lexer = get_lexer_by_name(language, stripnl=False, startinline="<?" not in code)

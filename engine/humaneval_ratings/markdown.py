@@ -11,6 +11,8 @@ from markdown_it.token import Token
 
 from humaneval_ratings.maths import maths_plugin
 
+MAX_LINK_TEXT = 1000
+MAX_BRACKETS_IN_LINK = 6
 # The star in "2*3*4" or "f(x)*g(x)", and the underscores in "__init__".
 _CODE_NOT_EMPHASIS = re.compile(r"(?<=[A-Za-z0-9)\]])\*(?=[A-Za-z0-9(])|(?<!\w)__[a-z]{2,20}__(?!\w)")
 _BAR_OR_SPAN = re.compile(r"`[^`]{1,200}`|\$[^$]{0,200}[^$\s]\$(?!\d)|\\\(.{1,200}?\\\)|\\\||\|")
@@ -21,6 +23,7 @@ def output_parser() -> MarkdownIt:
     """CommonMark with tables, strikethrough and maths. HTML is text and a line break is a line break."""
     parser = MarkdownIt("js-default", {"breaks": True}).use(maths_plugin)
     parser.inline.ruler.before("emphasis", "emphasis_as_meant", _emphasis_as_meant)
+    parser.inline.ruler.before("link", "plain_bracket", _plain_bracket)
     parser.block.ruler.at("table", _bounded_table, {"alt": ["paragraph"]})
     # Link definitions would vanish from the page, and models use that form for lists of sources.
     return parser.disable("reference")
@@ -43,6 +46,20 @@ def _emphasis_as_meant(state: StateInline, silent: bool) -> bool:
             star.open, star.close = bool(after.strip()), bool(before.strip())
         return True
     return False
+
+
+def _plain_bracket(state: StateInline, silent: bool) -> bool:
+    """A bracket that opens no link. Finding that out by parsing is a hundred times slower."""
+    text, start = state.src, state.pos
+    if not text.startswith(("[", "!["), start):
+        return False
+    end = text.find("](", start, start + MAX_LINK_TEXT)
+    if end >= 0 and text.count("[", start, end) <= MAX_BRACKETS_IN_LINK:
+        return False
+    if not silent:
+        state.pending += text[start]
+    state.pos += 1
+    return True
 
 
 def _bounded_table(state: StateBlock, first: int, end: int, silent: bool) -> bool:

@@ -136,6 +136,16 @@ def test_bold_works_beside_chinese_punctuation():
     )
 
 
+def test_links_are_found_among_other_brackets():
+    html = render_output("[1] [[x [a [b]](http://a.b) ![c](http://d.e)")
+    assert re.findall(r"<a [^>]+>(.*?)</a>", html) == ["a [b]", "[image: c]"]
+
+
+def test_code_that_would_stall_its_lexer_is_shown_plain():
+    code = "x" + "\n" * 19_000 + "y"
+    assert visible(render_output(f"```c\n{code}\n```")) == code
+
+
 def test_an_outline_keeps_its_indentation():
     assert visible(render_output("I. One\n   A. Two")) == "I. One\n\xa0\xa0\xa0A. Two"
 
