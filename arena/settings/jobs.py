@@ -1,0 +1,31 @@
+"""Celery and its schedule."""
+
+from typing import Any
+
+from arena.environment import number, text
+from arena.settings.product import ARENA_DATA_DIR
+
+REDIS_URL = text("REDIS_URL")
+CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if REDIS_URL:
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0}
+else:
+    _QUEUE = ARENA_DATA_DIR / "run" / "queue"
+    _QUEUE.mkdir(exist_ok=True)
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": str(_QUEUE),
+        "data_folder_out": str(_QUEUE),
+        "control_folder": str(ARENA_DATA_DIR / "run" / "queue-control"),
+    }
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULE_FILENAME = str(ARENA_DATA_DIR / "run" / "beat")
+# Asking often whether today's dump is missing survives downtime, which a nightly crontab does not.
+_SWEEP_SECONDS = number("ARENA_SWEEP_SECONDS", 60, low=1, high=3600)
+CELERY_BEAT_SCHEDULE = {
+    task: {"task": task, "schedule": _SWEEP_SECONDS, "options": {"expires": _SWEEP_SECONDS * 5}}
+    for task in ["ratings.tasks.publish_nightly", "battles.tasks.generate", "voting.tasks.sweep_questions"]
+}

@@ -1,0 +1,27 @@
+"""Hosts, cookies and the Content-Security-Policy."""
+
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ImproperlyConfigured
+
+from arena.settings.accounts import OIDC_ISSUER
+from arena.settings.product import ARENA_DEMO, ARENA_URL
+
+_site = urlsplit(ARENA_URL)
+if ARENA_URL and (_site.scheme not in ("http", "https") or not _site.hostname or _site.path):
+    raise ImproperlyConfigured(f"ARENA_URL is {ARENA_URL!r}. It must look like https://arena.example.org.")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *([_site.hostname] if _site.hostname else [])]
+CSRF_TRUSTED_ORIGINS = [ARENA_URL] if ARENA_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _site.scheme == "https"
+if ARENA_DEMO:
+    SESSION_COOKIE_NAME = "demo_sessionid"  # cookies ignore ports, and a real arena may share the host
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "base-uri": ["'none'"],
+        # Browsers apply this to the redirect to a sign-in provider, whose address only its issuer knows.
+        "form-action": ["'self'", *([f"{urlsplit(OIDC_ISSUER).scheme}:"] if OIDC_ISSUER else [])],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    }
+}
