@@ -2,7 +2,7 @@ from allauth.account.decorators import secure_admin_login
 from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path, re_path
-from django.views.generic import RedirectView, TemplateView
+from django.views.generic import TemplateView
 
 from arena import views
 
@@ -14,7 +14,6 @@ admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-a
 _no_mail = TemplateView.as_view(template_name="arena/no_mail.html")
 
 urlpatterns = [
-    path("", RedirectView.as_view(pattern_name="leaderboard"), name="home"),
     path("", include("voting.urls")),
     path("", include("voting.media")),
     path("", include("dumps.urls")),
