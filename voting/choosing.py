@@ -1,19 +1,29 @@
 """Choosing a voter's next battle in the open arena.
 
 Each voter walks the prompts in a ring, ordered by their random tokens, from a random start. They meet every
-prompt once before any comes again, and a step costs the same however many votes there are.
+prompt once before any comes again, and a step costs the same however many votes there are. The one
+exception is a prompt that only a model at its cap could fill, which is passed over for that lap.
 """
 
 import secrets
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from random import Random
+
+from django.conf import settings
+from django.db.models import OuterRef, Subquery
 
 from battles.models import Battle
-from battles.pool import entries_by_prompt, open_arena_battle, playable_prompts, possible_pairs
-from voting.models import Voter
+from battles.pairing import Candidate, Match, OutputIds, draw_match, draw_repeat
+from battles.pairing_records import candidates_by_prompt, recently_served, serve
+from battles.pool import playable_prompts
+from battles.shares import Limits, Shares, chance_of_repeat
+from voting.models import Eligibility, Vote, Voter
 
 LARGEST_STEP = 256
+MOST_PASSED = 21  # three steps of the walk, after which the cap gives way
+REPEATABLE = 32
 
 
 @dataclass
@@ -21,21 +31,51 @@ class History:
     """One voter's past on one prompt, as output ids."""
 
     told: set[int] = field(default_factory=set)
-    pairs: set[tuple[int, int]] = field(default_factory=set)
+    pairs: set[OutputIds] = field(default_factory=set)
 
 
 def choose_battle(voter: Voter) -> Battle | None:
+    limits = Limits(settings.ARENA_PAIRING_CAP, settings.ARENA_PAIRING_FLOOR, settings.ARENA_PAIRING_REPEATS)
+    recent, chance = recently_served(), Random(secrets.randbits(128))
+    repeating = chance.random() < chance_of_repeat(recent, limits)
+    over_cap: tuple[int, Match] | None = None
+    passed = 0
+    for prompt_id, candidates, seen in _blind_candidates(voter):
+        if len(candidates) > 1:
+            shares = Shares(recent, (each.model for each in candidates), limits)
+            if match := draw_match(candidates, seen, shares, chance):
+                if repeating and (
+                    again := draw_repeat(candidates, _voted_once(prompt_id), seen, shares, chance)
+                ):
+                    return serve(prompt_id, again, repeat=True)
+                if all(shares.has_room(each.model) for each in match):
+                    return serve(prompt_id, match)
+                over_cap, repeating = over_cap or (prompt_id, match), False
+        if over_cap and (passed := passed + 1) >= MOST_PASSED:
+            break
+    return serve(*over_cap) if over_cap else None
+
+
+def _blind_candidates(voter: Voter) -> Iterator[tuple[int, list[Candidate], set[OutputIds]]]:
+    """Each prompt in turn, with the outputs whose authors the voter was not told and the pairs they saw."""
     for prompt_ids in _walk_prompts(voter):
-        entries, histories = entries_by_prompt(prompt_ids), _histories(voter, prompt_ids)
+        candidates, histories = candidates_by_prompt(prompt_ids), _histories(voter, prompt_ids)
         for prompt_id in prompt_ids:
             history = histories[prompt_id]
-            blind = [entry for entry in entries[prompt_id] if entry.output_id not in history.told]
-            pairs = [
-                (a, b) for a, b in possible_pairs(blind) if (a.output_id, b.output_id) not in history.pairs
-            ]
-            if pairs:
-                return open_arena_battle(prompt_id, secrets.choice(pairs))
-    return None
+            blind = [each for each in candidates[prompt_id] if each.output_id not in history.told]
+            yield prompt_id, blind, history.pairs
+
+
+def _voted_once(prompt_id: int) -> list[OutputIds]:
+    """Those of the prompt's newest battles to which one more vote would give a measure of agreement."""
+    votes = Vote.objects.filter(showing__battle=OuterRef("pk"), eligibility=Eligibility.ELIGIBLE).values("pk")
+    newest = (
+        Battle.objects.filter(prompt=prompt_id, round=None, dimension=None)
+        .annotate(one=Subquery(votes[:1]), another=Subquery(votes[1:2]))
+        .order_by("-id")
+        .values_list("output_a", "output_b", "one", "another")[:REPEATABLE]
+    )
+    return [(a, b) for a, b, one, another in newest if one and not another]
 
 
 def _walk_prompts(voter: Voter) -> Iterator[list[int]]:

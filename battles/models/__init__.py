@@ -4,6 +4,7 @@ from battles.models.endpoints import Endpoint
 from battles.models.generation_jobs import GenerationFailure, GenerationJob
 from battles.models.generation_settings import GenerationSettings
 from battles.models.outputs import Output
+from battles.models.priorities import PairingPriority, RecentPairing
 from battles.models.prompts import Category, Modality, Prompt, PromptSet, Tag
 from battles.models.rounds import Dimension, Round
 from battles.models.translations import Translation
@@ -19,8 +20,10 @@ __all__ = [
     "GenerationSettings",
     "Modality",
     "Output",
+    "PairingPriority",
     "Prompt",
     "PromptSet",
+    "RecentPairing",
     "Round",
     "Tag",
     "Translation",
