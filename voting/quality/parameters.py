@@ -13,8 +13,8 @@ Seconds = Annotated[float, Meta(ge=0, le=3600)]
 class Parameters(Struct, frozen=True, forbid_unknown_fields=True):
     """docs/vote-quality.md says what each one does."""
 
-    careless_prior: Chance = 0.05
-    rigging_prior: Chance = 0.05
+    careless_prior: Chance = 0.1
+    rigging_prior: Chance = 0.25
     cohort_false_alarm: Chance = 0.01
     taste: Spread = 0.35
     cohort_taste: Spread = 0.1
@@ -28,7 +28,7 @@ class Parameters(Struct, frozen=True, forbid_unknown_fields=True):
     burst_votes: Annotated[int, Meta(ge=2, le=10_000)] = 20
     burst_seconds: Seconds = 60.0
     votes_to_exclude: Annotated[int, Meta(ge=0, le=1_000_000)] = 30
-    rounds: Annotated[int, Meta(ge=1, le=10)] = 3
+    rounds: Annotated[int, Meta(ge=1, le=10)] = 2
     custom: dict[str, Any] = {}  # for a deployment's own pipeline
 
 

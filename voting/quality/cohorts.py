@@ -1,0 +1,122 @@
+"""Accounts too small to judge one by one, judged together with those that look like them.
+
+A cohort is the accounts that joined on one day, or in one week, or that are of one size. When it rates a
+model far from everyone else, all its votes on that model are set aside, whichever way they went.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, ndtri
+
+from humaneval_ratings.arrays import Floats, Integers
+from voting.quality.appearances import Appearances
+from voting.quality.ballots import Ballots
+from voting.quality.habits import with_lapses
+from voting.quality.parameters import Parameters
+from voting.quality.runs import sum_by
+
+DAY = 86_400
+SIZES = np.array([4, 16, 64])
+# Less information than about a dozen even votes is too little for a normal approximation.
+LEAST_INFORMATION = 3
+MOST_PASSES = 12
+
+
+@dataclass(frozen=True)
+class Bloc:
+    """A cohort that pulls."""
+
+    cohort: str
+    model: int
+    favours: bool
+    runs: Integers  # its members' records with that model
+
+
+class _Partition:
+    """Voters sorted into cohorts. A higher number is newer or smaller, and -1 is none."""
+
+    def __init__(self, records: Appearances, cohort: Integers, names: list[str]) -> None:
+        self.names = names
+        keys = records.target.astype(np.int64) * (len(names) + 1) + cohort[records.voter] + 1
+        keys, self.cell = np.unique(keys, return_inverse=True)
+        self.target, self.cohort = keys // (len(names) + 1), keys % (len(names) + 1) - 1
+
+    def scores(self, surprise: Floats, information: Floats, cohort_taste: float) -> Floats:
+        """For each cohort and target, how many standard errors it stands from the other voters."""
+        inside, known = sum_by(self.cell, surprise), sum_by(self.cell, information)
+        outside = sum_by(self.target, inside)[self.target] - inside
+        known_outside = sum_by(self.target, known)[self.target] - known
+        testable = (np.minimum(known, known_outside) >= LEAST_INFORMATION) & (self.cohort >= 0)
+        known, known_outside = known.clip(LEAST_INFORMATION), known_outside.clip(LEAST_INFORMATION)
+        gap = inside / known - outside / known_outside
+        scores: Floats = testable * gap / np.sqrt(1 / known + 1 / known_outside + cohort_taste**2)
+        return scores
+
+
+class Cohorts:
+    def __init__(self, ballots: Ballots, records: Appearances) -> None:
+        self._records, self._counted = records, ballots.counted
+        size = len(SIZES) - np.searchsorted(SIZES, sum_by(ballots.voter, ballots.counted, ballots.voters))
+        bounds = zip([0, *SIZES], SIZES, strict=False)
+        sizes = [f"accounts of {low + 1} to {high} votes" for low, high in bounds]
+        self._partitions = [
+            _Partition(records, *_periods(ballots.joined_at, DAY, "joined on")),
+            _Partition(records, *_periods(ballots.joined_at, 7 * DAY, "joined in the 7 days from")),
+            # The largest accounts are no cohort: the tests of single voters can see them.
+            _Partition(records, size - 1, sizes[::-1]),
+        ]
+
+    def blocs(self, log_odds: Floats, weights: Floats, parameters: Parameters) -> list[Bloc]:
+        records, runs = self._records, self._records.runs
+        chance = with_lapses(expit(log_odds))[records.vote]
+        chance = np.where(records.sign > 0, chance, 1 - chance)
+        surprise = ((records.outcome > 0) - chance) * (records.outcome != 0)
+        variance = chance * (1 - chance) * (records.outcome != 0)
+        say, found = weights * self._counted, list[Bloc]()
+        # One bloc makes everyone else look odd too, so the plainest goes first and the rest is tested again.
+        for _ in range(MOST_PASSES):
+            information = runs.total(variance * say[records.vote])
+            # However often a voter votes, their own taste limits what they tell about their cohort.
+            discount = 1 / (1 + parameters.taste**2 * information)
+            pull = runs.total(surprise * say[records.vote])
+            plainest = self._plainest(pull * discount, information * discount, parameters)
+            if not plainest:
+                break
+            found += plainest
+            say = say * (1 - self.set_aside(plainest))
+        return found
+
+    def set_aside(self, blocs: list[Bloc]) -> Floats:
+        """For each vote, 1 if it belongs to a bloc."""
+        member = np.zeros(len(self._records.voter))
+        for bloc in blocs:
+            member[bloc.runs] = 1
+        return self._records.either(member).round()
+
+    def _plainest(self, surprise: Floats, information: Floats, parameters: Parameters) -> list[Bloc]:
+        """The one plainest bloc of each question."""
+        scores = [part.scores(surprise, information, parameters.cohort_taste) for part in self._partitions]
+        tests = max(sum(np.count_nonzero(score) for score in scores), 1)
+        bar = -ndtri(parameters.cohort_false_alarm / (2 * tests))
+        # Of two cohorts that differ only from each other, the newer or smaller accounts give way.
+        suspects = [
+            (abs(score[cell]) * (1 + 0.05 * part.cohort[cell] / len(part.names)), part, cell, score[cell])
+            for part, score in zip(self._partitions, scores, strict=True)
+            for cell in np.flatnonzero(np.abs(score) > bar)
+        ]
+        plainest: dict[int, Bloc] = {}
+        for _, part, cell, score in sorted(suspects, key=lambda suspect: -suspect[0]):
+            target = part.target[cell]
+            if (question := int(self._records.scope_of_target[target])) not in plainest:
+                name, model = part.names[part.cohort[cell]], int(self._records.model_of_target[target])
+                plainest[question] = Bloc(name, model, bool(score > 0), np.flatnonzero(part.cell == cell))
+        return list(plainest.values())
+
+
+def _periods(times: Floats, length: int, words: str) -> tuple[Integers, list[str]]:
+    known, cohort = ~np.isnan(times), np.full(len(times), -1)
+    periods, cohort[known] = np.unique(times[known] // length, return_inverse=True)
+    return cohort, [
+        f"{words} {np.datetime64(int(period * length), 's').astype('M8[D]')}" for period in periods
+    ]

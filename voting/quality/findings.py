@@ -1,0 +1,93 @@
+"""Putting the evidence about each voter into words, for staff."""
+
+from collections import defaultdict
+
+import numpy as np
+from scipy.special import expit
+
+from humaneval_ratings.arrays import Flags, Floats
+from voting.quality.ballots import Ballots, Finding
+from voting.quality.cohorts import Bloc
+from voting.quality.consensus import Expectation
+from voting.quality.habits import HABITS, Habits
+from voting.quality.pace import Pace
+from voting.quality.pulls import Pulls
+from voting.quality.runs import Runs, sum_by
+
+WORTH_A_LINE = 0.15
+WORTH_CONCERN = 0.4
+
+
+def describe_voters(
+    ballots: Ballots,
+    voters: Runs,
+    sound: Floats,
+    expected: Expectation,
+    pace: Pace,
+    habits: Habits,
+    pulls: list[Pulls],
+    blocs: list[Bloc],
+) -> dict[int, Finding]:
+    """A voter's score is the mean, over their votes, of the chance that the vote is sound."""
+    evidence = _tallies(ballots, expected, pace)
+    suspicions: defaultdict[int, list[tuple[float, str, str]]] = defaultdict(list)
+    for run in np.flatnonzero(habits.chance >= WORTH_A_LINE):
+        chance = habits.chance[run]
+        line = f"{chance:.0%} likely, for some or all of their votes"
+        suspicions[voters.keys[run]].append((chance, list(HABITS)[habits.habit[run]], line))
+    for pull in pulls:
+        records = pull.records
+        won, lost = records.runs.total(records.outcome > 0), records.runs.total(records.outcome < 0)
+        for run in np.flatnonzero(pull.chance >= WORTH_A_LINE):
+            model = ballots.models[records.model_of_target[records.target[run]]]
+            line = (
+                f"{pull.chance[run]:.0%} likely; it won {won[run]:,.0f} and lost {lost[run]:,.0f} "
+                f"of their {records.runs.sizes[run]:,} battles with it"
+            )
+            label = _pull(model, pull.favours[run] > pull.buries[run])
+            suspicions[records.voter[run]].append((pull.chance[run], label, line))
+    for bloc in blocs:
+        label = f"{bloc.cohort}: the cohort {_pull(ballots.models[bloc.model], bloc.favours)}"
+        for voter in pulls[0].records.voter[bloc.runs]:
+            suspicions[voter].append((WORTH_CONCERN, label, "Its members' votes on that model are set aside"))
+
+    findings, scores = {}, voters.total(sound[voters.order]) / voters.sizes
+    for voter, score in zip(voters.keys.tolist(), scores.tolist(), strict=True):
+        ranked = sorted(suspicions.get(voter, []), reverse=True)
+        for _, label, line in ranked:
+            evidence[voter].setdefault(label[0].upper() + label[1:], line)
+        concern = ranked[0][1] if ranked and ranked[0][0] >= WORTH_CONCERN else ""
+        findings[voter] = Finding(score, concern, evidence[voter])
+    return findings
+
+
+def _pull(model: str, favours: bool) -> str:
+    return f"pulls {'for' if favours else 'against'} {model}"
+
+
+def _tallies(ballots: Ballots, expected: Expectation, pace: Pace) -> list[dict[str, str]]:
+    """For each voter, plain counts. A signal that is missing has no line."""
+
+    def count(values: Flags | Floats) -> list[int]:
+        counts: list[int] = sum_by(ballots.voter, values, ballots.voters).round().astype(int).tolist()
+        return counts
+
+    gold, decided = ballots.gold_task >= 0, ballots.choice != 0
+    clear = decided & ~gold & (np.abs(expected.log_odds) > 0.2)
+    shares = {
+        "Gold tasks passed": (ballots.choice == ballots.gold_answer, gold),
+        "Chose the others' favourite": (expected.log_odds * ballots.choice > 0, clear),
+        "A typical voter would have": (expit(np.abs(expected.log_odds)), clear),
+        "Chose the left": (ballots.choice == ballots.left, decided & (ballots.left != 0)),
+        "Ties": (~decided, ~gold),
+        "Too fast to have read": (pace.hasty, ~np.isnan(ballots.seconds)),
+        "In bursts": (pace.in_burst, ~np.isnan(ballots.cast_at)),
+    }
+    tallies: list[dict[str, str]] = [{} for _ in range(ballots.voters)]
+    for label, (happened, among) in shares.items():
+        for tally, part, whole in zip(tallies, count(happened * among), count(among), strict=True):
+            if whole:
+                tally[label] = f"{part:,} of {whole:,}"
+    for voter, skips in zip(*np.unique(ballots.skips.voter, return_counts=True), strict=True):
+        tallies[voter]["Skips"] = f"{skips:,}"
+    return tallies
