@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 
 from battles.admin.base import RecordAdmin
 from battles.admin.reasons import ask_for_reason
+from dumps import voter_admin  # noqa: F401  (it registers its pages)
 from dumps.models import Dump, DumpFile, Source
 from dumps.withdrawal import withdraw
 
@@ -18,8 +19,8 @@ class DumpAdmin(RecordAdmin[Dump]):
 
 @admin.register(Source)
 class SourceAdmin(RecordAdmin[Source]):
-    list_display = ["name", "in_open_arena", "created_at"]
-    fields = ["name", "credit", "in_open_arena", "created_at"]
+    list_display = ["name", "in_open_arena", "reweigh", "created_at"]
+    fields = ["name", "credit", "reweigh", "in_open_arena", "created_at"]
     readonly_fields = ["name", "in_open_arena", "created_at"]
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:

@@ -1,6 +1,6 @@
 """Writing the counted votes, their battles and their texts. Rows go in token order, which hides time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from heapq import merge
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 from msgspec import json
 
@@ -17,6 +17,7 @@ from battles.models import Battle, Modality, Output, Prompt
 from battles.pool import playable_prompts
 from dumps.cut import consistent_cut
 from dumps.models import ImportedBattle, ImportedVote, Source
+from dumps.weighing import Weighing, weigh_in_cut
 from humaneval_ratings import manifest, records
 from voting.models import Eligibility, Vote
 
@@ -26,38 +27,60 @@ STYLE_COUNTS = ("length", "markdown", "lists", "headers")
 
 @dataclass(frozen=True)
 class Export:
-    """What the manifest says about the cut."""
+    """What the manifest says about the cut, and how its votes were weighed."""
 
     cutoff: datetime
     left_out: dict[str, int]
     sources: list[manifest.Source]
+    weighing: Weighing
 
 
 def export_files(folder: Path) -> Export:
     with consistent_cut():
         cutoff = timezone.now()
+        weighing = weigh_in_cut()
         counted = Vote.objects.filter(eligibility=Eligibility.ELIGIBLE)
-        imported = ImportedVote.objects.filter(weight__gt=0)
-        # A battle is listed only for a counted vote; otherwise the other votes would leave a trace.
-        battles = Battle.objects.filter(Exists(counted.filter(showing__battle=OuterRef("pk"))))
-        history = ImportedBattle.objects.filter(Exists(imported.filter(battle=OuterRef("token"))))
-        prompts = Prompt.objects.filter(pk__in=battles.values("prompt")).exclude(
-            status=Prompt.Status.TAKEN_DOWN
+        listed = _Listed()
+        votes = merge(_votes(counted, weighing), _imported_votes(weighing), key=attrgetter("vote_id"))
+        records.write_records(folder / records.VOTES_FILE, listed.votes(votes))
+        battles = merge(
+            listed.site_battles(_battles(Battle.objects.filter(pk__in=counted.values("showing__battle")))),
+            _history(listed.battles),
+            key=attrgetter("battle_id"),
         )
+        records.write_records(folder / records.BATTLES_FILE, battles)
+        prompts = Prompt.objects.exclude(status=Prompt.Status.TAKEN_DOWN)
         if settings.ARENA_WITHHOLD_TEXTS:
             prompts = prompts.exclude(pk__in=playable_prompts())
-        outputs = Output.objects.filter(
-            Q(pk__in=battles.values("output_a")) | Q(pk__in=battles.values("output_b")), prompt__in=prompts
-        ).exclude(status=Output.Status.TAKEN_DOWN)
-        files = {
-            records.BATTLES_FILE: merge(_battles(battles), _history(history), key=attrgetter("battle_id")),
-            records.VOTES_FILE: merge(_votes(counted), _imported_votes(imported), key=attrgetter("vote_id")),
-            records.PROMPTS_FILE: _prompts(prompts),
-            records.OUTPUTS_FILE: _outputs(outputs),
-        }
-        for name, rows in files.items():
-            records.write_records(folder / name, rows)
-        return Export(cutoff, _left_out(), _sources())
+        outputs = Output.objects.filter(prompt__in=prompts).exclude(status=Output.Status.TAKEN_DOWN)
+        records.write_records(folder / records.PROMPTS_FILE, _prompts(prompts, listed.prompts))
+        records.write_records(folder / records.OUTPUTS_FILE, _outputs(outputs, listed.outputs))
+        return Export(cutoff, _left_out(listed.weightless), _sources(), weighing)
+
+
+class _Listed:
+    """The tokens that published votes lead to. Anything more would be a trace of the votes left out."""
+
+    def __init__(self) -> None:
+        self.battles: set[str] = set()
+        self.prompts: set[str | None] = set()
+        self.outputs: set[str | None] = set()
+        self.weightless = 0
+
+    def votes(self, votes: Iterable[records.Vote]) -> Iterator[records.Vote]:
+        for vote in votes:
+            if vote.weight > 0:
+                self.battles.add(vote.battle_id)
+                yield vote
+            else:
+                self.weightless += 1
+
+    def site_battles(self, battles: Iterable[records.Battle]) -> Iterator[records.Battle]:
+        for battle in battles:
+            if battle.battle_id in self.battles:
+                self.prompts.add(battle.prompt_id)
+                self.outputs.update((battle.output_a, battle.output_b))
+                yield battle
 
 
 def _rows(table: QuerySet[Any], *fields: str) -> Iterator[Any]:
@@ -96,47 +119,63 @@ def _battles(battles: QuerySet[Battle]) -> Iterator[records.Battle]:
         )
 
 
-def _history(battles: QuerySet[ImportedBattle]) -> Iterator[records.Battle]:
+def _history(listed: set[str]) -> Iterator[records.Battle]:
     decoder = json.Decoder(records.Battle)
-    return (decoder.decode(record) for _, record in _rows(battles, "record"))
+    rows = _rows(ImportedBattle.objects.all(), "record")
+    return (decoder.decode(record) for token, record in rows if token in listed)
 
 
-def _votes(votes: QuerySet[Vote]) -> Iterator[records.Vote]:
+def _votes(votes: QuerySet[Vote], weighing: Weighing) -> Iterator[records.Vote]:
     for token, battle, voter, winner, left, cast_at in _rows(
         votes, "showing__battle__token", "showing__voter__token", "winner", "showing__left", "cast_at"
     ):
         yield records.Vote(
-            vote_id=token, battle_id=battle, voter=voter, winner=winner, left=left, date=cast_at.date()
+            vote_id=token,
+            battle_id=battle,
+            voter=voter,
+            winner=winner,
+            weight=weighing.weight_of(token),
+            left=left,
+            date=cast_at.date(),
         )
 
 
-def _imported_votes(votes: QuerySet[ImportedVote]) -> Iterator[records.Vote]:
-    for token, battle, voter, winner, weight, left, date in _rows(
-        votes, "battle", "voter", "winner", "weight", "left", "date"
+def _imported_votes(weighing: Weighing) -> Iterator[records.Vote]:
+    for token, battle, voter, winner, weight, left, date, reweighed in _rows(
+        ImportedVote.objects.all(),
+        "battle",
+        "voter",
+        "winner",
+        "weight",
+        "left",
+        "date",
+        "battle__source__reweigh",
     ):
         yield records.Vote(
             vote_id=token,
             battle_id=battle,
             voter=voter or None,
             winner=winner,
-            weight=weight,
+            weight=weighing.weight_of(token) if reweighed and weight else weight,
             left=left or None,
             date=date,
         )
 
 
-def _prompts(prompts: QuerySet[Prompt]) -> Iterator[records.Prompt]:
-    return (records.Prompt(*row) for row in _rows(prompts, "category__name", "turns", "prompt_set__name"))
+def _prompts(prompts: QuerySet[Prompt], listed: set[str | None]) -> Iterator[records.Prompt]:
+    rows = _rows(prompts, "category__name", "turns", "prompt_set__name")
+    return (records.Prompt(*row) for row in rows if row[0] in listed)
 
 
-def _outputs(outputs: QuerySet[Output]) -> Iterator[records.Output]:
-    return (records.Output(*row) for row in _rows(outputs, "prompt__token", "contestant__name", "turns"))
+def _outputs(outputs: QuerySet[Output], listed: set[str | None]) -> Iterator[records.Output]:
+    rows = _rows(outputs, "prompt__token", "contestant__name", "turns")
+    return (records.Output(*row) for row in rows if row[0] in listed)
 
 
-def _left_out() -> dict[str, int]:
-    ineligible = Vote.objects.exclude(eligibility=Eligibility.ELIGIBLE)
+def _left_out(weightless: int) -> dict[str, int]:
+    ineligible = Vote.objects.exclude(eligibility__in=[Eligibility.ELIGIBLE, Eligibility.GOLD])
     left_out = dict(ineligible.values_list("eligibility").annotate(Count("id")))
-    if weightless := ImportedVote.objects.filter(weight=0).count():
+    if weightless:
         left_out["zero_weight"] = weightless
     return left_out
 

@@ -30,6 +30,7 @@ class HistoryReport:
     battles_added: int = 0
     votes_read: int = 0
     votes_added: int = 0
+    reweighed: bool = False
 
 
 @transaction.atomic
@@ -39,6 +40,7 @@ def import_history(
     *,
     credit: str = "",
     into_open_arena: bool = False,
+    reweigh: bool = False,
     progress: Callable[[HistoryReport], None] = lambda report: None,
 ) -> HistoryReport:
     """Store all of a folder's battles and votes, or none. What the source already has is left alone."""
@@ -46,10 +48,9 @@ def import_history(
     source, _ = Source.objects.get_or_create(name=source_name, defaults={"in_open_arena": into_open_arena})
     if into_open_arena and not source.in_open_arena:
         raise InputError(f"{quoted(source.name)} was imported with boards of its own, and keeps them.")
-    if credit:
-        source.credit = credit
-        source.save()
-    importer, report = _Importer(source), HistoryReport()
+    source.credit, source.reweigh = credit or source.credit, reweigh or source.reweigh
+    source.save()
+    importer, report = _Importer(source), HistoryReport(reweighed=source.reweigh)
     for battles in _batches(read_battles(battles_path)):
         report.battles_read += len(battles)
         report.battles_added += importer.add_battles(battles)

@@ -74,6 +74,9 @@ class Source(models.Model):
     # Tokens are keyed hashes of the source's ids: the same at every import, and no way back for a reader.
     salt = models.CharField(max_length=64, default=new_salt, editable=False)
     in_open_arena = models.BooleanField(default=False, editable=False)
+    reweigh = models.BooleanField(
+        default=False, help_text="The vote-quality pipeline replaces its votes' weights. A given 0 stays out."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

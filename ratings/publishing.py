@@ -1,4 +1,4 @@
-"""The nightly job: export one cut, rate it from the files, then show dump and snapshot together."""
+"""The nightly job: weigh and export one cut, rate it from the files, then show dump and snapshot together."""
 
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -63,6 +63,7 @@ def _publish() -> Snapshot:
     with TemporaryDirectory(prefix="arena-publish-") as scratch:
         folder = Path(scratch)
         export = export_files(folder)
+        export.weighing.store()
         compute_files(folder / BATTLES_FILE, folder / VOTES_FILE, folder / LEADERBOARD_FILE, parameters)
         audit_folder(folder)
         write_manifest(

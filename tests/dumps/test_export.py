@@ -74,13 +74,13 @@ def test_a_vote_during_the_export_is_stored_and_waits_for_the_next_dump(monkeypa
 
     def write_then_vote(path, rows):
         write_records(path, rows)
-        if path.name == "battles.jsonl":
+        if path.name == "votes.jsonl":
             with ThreadPoolExecutor() as elsewhere:
                 elsewhere.submit(vote_from_elsewhere).result()
 
     monkeypatch.setattr(records, "write_records", write_then_vote)
     command("publish")
-    assert (Vote.objects.count(), len(dumped("votes.jsonl"))) == (2, 1)
+    assert (Vote.objects.count(), len(dumped("votes.jsonl")), len(dumped("battles.jsonl"))) == (2, 1, 1)
 
 
 @pytest.mark.parametrize("path", ["latest/secret_key", "latest/..", "1999-01-01/votes.jsonl", "1999-01-01/"])

@@ -1,3 +1,4 @@
+from voting.models.assessments import Assessment, Ruling
 from voting.models.gold import GoldTask
 from voting.models.invitations import Invitation, Participant
 from voting.models.policy import QualityPolicy
@@ -6,6 +7,7 @@ from voting.models.reports import Report
 from voting.models.votes import Eligibility, FrozenWeight, Showing, Side, Vote, Voter, Winner
 
 __all__ = [
+    "Assessment",
     "Eligibility",
     "FrozenWeight",
     "GoldTask",
@@ -14,6 +16,7 @@ __all__ = [
     "QualityPolicy",
     "Question",
     "Report",
+    "Ruling",
     "Showing",
     "Side",
     "Vote",

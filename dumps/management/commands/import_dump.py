@@ -20,6 +20,9 @@ class Command(ArenaCommand):
         parser.add_argument(
             "--into-open-arena", action="store_true", help="mix rows without a round with this site's votes"
         )
+        parser.add_argument(
+            "--reweigh", action="store_true", help="let the vote-quality pipeline replace the votes' weights"
+        )
 
     def handle(self, *args: Any, folder: Path, source: str | None, **options: Any) -> None:
         try:
@@ -31,12 +34,17 @@ class Command(ArenaCommand):
             source,
             credit=options["credit"],
             into_open_arena=options["into_open_arena"],
+            reweigh=options["reweigh"],
             progress=self._show_progress,
         )
         self.stdout.write(
             f"{source}: {report.battles_read:,} battles read, {report.battles_added:,} added; "
             f"{report.votes_read:,} votes read, {report.votes_added:,} added."
         )
+        if report.reweighed:
+            self.stdout.write(
+                "The vote-quality pipeline weighs all of this source's votes, at each publication."
+            )
         if report.votes_added:
             self.stdout.write("They reach the leaderboard tonight, or now with `arena publish`.")
 

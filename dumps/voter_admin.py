@@ -1,0 +1,142 @@
+"""Voters by score, and rulings on them. These pages live here because the preview reads a dump."""
+
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.html import format_html, format_html_join
+
+from battles.admin.base import RecordAdmin, acting_user
+from battles.admin.reasons import ask_for_reason
+from dumps.preview import preview_without
+from humaneval_ratings.errors import InputError
+from voting.models import Assessment, Ruling
+from voting.quality.standing import rule, rulings_in_force
+
+Chosen = QuerySet[Assessment]
+MOST_GROUPS_LISTED = 30
+
+
+class ConcernFilter(admin.SimpleListFilter):
+    title = "concern"
+    parameter_name = "group"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        groups = Assessment.objects.exclude(concern="").values_list("concern").annotate(size=Count("pk"))
+        largest = groups.order_by("-size", "concern")[:MOST_GROUPS_LISTED]
+        return [(concern, f"{concern} ({size:,})") for concern, size in largest]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if self.value() and "\0" in str(self.value()):
+            return queryset.none()
+        return queryset.filter(concern=self.value()) if self.value() else queryset
+
+
+class RulingFilter(admin.SimpleListFilter):
+    title = "ruling"
+    parameter_name = "ruled"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return list(Ruling.Kind.choices)
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(ruled=self.value()) if self.value() in Ruling.Kind.values else queryset
+
+
+@admin.register(Assessment)
+class AssessmentAdmin(RecordAdmin[Assessment]):
+    list_display = ["who", "shown_score", "shown_weight", "votes", "concern", "ruling"]
+    list_filter = [ConcernFilter, RulingFilter]
+    list_select_related = ["voter__user"]
+    search_fields = ["voter__user__username", "token", "source", "concern"]
+    fields = ["token", "shown_score", "shown_weight", "votes", "concern", "findings", "ruling", "assessed_at"]
+    ordering = ["score", "-votes"]
+    actions = ["preview", "exclude_voters", "trust_voters", "lift_rulings"]
+
+    def get_queryset(self, request: HttpRequest) -> Chosen:
+        kind = rulings_in_force().filter(token=OuterRef("token")).values("kind")
+        return super().get_queryset(request).annotate(ruled=Subquery(kind))
+
+    def has_rule_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("voting.add_ruling")
+
+    @admin.display(description="Voter")
+    def who(self, assessment: Assessment) -> str:
+        return str(assessment)
+
+    @admin.display(description="Score", ordering="score")
+    def shown_score(self, assessment: Assessment) -> str:
+        return f"{assessment.score:.2f}"
+
+    @admin.display(description="Mean weight, before any ruling", ordering="weight")
+    def shown_weight(self, assessment: Assessment) -> str:
+        return f"{assessment.weight:.2f}"
+
+    @admin.display(description="Ruling")
+    def ruling(self, assessment: Any) -> str:
+        return str(assessment.ruled or "-")
+
+    @admin.display(description="Evidence")
+    def findings(self, assessment: Assessment) -> str:
+        rows = format_html_join("", '<tr><th scope="row">{}</th><td>{}</td></tr>', assessment.evidence)
+        return format_html("<table>{}</table>", rows) if rows else "-"
+
+    @admin.action(description="Preview the boards without them", permissions=["view"])
+    def preview(self, request: HttpRequest, chosen: Chosen) -> HttpResponse | None:
+        tokens = list(chosen.values_list("token", flat=True))
+        try:
+            preview = preview_without(tokens)
+        except InputError as error:
+            self.message_user(request, str(error), messages.WARNING)
+            return None
+        who = chosen.get() if len(tokens) == 1 else f"{len(tokens):,} voters"
+        context = {"title": f"The boards without {who}", "preview": preview}
+        return render(request, "admin/board_preview.html", admin.site.each_context(request) | context)
+
+    @admin.action(description="Exclude: all their votes weigh 0", permissions=["rule"])
+    def exclude_voters(self, request: HttpRequest, chosen: Chosen) -> HttpResponse | None:
+        return self._rule(request, chosen, Ruling.Kind.EXCLUDED, "Exclude")
+
+    @admin.action(description="Trust: all their eligible votes weigh 1", permissions=["rule"])
+    def trust_voters(self, request: HttpRequest, chosen: Chosen) -> HttpResponse | None:
+        return self._rule(request, chosen, Ruling.Kind.TRUSTED, "Trust")
+
+    @admin.action(description="Lift the ruling: the pipeline decides again", permissions=["rule"])
+    def lift_rulings(self, request: HttpRequest, chosen: Chosen) -> HttpResponse | None:
+        return self._rule(request, chosen, None, "Lift the ruling on")
+
+    def _rule(
+        self, request: HttpRequest, chosen: Chosen, kind: Ruling.Kind | None, verb: str
+    ) -> HttpResponse | None:
+        tokens = list(chosen.values_list("token", flat=True))
+        who = chosen.get() if len(tokens) == 1 else f"{len(tokens):,} voters"
+        explanation = (
+            "This holds from the next dump on, and can be reversed. Published dumps do not change, and the "
+            "voter is not told. Your name and reason are logged for staff."
+        )
+        reason = ask_for_reason(request, f"{verb} {who}", explanation)
+        if not isinstance(reason, str):
+            return reason
+        rule(tokens, kind, reason, acting_user(request))
+        self.message_user(request, "Logged. It holds from the next dump on.")
+        return None
+
+
+@admin.register(Ruling)
+class RulingAdmin(RecordAdmin[Ruling]):
+    list_display = [
+        "token",
+        "kind",
+        "reason",
+        "made_by",
+        "made_at",
+        "lifted_by",
+        "lifted_at",
+        "lifted_because",
+    ]
+    list_filter = ["kind"]
+    list_select_related = ["made_by", "lifted_by"]
+    search_fields = ["token"]
+    ordering = ["-id"]

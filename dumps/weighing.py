@@ -1,0 +1,63 @@
+"""Weighing the site's votes, together with those of the sources that were imported to be reweighed."""
+
+import math
+from datetime import UTC, datetime, time
+from typing import TYPE_CHECKING
+
+from django.db.models import F
+from msgspec import json
+
+from dumps.cut import consistent_cut
+from dumps.models import ImportedVote, Source
+from humaneval_ratings import records
+from voting.quality.results import Weighing
+
+if TYPE_CHECKING:
+    from voting.quality.collecting import Collector
+
+__all__ = ["Weighing", "weigh_in_cut", "weigh_votes"]
+CHUNK = 5000
+
+
+def weigh_votes() -> Weighing:
+    """Weigh every vote as of now. Nothing is written until `store()`."""
+    with consistent_cut():
+        return weigh_in_cut()
+
+
+def weigh_in_cut() -> Weighing:
+    """As `weigh_votes`, for a caller that is already inside a consistent cut."""
+    # Web processes import this module, and never need NumPy.
+    from voting.quality.applying import apply_pipeline
+    from voting.quality.collecting import Collector
+    from voting.quality.site_votes import collect_site_votes
+
+    collector = Collector()
+    collect_site_votes(collector)
+    for source in Source.objects.filter(reweigh=True).order_by("pk"):
+        _collect_source(collector, source)
+    return apply_pipeline(collector)
+
+
+def _collect_source(collector: "Collector", source: Source) -> None:
+    from voting.quality.collecting import Person
+
+    decoder = json.Decoder(records.Battle)
+    # Negative keys keep these battles apart from the site's.
+    for pk, record in source.battles.order_by("pk").values_list("pk", "record").iterator(CHUNK):
+        battle = decoder.decode(record)
+        question = (battle.round, battle.dimension, battle.modality or records.DEFAULT_MODALITY)
+        collector.add_battle(
+            -pk, question, battle.category, battle.prompt_id, battle.model_a, battle.model_b, 0
+        )
+    # A vote without a voter cannot be judged. Within a day, tokens give a random order, where the file's
+    # order might be by battle and look like a change of habit.
+    votes = ImportedVote.objects.filter(battle__source=source, weight__gt=0).exclude(voter="")
+    rows = votes.order_by(F("date").asc(nulls_last=True), "token").values_list(
+        "token", "voter", "battle__pk", "winner", "left", "date"
+    )
+    for token, voter, pk, winner, left, date in rows.iterator(CHUNK):
+        if not collector.knows(voter):
+            first_seen = datetime.combine(date, time(), UTC).timestamp() if date else math.nan
+            collector.add_person(Person(voter, first_seen, source=source.name))
+        collector.add_vote(token, voter, -pk, winner, left)

@@ -1,0 +1,78 @@
+"""Running the configured pipeline. Rulings are applied around it, so they hold whichever it is."""
+
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from humaneval_ratings.arrays import Floats
+from voting.models import Assessment, QualityPolicy, Ruling
+from voting.quality.ballots import Ballots, Finding, Pipeline, Verdict
+from voting.quality.collecting import Collector, Person
+from voting.quality.parameters import read_parameters
+from voting.quality.results import Weighing
+from voting.quality.runs import sum_by
+from voting.quality.standing import rulings_in_force
+
+
+def apply_pipeline(collector: Collector) -> Weighing:
+    ballots, people = collector.ballots(), collector.people
+    if not len(ballots):
+        return Weighing({}, [], [])
+    rulings = dict(rulings_in_force().values_list("token", "kind"))
+    excluded, trusted = (
+        np.array([rulings.get(person.token) == kind for person in people])[ballots.voter]
+        for kind in (Ruling.Kind.EXCLUDED, Ruling.Kind.TRUSTED)
+    )
+    verdict = _run(replace(ballots, counted=ballots.counted & ~excluded))
+    weights = np.select([excluded, trusted], [0.0, 1.0], verdict.weights)
+    reduced = ballots.counted & (weights < 1)
+    tasks = list(collector.gold_tasks)
+    return Weighing(
+        dict(zip(compress(collector.vote_tokens(), reduced), weights[reduced].tolist(), strict=True)),
+        _assessments(people, ballots, verdict),
+        [tasks[task] for task in verdict.doubtful_gold],
+    )
+
+
+def _run(ballots: Ballots) -> Verdict:
+    name = settings.ARENA_QUALITY_PIPELINE
+    try:
+        pipeline: Pipeline = import_string(name)
+    except ImportError as error:
+        raise ImproperlyConfigured(
+            f"ARENA_QUALITY_PIPELINE is {name!r}, which cannot be loaded: {error}"
+        ) from error
+    verdict = pipeline(ballots, read_parameters(QualityPolicy.current().parameters))
+    weights: Floats = np.asarray(verdict.weights, np.float64)
+    if weights.shape != (len(ballots),) or not ((weights >= 0) & (weights <= 1)).all():
+        raise ImproperlyConfigured(f"The pipeline {name} must give each vote one weight, from 0 to 1.")
+    return replace(verdict, weights=weights)
+
+
+def _assessments(people: list[Person], ballots: Ballots, verdict: Verdict) -> list[Assessment]:
+    eligible = sum_by(ballots.voter, ballots.counted)
+    # Until a voter has eligible votes, the others show what they would weigh.
+    shown = ballots.counted | (eligible == 0)[ballots.voter]
+    means = sum_by(ballots.voter, verdict.weights * shown) / sum_by(ballots.voter, shown)
+    now, assessments = timezone.now(), []
+    for number, (person, weight, votes) in enumerate(zip(people, means.tolist(), eligible, strict=True)):
+        finding = verdict.findings.get(number, Finding(weight))
+        assessments.append(
+            Assessment(
+                token=person.token,
+                voter_id=person.voter_id,
+                source=person.source,
+                score=finding.score,
+                weight=weight,
+                votes=int(votes),
+                concern=finding.concern,
+                evidence=list(finding.evidence.items()),
+                assessed_at=now,
+            )
+        )
+    return assessments

@@ -1,0 +1,31 @@
+"""Staff rulings, and whether a voter is left out. Nothing here may show in what a voter sees."""
+
+from collections.abc import Iterable
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from voting.models import Assessment, Ruling, Voter
+
+
+def rulings_in_force() -> QuerySet[Ruling]:
+    return Ruling.objects.filter(lifted_at=None)
+
+
+def is_excluded(voter: Voter) -> bool:
+    """By a ruling or, without one, because every vote weighed 0 at the last assessment."""
+    if ruling := rulings_in_force().filter(token=voter.token).first():
+        return ruling.kind == Ruling.Kind.EXCLUDED
+    return Assessment.objects.filter(token=voter.token, weight=0).exists()
+
+
+@transaction.atomic
+def rule(tokens: Iterable[str], kind: Ruling.Kind | None, reason: str, by: User) -> None:
+    """Replace each voter's ruling. With no `kind`, the pipeline decides again."""
+    now = timezone.now()
+    for token in tokens:
+        rulings_in_force().filter(token=token).update(lifted_at=now, lifted_by=by, lifted_because=reason)
+        if kind:
+            Ruling.objects.create(token=token, kind=kind, reason=reason, made_at=now, made_by=by)
