@@ -12,13 +12,13 @@ from typing import NamedTuple
 from battles.shares import Shares
 
 # In rating points.
-SETTLED_MARGIN, UNKNOWN_MARGIN = 20, 200
+FIRM_MARGIN, SETTLED_MARGIN, UNKNOWN_MARGIN = 15, 20, 200
 NEAR = 60  # a vote between models this close is nearly as telling as one between equals
 MARGIN_IN_ERRORS = 1.96
 # Enough for one unsettled model to outweigh hundreds of settled ones.
 UNSETTLED_WEIGHT = 10_000
 # Distant models still meet, which ties the two ends of the board together.
-LEAST_AFFINITY = 0.03
+LEAST_AFFINITY = 0.05
 
 
 class Priority(NamedTuple):
@@ -101,5 +101,6 @@ def _may_meet(one: Candidate, other: Candidate, seen: Container[OutputIds]) -> b
 
 
 def _affinity(one: Priority, other: Priority) -> float:
-    gap = one.rating - other.rating
-    return LEAST_AFFINITY + doubt(gap, one.margin, other.margin) + doubt(gap, one.margin, other.margin, NEAR)
+    """Matching two loose ratings closely would stretch the board, so one must be firm for a close match."""
+    looseness = max(min(one.margin, other.margin) / FIRM_MARGIN, 1)
+    return LEAST_AFFINITY + doubt(one.rating - other.rating, one.margin, other.margin, NEAR * looseness**2)
