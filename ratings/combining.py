@@ -1,12 +1,133 @@
-"""The page on which readers weigh a round's dimensions."""
+"""The page on which readers weigh a round's dimensions. It reads nothing but the published leaderboard."""
 
-from django.urls import path
-from django.views.generic import RedirectView
+import shlex
+from dataclasses import dataclass
+from urllib.parse import urlencode
 
-urlpatterns = [
-    path(
-        "leaderboard/combine/",
-        RedirectView.as_view(pattern_name="leaderboard", query_string=True),
-        name="combine",
-    )
-]
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path, reverse
+from django.views.decorators.http import require_safe
+
+from humaneval_ratings.combine import Combination, combine
+from humaneval_ratings.combine.dimensions import Dimensions, combinable_rounds, round_dimensions
+from humaneval_ratings.combine.overall import OverallFit
+from humaneval_ratings.combine.scores import CombinedModel
+from humaneval_ratings.combine.weights import parse_weights
+from humaneval_ratings.errors import InputError
+from humaneval_ratings.leaderboard import Estimate
+from humaneval_ratings.records import LEADERBOARD_FILE
+from ratings import snapshots
+from ratings.tables import Axis, board_url, rank_band
+
+WEIGHT_PREFIX = "w."
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """An estimate, with its places on an axis."""
+
+    estimate: Estimate
+    band: str
+    lower: str
+    point: str
+    upper: str
+
+
+@dataclass(frozen=True)
+class Row:
+    model: CombinedModel
+    combined: Drawn | None
+    profile: list[Drawn | None]
+
+
+@require_safe
+def combine_page(request: HttpRequest) -> HttpResponse:
+    published = snapshots.current()
+    rounds = combinable_rounds(published.leaderboard) if published else []
+    if published is None or not rounds:
+        return render(request, "ratings/combine.html", status=404 if "round" in request.GET else 200)
+    try:
+        dimensions = round_dimensions(published.leaderboard, request.GET.get("round", rounds[0]))
+    except InputError as error:
+        raise Http404(error) from None
+    name, styled = dimensions.round or "", request.GET.get("ratings") == "style-controlled"
+    typed = [
+        (key.removeprefix(WEIGHT_PREFIX), text)
+        for key, texts in request.GET.lists()
+        for text in texts
+        if key.startswith(WEIGHT_PREFIX)
+    ]
+    context: dict[str, object] = {
+        "published": published,
+        "round": name,
+        "rounds": [(each, combine_url(each)) for each in rounds],
+        "styled": styled,
+        "has_style": any(board.style_coefficients for board in dimensions.boards.values()),
+        "fields": [
+            (dimension, dict(typed).get(dimension, "0" if typed else "1")) for dimension in dimensions.boards
+        ],
+    }
+    try:
+        weights = parse_weights(typed)
+        combination = combine(published.leaderboard, name, weights, style_controlled=styled)
+    except InputError as error:
+        return render(request, "ratings/combine.html", context | {"error": str(error)}, status=400)
+    context |= _results(combination, dimensions) | {"command": _command(name, weights, styled)}
+    return render(request, "ratings/combine.html", context)
+
+
+def combine_url(round_name: str, weights: dict[str, str] | None = None, *, styled: bool = False) -> str:
+    query = {"round": round_name} | {WEIGHT_PREFIX + name: text for name, text in (weights or {}).items()}
+    return f"{reverse('combine')}?{urlencode(query | ({'ratings': 'style-controlled'} if styled else {}))}"
+
+
+def _command(round_name: str, weights: dict[str, float], styled: bool) -> str:
+    options = [f"--weight={name}={repr(weight).removesuffix('.0')}" for name, weight in weights.items()]
+    options += ["--style-controlled"] * styled
+    return shlex.join(["humaneval-ratings", "combine", LEADERBOARD_FILE, f"--round={round_name}", *options])
+
+
+def _results(combination: Combination, dimensions: Dimensions) -> dict[str, object]:
+    axis = _axis([model.combined for model in combination.models if model.combined])
+    profile_axis = _axis([each for model in combination.models for each in model.profile.values()])
+    columns = [
+        (each.name, f"{each.weight:.1%}", board_url(dimensions.boards[each.name]))
+        for each in combination.dimensions
+    ]
+    rows = [
+        Row(
+            model,
+            _drawn(model.combined, axis),
+            [_drawn(model.profile.get(name), profile_axis) for name in dimensions.boards],
+        )
+        for model in combination.models
+    ]
+    results = {
+        "combination": combination,
+        "rows": rows,
+        "columns": columns,
+        "axis": axis,
+        "centre": profile_axis.place(1000),
+    }
+    if isinstance(fit := combination.overall, OverallFit):
+        fitted = {each.name: f"{100 * each.weight:g}" for each in fit.weights}
+        url = combine_url(combination.round or "", fitted, styled=combination.style_controlled)
+        results |= {"fit": fit, "fitted_url": url, "fitted": fit.weight_cells, "trials": fit.trial_cells}
+    return results
+
+
+def _axis(estimates: list[Estimate]) -> Axis:
+    shown = [each for each in estimates if each.rank] or estimates
+    bounds = [1000, *(each.lower for each in shown), *(each.upper for each in shown)]
+    return Axis(min(bounds) - 5, max(bounds) + 5)
+
+
+def _drawn(estimate: Estimate | None, axis: Axis) -> Drawn | None:
+    if estimate is None:
+        return None
+    places = map(axis.place, (estimate.lower, estimate.rating, estimate.upper))
+    return Drawn(estimate, rank_band(estimate), *places)
+
+
+urlpatterns = [path("leaderboard/combine/", combine_page, name="combine")]

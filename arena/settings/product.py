@@ -1,7 +1,5 @@
 """The arena itself: its data folder, and the rules of voting and publishing."""
 
-
-
 from arena.environment import choice, data_folder, flag, number, text
 
 ARENA_DATA_DIR = data_folder()

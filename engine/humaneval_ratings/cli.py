@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from . import __version__
-from .commands import audit, compute, convert, methodology, verify
+from .commands import audit, combine, compute, convert, methodology, verify
 from .commands.terminal import printable
 from .errors import EngineError
 
@@ -15,6 +15,7 @@ COMMANDS = {
     "compute": compute,
     "verify": verify,
     "audit": audit,
+    "combine": combine,
     "convert": convert,
     "methodology": methodology,
 }
