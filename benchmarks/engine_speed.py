@@ -18,7 +18,6 @@ from humaneval_ratings.leaderboard import decode_leaderboard
 
 STANDARD = Shape(votes=1_000_000, models=100)
 PEER = ("arena-rank==0.1.1", "pyarrow")
-ATTEMPTS = 3
 
 Job = tuple[list[str | Path], Path]
 
@@ -29,6 +28,7 @@ def main() -> None:
     )
     parser.add_argument("suite", choices=["peer", "shapes", "growth"])
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--attempts", type=int, default=3, help="tries at an undisturbed run")
     options = parser.parse_args()
 
     engine = environment("engine", str(ROOT / "engine")) / "humaneval-ratings"
@@ -53,17 +53,17 @@ def main() -> None:
     runs: dict[str, list[Run]] = {name: [] for name in jobs}
     for _ in range(options.repeats):
         for name, job in jobs.items():
-            runs[name].append(_quietest_run(name, job))
+            runs[name].append(_quietest_run(name, job, options.attempts))
     _report(runs)
     if options.suite == "peer":
         _compare_answers(standard)
 
 
-def _quietest_run(name: str, job: Job) -> Run:
+def _quietest_run(name: str, job: Job, most: int) -> Run:
     """Try again if something else used the machine meanwhile."""
     attempts: list[Run] = []
-    while len(attempts) < ATTEMPTS and all(run.disturbed for run in attempts):
-        wait_for_quiet(20)
+    while len(attempts) < most and all(run.disturbed for run in attempts):
+        wait_for_quiet(5)
         attempts.append(run := measure(*job))
         note = f", DISTURBED: {run.other_cores:.2f} cores were busy elsewhere" if run.disturbed else ""
         print(f"{name}: {run.seconds:.2f} s, {run.megabytes:,.0f} MB{note}", flush=True)
