@@ -70,7 +70,7 @@ class AssessmentAdmin(RecordAdmin[Assessment]):
     def shown_score(self, assessment: Assessment) -> str:
         return f"{assessment.score:.2f}"
 
-    @admin.display(description="Mean weight, before any ruling", ordering="weight")
+    @admin.display(description="Weight", ordering="weight")
     def shown_weight(self, assessment: Assessment) -> str:
         return f"{assessment.weight:.2f}"
 
