@@ -18,6 +18,7 @@ urlpatterns = [
     path("", include("voting.media")),
     path("", include("dumps.urls")),
     path("", include("ratings.urls")),
+    path("", include("ratings.protocols")),
     path("healthz", views.healthz, name="healthz"),
     path("setup/<str:token>/", views.create_first_admin, name="first_admin"),
     path("account/", include("voting.account.urls")),

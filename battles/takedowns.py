@@ -39,6 +39,7 @@ def erase_prompt(prompt: Prompt) -> None:
     Prompt.objects.filter(pk=prompt.pk).update(
         status=Prompt.Status.TAKEN_DOWN, attachment=None, **_blanked(len(prompt.turns))
     )
+    prompt.translations.all().delete()
     if prompt.attachment:
         transaction.on_commit(partial(delete_media, prompt.attachment))
 

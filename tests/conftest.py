@@ -4,6 +4,7 @@ from contextlib import nullcontext
 import pytest
 from django.conf import settings as django_settings
 
+import arena.celery  # noqa: F401  (or tasks would go to Celery's default broker)
 from tests.support.services import Postgres, program
 from tests.support.site import CHECKOUT, Site
 

@@ -11,12 +11,17 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect
 
+from battles.models import Round
 from voting.models import Voter
 from voting.pace import TooFastError
 
 
 def is_htmx(request: HttpRequest) -> bool:
     return bool(getattr(request, "htmx", False))
+
+
+def voting_url(round_: Round | None) -> str:
+    return reverse("vote_in_round", args=[round_.token]) if round_ else reverse("vote")
 
 
 def signed_in_user(request: HttpRequest) -> User:

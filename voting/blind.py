@@ -7,7 +7,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext
 
 from battles.media import Media
-from battles.models import Output, Prompt
+from battles.models import Output, Prompt, Translation
 from voting.models import Showing
 
 PROMPT, LEFT, RIGHT = "prompt", "left", "right"
@@ -35,15 +35,17 @@ class Turn:
     prompt: Text
     left: Text
     right: Text
+    translation: Text | None
 
 
-def blind_turns(showing: Showing) -> list[Turn]:
+def blind_turns(showing: Showing, translation: Translation | None = None) -> list[Turn]:
     parts, players = _showable(showing), _players(showing)
     # A picture or a recording answers the whole prompt, however many turns that has.
     whole = any(output.media for output in showing.outputs)
     count = 1 if whole or not parts else len(showing.prompt.turns)
     columns = [_column(parts.get(name), players.get(name), count) for name in (PROMPT, LEFT, RIGHT)]
-    return [Turn(*texts) for texts in zip(*columns, strict=True)]
+    translated = _column(translation, None, count) if translation else [None] * count
+    return [Turn(prompt, left, right, other) for prompt, left, right, other in zip(*columns, translated, strict=True)]
 
 
 def showable_media(showing: Showing) -> dict[str, Media]:
@@ -74,7 +76,7 @@ def _players(showing: Showing) -> dict[str, Player]:
     return players
 
 
-def _column(part: Prompt | Output | None, player: Player | None, count: int) -> list[Text]:
+def _column(part: Prompt | Output | Translation | None, player: Player | None, count: int) -> list[Text]:
     if part is None:
         notice = gettext("This has been taken down.")
         return [Text(format_html("<p><em>{}</em></p>", notice), notice)] * count

@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 
-from battles.models import Output, Prompt
+from battles.models import Output, Prompt, Round
 from voting.models import Eligibility, QualityPolicy, Showing, Voter
-from voting.qualification import is_qualified
+from voting.qualification import is_qualified, must_qualify
+from voting.meetings import is_blind
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,16 @@ def decide_eligibility(voter: Voter, showing: Showing, now: datetime) -> Eligibi
         return Eligibility.PROMPT_NOT_APPROVED
     if any(output.status != Output.Status.READY for output in showing.outputs):
         return Eligibility.OUTPUT_WITHDRAWN
+    if showing.round and showing.round.state != Round.State.OPEN:
+        return Eligibility.ROUND_CLOSED
+    if showing.state == Showing.State.EXPIRED and not is_blind(showing):
+        return Eligibility.NOT_BLIND
     if prompt.author_id is not None and prompt.author_id == voter.user_id:
         return Eligibility.OWN_PROMPT
     if provisional_window(voter, now):
         return Eligibility.PROVISIONAL
     if showing.gold_task_id is not None:
         return Eligibility.GOLD
-    if not is_qualified(voter) and QualityPolicy.current().qualification_required:
+    if not is_qualified(voter) and must_qualify(QualityPolicy.current(), showing.round):
         return Eligibility.NOT_QUALIFIED
     return Eligibility.ELIGIBLE

@@ -4,6 +4,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 
+from battles.models import Round
 from voting.gold.serving import servable_tasks
 from voting.models import Eligibility, QualityPolicy, Vote, Voter
 
@@ -12,6 +13,10 @@ Qualification = Voter.Qualification
 
 def is_qualified(voter: Voter) -> bool:
     return voter.qualification in (Qualification.PASSED, Qualification.EXEMPT)
+
+
+def must_qualify(policy: QualityPolicy, round_: Round | None) -> bool:
+    return policy.qualification_required or (round_ is not None and round_.qualification)
 
 
 def record_answer(voter: Voter, right: bool, policy: QualityPolicy) -> None:
@@ -25,8 +30,8 @@ def record_answer(voter: Voter, right: bool, policy: QualityPolicy) -> None:
         voter.qualification = Qualification.PASSED if passed else Qualification.FAILED
 
 
-def shortage_of_tasks(policy: QualityPolicy) -> str | None:
-    have = servable_tasks().count()
+def shortage_of_tasks(policy: QualityPolicy, round_: Round | None = None) -> str | None:
+    have = servable_tasks(round_, qualifying=True).count()
     if have >= policy.qualifying_tasks:
         return None
     return f"Qualification needs {policy.qualifying_tasks} gold tasks in service, and there are {have}."

@@ -11,6 +11,7 @@ CURATOR_RIGHTS = {
     ("battles", "category"): ("view", "add", "change"),
     ("battles", "tag"): ("view", "add", "change", "delete"),
     ("battles", "output"): ("view", "add", "change"),
+    ("battles", "translation"): ("view", "add", "change", "delete"),
     ("voting", "report"): ("view", "change"),
 }
 

@@ -1,16 +1,27 @@
-"""Putting a battle before a voter."""
+"""Putting a battle before a voter, in the open arena or in a round."""
 
 import secrets
+from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
-from battles.models import Battle, Output, Prompt
+from battles.models import Battle, Output, Prompt, Round
 from voting.choosing import choose_battle
-from voting.gold.serving import choose_gold_task, servable_tasks
+from voting.eligibility import provisional_window
+from voting.gold.serving import choose_gold_task
+from voting.meetings import is_blind
 from voting.models import GoldTask, QualityPolicy, Showing, Side, Voter
+from voting.qualification import is_qualified, must_qualify
+from voting.quality.standing import is_excluded
+from voting.rounds.choosing import claim_battle, spare_battle
+from voting.rounds.places import expire_abandoned, give_up_place, take_place
 from voting.voters import locked
 
+State = Showing.State
+ANSWERABLE = (State.OPEN, State.EXPIRED)
 _CHANCE = secrets.SystemRandom()
 
 
@@ -18,48 +29,78 @@ def showings_with_texts(voter: Voter) -> QuerySet[Showing]:
     return voter.showings.select_related("prompt", "battle__output_a", "battle__output_b")
 
 
-@transaction.atomic
-def current_showing(voter: Voter) -> Showing | None:
-    """The voter's open showing, or a new one; None when nothing is left to judge."""
-    voter = locked(voter)
-    showing = showings_with_texts(voter).filter(state=Showing.State.OPEN, ad_hoc=False).first()
-    if showing and _still_in_play(showing):
-        return showing
-    if showing:
-        close(showing, Showing.State.WITHDRAWN)
-    showing = _next_showing(voter)
-    return showing and showings_with_texts(voter).get(pk=showing.pk)
+def current_showing(voter: Voter, round_: Round | None = None) -> Showing | None:
+    """The voter's open showing there, or a new one; None when nothing is left to judge."""
+    showing = _current_showing(voter, round_)
+    if showing is None and round_ and expire_abandoned(round_):
+        return _current_showing(voter, round_)
+    return showing
 
 
 def close(showing: Showing, state: Showing.State) -> bool:
-    """False when another request closed the showing first."""
-    closed = Showing.objects.filter(pk=showing.pk, state=Showing.State.OPEN).update(state=state)
-    if closed:
-        showing.state = state
+    """End a showing without a vote. False when another request ended it first."""
+    closed = Showing.objects.filter(pk=showing.pk, state__in=ANSWERABLE).update(state=state)
+    if closed and showing.round_id:
+        give_up_place(showing)
     return bool(closed)
 
 
-def _next_showing(voter: Voter) -> Showing | None:
+@transaction.atomic
+def _current_showing(voter: Voter, round_: Round | None) -> Showing | None:
+    voter = locked(voter)
+    if showing := showings_with_texts(voter).filter(state=State.OPEN, ad_hoc=False).first():
+        here = showing.round_id == (round_.pk if round_ else None)
+        if here and _still_in_play(showing):
+            return showing
+        # One left for another tab comes back, so that changing tabs is no way to skip.
+        close(showing, State.WITHDRAWN if here else State.EXPIRED)
     policy = QualityPolicy.current()
-    qualifying = policy.qualification_required and voter.qualification == Voter.Qualification.PENDING
-    if qualifying and (task := choose_gold_task(voter, servable_tasks())):
-        return _show(voter, task.battle, task, qualifying=True)
-    battle = choose_battle(voter)
+    counts = round_ is not None and _would_count(voter, round_, policy)
+    showing = _reissue(voter, round_, counts) or _issue(voter, round_, counts, policy)
+    return showings_with_texts(voter).get(pk=showing.pk) if showing else None
+
+
+def _would_count(voter: Voter, round_: Round, policy: QualityPolicy) -> bool:
+    """Only such voters take a place. The others get the same pages, and keep no one waiting."""
+    unqualified = must_qualify(policy, round_) and not is_qualified(voter)
+    return not (unqualified or provisional_window(voter, timezone.now()) or is_excluded(voter))
+
+
+def _reissue(voter: Voter, round_: Round | None, counts: bool) -> Showing | None:
+    for showing in showings_with_texts(voter).filter(state=State.EXPIRED, round=round_).order_by("-id"):
+        needs_place = counts and showing.gold_task_id is None
+        if not (_still_in_play(showing) and is_blind(showing)):
+            close(showing, State.WITHDRAWN)
+        elif not needs_place or take_place(showing.battle_id):
+            Showing.objects.filter(pk=showing.pk).update(state=State.OPEN, **_holding(needs_place))
+            return showing
+    return None
+
+
+def _issue(voter: Voter, round_: Round | None, counts: bool, policy: QualityPolicy) -> Showing | None:
+    def show(battle: Battle, task: GoldTask | None = None, **more: object) -> Showing:
+        left = _CHANCE.choice(Side.values)
+        return voter.showings.create(
+            battle=battle, prompt_id=battle.prompt_id, round=round_, left=left, gold_task=task, **more
+        )
+
+    qualifying = must_qualify(policy, round_) and voter.qualification == Voter.Qualification.PENDING
+    if qualifying and (task := choose_gold_task(voter, round_, qualifying=True)):
+        return show(task.battle, task, qualifying=True)
+    task = choose_gold_task(voter, round_, qualifying=False) if _CHANCE.random() < policy.gold_rate else None
+    claims = counts and task is None
+    if round_ is None:
+        battle = choose_battle(voter)
+    else:
+        battle = claim_battle(voter, round_) if claims else spare_battle(voter, round_)
     if battle is None:
         return None  # not even gold, which would be all that an exhausted pool has left
-    check = _CHANCE.random() < policy.gold_rate
-    task = choose_gold_task(voter, servable_tasks().filter(battle__dimension=None)) if check else None
-    return _show(voter, task.battle if task else battle, task)
+    return show(task.battle, task) if task else show(battle, None, **_holding(claims))
 
 
-def _show(voter: Voter, battle: Battle, task: GoldTask | None = None, *, qualifying: bool = False) -> Showing:
-    return voter.showings.create(
-        battle=battle,
-        prompt_id=battle.prompt_id,
-        left=_CHANCE.choice(Side.values),
-        gold_task=task,
-        qualifying=qualifying,
-    )
+def _holding(holds: bool) -> dict[str, str | datetime]:
+    expires_at = timezone.now() + timedelta(minutes=settings.ARENA_SHOWING_MINUTES)
+    return {"place": Showing.Place.HELD, "expires_at": expires_at} if holds else {}
 
 
 def _still_in_play(showing: Showing) -> bool:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from voting.eligibility import Window, provisional_window
+from battles.models import Round
 from voting.models import QualityPolicy, Voter
+from voting.qualification import must_qualify
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,10 @@ class Standing:
         return max(self.window.votes_left if self.window else 0, self.qualifying_votes_left)
 
 
-def standing(voter: Voter) -> Standing:
+def standing(voter: Voter, round_: Round | None = None) -> Standing:
     left = 0
     if voter.qualification == Voter.Qualification.PENDING:
         policy = QualityPolicy.current()
-        if policy.qualification_required:
+        if must_qualify(policy, round_):
             left = max(policy.qualifying_tasks - voter.qualifying_answers, 1)
     return Standing(voter.votes_cast, provisional_window(voter, timezone.now()), left)

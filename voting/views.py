@@ -4,23 +4,29 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 from django_htmx.http import reswap, retarget
 
+from battles.models import Round
 from battles.pool import playable_prompts
-from voting.access import is_htmx, signed_in_user, voter_view
+from voting.access import is_htmx, signed_in_user, voter_view, voting_url
 from voting.blind import blind_turns
 from voting.casting import Choice, cast_vote, reveals, skip
 from voting.forms import ConsentForm
+from voting.invitations import participation
+from voting.languages import translations_for
 from voting.models import Report, Showing, Voter
+from voting.rounds.choosing import rounds_for
 from voting.showings import current_showing, showings_with_texts
 from voting.standing import standing
 from voting.voters import record_consent
 
 SKIP = "skip"
+Context = dict[str, object]
 
 
 @require_GET
 @voter_view
-def vote(request: HttpRequest, voter: Voter) -> HttpResponse:
-    return _next_battle(request, voter)
+def vote(request: HttpRequest, voter: Voter, round_token: str | None = None) -> HttpResponse:
+    round_ = get_object_or_404(rounds_for(voter), token=round_token) if round_token else None
+    return _next_battle(request, voter, round_)
 
 
 @require_http_methods(["GET", "POST"])
@@ -33,23 +39,22 @@ def showing(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
         choice = request.POST.get("choice", "")
         if choice == SKIP:
             skip(shown)
-            return _move_on(request, voter)
+            return _move_on(request, voter, shown)
         if choice not in tuple(Choice):
-            return HttpResponseBadRequest(
-                "choice must be left, right, tie, both_bad or skip", content_type="text/plain"
-            )
-        repeated = cast_vote(shown, Choice(choice)) is None
+            return HttpResponseBadRequest("choice must be left, right, tie, both_bad or skip", "text/plain")
+        repeated = cast_vote(shown, Choice(choice), _language_shown(request, shown)) is None
+        voter = shown.voter
         if not is_htmx(request):
             return redirect("showing", token)
     revealed = next(iter(reveals(Showing.objects.filter(pk=shown.pk))), None)
     if revealed is None and shown.ad_hoc and shown.state == Showing.State.OPEN:
-        return _battle(request, voter, shown)
-    if revealed is None:
-        return _move_on(request, voter)
-    context: dict[str, object] = {"reveal": revealed, "repeated": repeated}
+        return _page(request, voter, None, _contents(request, shown) | {"standing": standing(voter)})
+    if revealed is None or revealed.left is None:
+        return _move_on(request, voter, shown)
+    context: Context = {"reveal": revealed, "repeated": repeated, "next_url": voting_url(shown.round)}
     if is_htmx(request):
         return reswap(retarget(render(request, "voting/reveal.html", context), "#ballot"), "outerHTML")
-    return render(request, "voting/vote.html", _contents(shown) | context)
+    return _page(request, voter, shown.round, _contents(request, shown) | context)
 
 
 @login_required
@@ -62,27 +67,46 @@ def consent(request: HttpRequest) -> HttpResponse:
     return render(request, "voting/consent.html", {"form": form})
 
 
-def _move_on(request: HttpRequest, voter: Voter) -> HttpResponse:
-    return _next_battle(request, voter) if is_htmx(request) else redirect("vote")
+def _move_on(request: HttpRequest, voter: Voter, last: Showing) -> HttpResponse:
+    return _next_battle(request, voter, last.round) if is_htmx(request) else redirect(voting_url(last.round))
 
 
-def _next_battle(request: HttpRequest, voter: Voter) -> HttpResponse:
-    return _battle(request, voter, current_showing(voter))
-
-
-def _battle(request: HttpRequest, voter: Voter, shown: Showing | None) -> HttpResponse:
-    context: dict[str, object] = {"standing": standing(voter)}
+def _next_battle(request: HttpRequest, voter: Voter, round_: Round | None) -> HttpResponse:
+    participant = participation(voter, round_.pk if round_ else None)
+    # A quota in the open arena does not lock out someone who has an account of their own.
+    resting = participant and participant.is_done and (round_ or not signed_in_user(request).has_usable_password())
+    closed = round_ is not None and round_.state != Round.State.OPEN
+    shown = None if resting or closed else current_showing(voter, round_)
+    context: Context = {"standing": standing(voter, round_), "participant": participant, "closed": closed}
     if shown:
-        context |= _contents(shown)
-    else:
+        context |= _contents(request, shown)
+    elif round_ is None:
         context["arena_is_empty"] = not (playable_prompts().exists() and voter.showings.exists())
-    return render(request, "voting/battle.html" if is_htmx(request) else "voting/vote.html", context)
+    return _page(request, voter, round_, context)
 
 
-def _contents(shown: Showing) -> dict[str, object]:
+def _page(request: HttpRequest, voter: Voter, round_: Round | None, context: Context) -> HttpResponse:
+    context["round"] = round_
+    if is_htmx(request):
+        return render(request, "voting/battle.html", context)
+    context["rounds"] = rounds_for(voter).filter(state=Round.State.OPEN).order_by("-id")
+    return render(request, "voting/vote.html", context)
+
+
+def _contents(request: HttpRequest, shown: Showing) -> Context:
+    translations = translations_for(request, shown)
     return {
         "token": shown.token,
-        "ad_hoc": shown.ad_hoc,
-        "turns": blind_turns(shown),
+        "criterion": shown.battle.dimension.criterion if shown.battle.dimension else None,
+        "translations": translations,
+        "turns": blind_turns(shown, translations.prompt),
         "report_kinds": Report.Kind.choices,
     }
+
+
+def _language_shown(request: HttpRequest, shown: Showing) -> str:
+    if "translated" not in request.POST or "original" in request.POST:
+        return ""
+    translations = translations_for(request, shown)
+    used = translations.prompt or translations.criterion
+    return used.language if used else ""

@@ -1,3 +1,3 @@
-from battles.admin import contestants, generation, outputs, prompts
+from battles.admin import contestants, dimensions, generation, outputs, prompts, translations
 
-__all__ = ["contestants", "generation", "outputs", "prompts"]
+__all__ = ["contestants", "dimensions", "generation", "outputs", "prompts", "translations"]

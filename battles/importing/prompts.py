@@ -20,6 +20,8 @@ from battles.texts import fingerprint
 from humaneval_ratings.errors import quoted
 
 DEFAULT_CATEGORY = "general"
+ID_COLUMNS = ("question_id", "prompt_id", "uid", "id", "key")
+TEXT_COLUMNS = ("turns", "prompt", "prompt_text", "text", "question", "instruction", "input", "prompts")
 ATTACHMENT_COLUMNS = tuple(
     f"{kind}{ending}"
     for kind in ("attachment", "image", "picture", "audio", "sound")
@@ -54,10 +56,10 @@ class PromptImport:
         self._kept: list[int] = []
         self._moved: list[Prompt] = []
         self._categories, self._tags = Names(Category), Names(Tag)
-        self._id = Column("id", ("question_id", "prompt_id", "uid", "id", "key"), options.id_column)
+        self._id = Column("id", ID_COLUMNS, options.id_column)
         self._text = Column(
             "text",
-            ("turns", "prompt", "prompt_text", "text", "question", "instruction", "input", "prompts"),
+            TEXT_COLUMNS,
             options.text_column,
         )
         self._category = Column("category", ("category", "type"), options.category_column)

@@ -1,5 +1,6 @@
 """What the project's commands share."""
 
+import re
 from argparse import ArgumentTypeError
 from typing import Any
 
@@ -7,6 +8,7 @@ from django.core.management import BaseCommand, CommandError
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from battles.models.translations import LANGUAGE_TAG
 from humaneval_ratings.errors import EngineError
 from humaneval_ratings.records import MAX_NAME_LENGTH
 
@@ -16,6 +18,13 @@ def name_argument(given: str) -> str:
     if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
         raise ArgumentTypeError(f"must be a name of 1 to {MAX_NAME_LENGTH} printable characters")
     return name
+
+
+def language_argument(given: str) -> str:
+    tag = given.strip().lower().replace("_", "-")
+    if not re.fullmatch(LANGUAGE_TAG, tag):
+        raise CommandError(f"{given!r} is not a language tag such as de or pt-br.")
+    return tag
 
 
 class ArenaCommand(BaseCommand):

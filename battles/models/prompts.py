@@ -117,7 +117,10 @@ class Prompt(Freezable):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.derive()
+        edited = Prompt.objects.filter(pk=self.pk).exclude(fingerprint=self.fingerprint).exists()
         super().save(*args, **kwargs)
+        if edited:
+            self.translations.all().delete()
 
     def derive(self) -> None:
         """Fill in what follows from the text, once, so that no request has to."""

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -37,6 +39,12 @@ class Dimension(Freezable):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        edited = Dimension.objects.filter(pk=self.pk).exclude(criterion=self.criterion).exists()
+        super().save(*args, **kwargs)
+        if edited:
+            self.translations.all().delete()
 
     def frozen_fields(self) -> tuple[str, ...]:
         return ("name", "criterion", "prompt_set") if self.battles.exists() else ()

@@ -1,7 +1,7 @@
 // Keyboard shortcuts, focus and error messages for the voting page. Voting also works without them.
 "use strict";
 
-const SWITCHES = ["raw-text", "shortcuts"];
+const SWITCHES = ["raw-text", "shortcuts", "original"];
 
 function restoreSwitches() {
   for (const id of SWITCHES) {

@@ -25,9 +25,9 @@ def own_ranking(reveals: list[Reveal]) -> list[Placing]:
     """The models in the order that the leaderboard's method gives on one voter's votes alone."""
     from humaneval_ratings.compute import compute_leaderboard  # other pages never need NumPy
 
-    if len(reveals) < VOTES_FOR_A_RANKING:
+    results = [(r.left.name, r.right.name, _WINNERS[r.choice]) for r in reveals if r.left and r.right]
+    if len(results) < VOTES_FOR_A_RANKING:
         return []
-    results = [(each.left.name, each.right.name, _WINNERS[each.choice]) for each in reveals]
     with TemporaryDirectory() as scratch:
         battles, votes = Path(scratch, records.BATTLES_FILE), Path(scratch, records.VOTES_FILE)
         numbered = [(str(number), *result) for number, result in enumerate(results)]

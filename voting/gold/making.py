@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Count, F, Max, Min
+from django.db.models import Count, F, Max, Min, Q
 
 from battles.models import Battle, Category, Contestant, Dimension, Output, Prompt
 from battles.pool import playable_outputs
+from battles.rounds.opening import finished_rounds
 from battles.texts import fingerprint
 from humaneval_ratings.errors import InputError
 from voting.models import Eligibility, GoldTask, Vote
@@ -82,6 +83,7 @@ def copy_unanimous_battles(least_votes: int = UNANIMOUS_VOTES) -> int:
     """The battle keeps its votes, and stays in play. Only showings made as a gold task test the voter."""
     tallies = (
         Vote.objects.filter(eligibility=Eligibility.ELIGIBLE, showing__battle__gold_task=None)
+        .filter(Q(showing__round=None) | Q(showing__round__in=finished_rounds()))
         .values_list("showing__battle")
         .annotate(votes=Count("id"), lowest=Min("winner"), highest=Max("winner"))
         .filter(votes__gte=least_votes, lowest=F("highest"), lowest__in=["model_a", "model_b"])

@@ -2,13 +2,22 @@
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from battles.models import Prompt
+from battles.models import Prompt, Round
 from battles.pool import playable_outputs
+from voting.meetings import met_before
 from voting.models import GoldTask, Voter
 
 
-def servable_tasks() -> QuerySet[GoldTask]:
+def servable_tasks(round_: Round | None, *, qualifying: bool) -> QuerySet[GoldTask]:
+    """A check among other battles must put one of their questions, or it would stand out."""
+    overall = Q(battle__dimension=None)
+    if round_ is None:
+        asks = overall
+    else:
+        asks = Q(battle__dimension__in=round_.dimensions.all())
+        asks |= overall if qualifying or round_.overall_set_id else Q()
     return GoldTask.objects.filter(
+        asks,
         Exists(playable_outputs().filter(pk=OuterRef("battle__output_a"))),
         Exists(playable_outputs().filter(pk=OuterRef("battle__output_b"))),
         active=True,
@@ -17,14 +26,6 @@ def servable_tasks() -> QuerySet[GoldTask]:
     )
 
 
-def choose_gold_task(voter: Voter, among: QuerySet[GoldTask]) -> GoldTask | None:
-    """One that they have not been shown, with no output whose author they were told."""
-    a, b = OuterRef("battle__output_a"), OuterRef("battle__output_b")
-    shares_output = (
-        Q(battle__output_a=a) | Q(battle__output_a=b) | Q(battle__output_b=a) | Q(battle__output_b=b)
-    )
-    spoiled = voter.showings.filter(
-        Q(battle=OuterRef("battle")) | Q(shares_output, told=True),
-        prompt=OuterRef("battle__prompt"),
-    )
-    return among.exclude(Exists(spoiled)).select_related("battle").order_by("?").first()
+def choose_gold_task(voter: Voter, round_: Round | None, *, qualifying: bool) -> GoldTask | None:
+    unmet = servable_tasks(round_, qualifying=qualifying).exclude(met_before(voter, "battle__"))
+    return unmet.select_related("battle").order_by("?").first()

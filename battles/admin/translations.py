@@ -1,0 +1,49 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+
+from battles.admin.base import acting_user
+from battles.admin.turns import TurnsField, show_content
+from battles.models import Translation
+
+
+class TranslationForm(forms.ModelForm[Translation]):
+    turns = TurnsField(label="Translation")
+
+    def clean(self) -> dict[str, Any] | None:
+        prompt, turns = self.cleaned_data.get("prompt") or self.instance.prompt, self.cleaned_data.get("turns")
+        if turns and len(turns) != (wanted := len(prompt.turns) if prompt else 1):
+            self.add_error("turns", f"The original has {wanted} turn{'s' * (wanted > 1)}.")
+        return super().clean()
+
+
+@admin.register(Translation)
+class TranslationAdmin(admin.ModelAdmin[Translation]):
+    form = TranslationForm
+    list_display = ["of", "language", "machine_made", "corrected_by"]
+    list_filter = ["language", "machine_made"]
+    list_select_related = ["prompt", "dimension", "corrected_by"]
+    search_fields = ["=prompt__key", "prompt__turns", "dimension__name"]
+    autocomplete_fields = ["prompt"]
+    readonly_fields = ["original", "made_by", "corrected_by"]
+
+    def get_fields(self, request: HttpRequest, obj: Translation | None = None) -> list[Any]:
+        if obj is None:
+            return ["prompt", "dimension", "language", "turns", "machine_made"]
+        return ["original", "turns", "machine_made", "made_by", "corrected_by"]
+
+    def save_model(self, request: HttpRequest, obj: Translation, form: Any, change: bool) -> None:
+        obj.corrected_by = acting_user(request)
+        obj.save()
+
+    @admin.display(description="Of")
+    def of(self, translation: Translation) -> str:
+        return str(translation.prompt or f"The criterion of {translation.dimension}")
+
+    @admin.display(description="Original")
+    def original(self, translation: Translation) -> str:
+        if translation.dimension:
+            return translation.dimension.criterion
+        return show_content(translation.prompt) if translation.prompt else ""

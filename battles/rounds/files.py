@@ -1,0 +1,107 @@
+"""Setting a round up from a TOML file."""
+
+import tomllib
+from typing import Any, TypeVar
+
+import msgspec
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Model, QuerySet
+
+from battles.models import Contestant, Dimension, GenerationSettings, PromptSet, Round
+from humaneval_ratings.errors import InputError, quoted
+
+MAX_FILE_BYTES = 1_000_000
+Row = TypeVar("Row", bound=Model)
+
+
+class DimensionEntry(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    criterion: str
+    prompt_set: str
+
+
+class RoundFile(msgspec.Struct, forbid_unknown_fields=True):
+    """What is None keeps the default of `Round`."""
+
+    name: str
+    models: list[str]
+    dimensions: list[DimensionEntry] = []
+    organisers: list[str] = []
+    overall_set: str | None = None
+    settings: str | None = None
+    description: str | None = None
+    battles_per_model: int | None = None
+    votes_per_battle: int | None = None
+    counting: str | None = None
+    qualification: bool | None = None
+    seed: int | None = None
+    voters: str | None = None
+    reveal: str | None = None
+    private: bool | None = None
+
+
+@transaction.atomic
+def load_round(data: bytes, by: User | None = None) -> Round:
+    """Create the draft that the file describes, or rewrite the draft of that name."""
+    given = _read(data)
+    plain: dict[str, Any] = {
+        name: value.strip().lower() if name in ("counting", "voters", "reveal") else value
+        for name, value in msgspec.structs.asdict(given).items()
+        if value is not None and name not in ("models", "dimensions", "organisers", "overall_set", "settings")
+    }
+    if given.private:
+        plain.setdefault("voters", Round.Voters.INVITED)
+    round_ = Round(**plain)
+    if older := Round.objects.filter(name=given.name).first():
+        theirs = by is None or by.is_superuser or older.organisers.contains(by)
+        if older.state != Round.State.DRAFT or older.source or not theirs:
+            raise InputError(f"There is a round named {quoted(given.name)} already, which this cannot change.")
+        round_.pk, round_.token, round_.created_at = older.pk, older.token, older.created_at
+        round_._state.adding = False
+    if given.overall_set:
+        round_.overall_set = _named(PromptSet.objects.all(), given.overall_set)
+    if given.settings:
+        round_.settings = _named(GenerationSettings.objects.all(), given.settings)
+    _save(round_)
+    round_.contestants.set([_named(Contestant.objects.all(), name) for name in given.models])
+    round_.dimensions.set([_dimension(entry) for entry in given.dimensions])
+    staff = User.objects.filter(is_staff=True)
+    round_.organisers.add(*(_named(staff, name, "username") for name in given.organisers), *([by] if by else []))
+    return round_
+
+
+def _read(data: bytes) -> RoundFile:
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"A round's file may have at most {MAX_FILE_BYTES:,} bytes.")
+    try:
+        table = tomllib.loads(data.decode("utf-8-sig"))
+        if "\\x00" in repr(table):
+            raise InputError("The round's file contains a NUL character.")
+        return msgspec.convert(table, RoundFile, strict=False)
+    except (ValueError, RecursionError) as error:  # decoding, parsing and validation errors are ValueErrors
+        raise InputError(f"The round's file cannot be read: {str(error).replace('`$.', '`')}") from None
+
+
+def _named(rows: QuerySet[Row], name: str, field: str = "name") -> Row:
+    found = rows.filter(**{field: name}).first() or rows.filter(**{f"{field}__iexact": name.strip()}).first()
+    if found is None:
+        raise InputError(f"There is no {rows.model._meta.verbose_name} named {quoted(name)}.")
+    return found
+
+
+def _dimension(entry: DimensionEntry) -> Dimension:
+    dimension = Dimension.objects.filter(name=entry.name).first() or Dimension(name=entry.name)
+    dimension.criterion, dimension.prompt_set = entry.criterion, _named(PromptSet.objects.all(), entry.prompt_set)
+    _save(dimension)
+    return dimension
+
+
+def _save(row: Model) -> None:
+    try:
+        row.full_clean()
+        row.save()
+    except ValidationError as error:
+        causes = error.message_dict.items() if hasattr(error, "error_dict") else [(str(row), error.messages)]
+        raise InputError(" ".join(f"{name}: {' '.join(texts)}" for name, texts in causes)) from None

@@ -1,0 +1,99 @@
+"""Opening a round: its battles are made, and its protocol is frozen."""
+
+import hashlib
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from battles.models import Battle, Round
+from battles.pool import record_entry
+from battles.rounds import protocol
+from battles.rounds.plan import Part, Plan
+from battles.rounds.sampling import shuffle_key
+from humaneval_ratings.errors import InputError
+from humaneval_ratings.records import FORMAT
+
+
+def public_rounds() -> QuerySet[Round]:
+    """The site's own rounds that have opened and are not private."""
+    return Round.objects.filter(Q(private=False) | Q(released_at__isnull=False), opened_at__isnull=False)
+
+
+def finished_rounds() -> QuerySet[Round]:
+    """Those whose battles, votes and texts may be published."""
+    return public_rounds().filter(state=Round.State.CLOSED)
+
+
+def organised_by(user: User) -> QuerySet[Round]:
+    rounds = Round.objects.filter(source="")
+    return rounds if user.is_superuser else rounds.filter(organisers=user)
+
+
+@transaction.atomic
+def open_round(plan: Plan) -> None:
+    round_ = plan.round
+    if plan.blockers:
+        raise InputError(" ".join([f"{round_} cannot open.", *plan.blockers]))
+    draft = Round.objects.filter(pk=round_.pk, state=Round.State.DRAFT, source="")
+    frozen = protocol.encode(_protocol(plan))
+    if not draft.update(state=Round.State.OPEN, opened_at=timezone.now(), protocol_bytes=frozen):
+        raise InputError(f"{round_} has been opened already.")
+    # Battles are served in this order. Shuffled, a round that stops early is still balanced.
+    draws = [(part, draw) for part in plan.parts for draw in part.draws]
+    draws.sort(key=lambda entry: shuffle_key(round_.seed, entry[0].name, *entry[1]))
+    battles = []
+    for part, (prompt, *models) in draws:
+        a, b = sorted(part.answers[prompt, model] for model in models)
+        battles.append(
+            Battle(
+                round_id=round_.pk,
+                dimension_id=part.dimension.pk if part.dimension else None,
+                prompt_id=a.prompt_id,
+                output_a_id=a.output_id,
+                output_b_id=b.output_id,
+                free_places=round_.votes_per_battle,
+            )
+        )
+    Battle.objects.bulk_create(battles, batch_size=2000)
+    if not round_.private:
+        record_entry(list(round_.contestants.values_list("id", flat=True)))
+    round_.refresh_from_db()
+
+
+def _protocol(plan: Plan) -> protocol.Protocol:
+    round_, asked = plan.round, plan.round.settings
+    return protocol.Protocol(
+        format=FORMAT,
+        round=round_.name,
+        description=round_.description,
+        opened=timezone.now().date(),
+        models=[protocol.ProtocolModel(each.name, each.exceptions) for each in round_.contestants.all()],
+        parts=[_part(part) for part in plan.parts],
+        battles_per_model=round_.battles_per_model,
+        votes_per_battle=round_.votes_per_battle,
+        counting=round_.counting,
+        qualification=round_.qualification,
+        generation=None
+        if asked is None
+        else protocol.ProtocolSettings(asked.system_prompt, asked.temperature, asked.max_tokens, asked.image_size),
+        seed=round_.seed,
+        voters=round_.voters,
+        reveal=round_.reveal,
+    )
+
+
+def _part(part: Part) -> protocol.ProtocolPart:
+    listing = "".join("\t".join(draw) + "\n" for draw in sorted(part.draws))
+    return protocol.ProtocolPart(
+        dimension=part.dimension.name if part.dimension else None,
+        criterion=part.dimension.criterion if part.dimension else None,
+        category=part.category,
+        modality=part.modality,
+        prompt_set=part.prompt_set.name,
+        prompts=len(part.prompts),
+        battles_per_model=part.target,
+        battles=len(part.draws),
+        battles_sha256=hashlib.sha256(listing.encode()).hexdigest(),
+    )

@@ -1,0 +1,3 @@
+from ratings.admin import rounds
+
+__all__ = ["rounds"]

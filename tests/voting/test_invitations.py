@@ -1,0 +1,61 @@
+import csv
+
+import pytest
+from django.test import Client
+
+from battles.models import Round
+from tests.support.builders import HTMX, Page, Person, fill_pool
+from tests.support.rounds import start_round
+from voting.models import Invitation, Vote, Voter
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def link(tmp_path):
+    fill_pool(prompts=3)
+    start_round(tmp_path, battles_per_model=3, voters="invited")
+    return f"/join/{Invitation.objects.create(name='crowd', round=Round.objects.get(), places=2, quota=2).token}/"
+
+
+def test_an_invited_person_votes_to_their_quota_and_gets_a_code(link, client, admin_client):
+    assert 'value="=worker7"' in client.get(link, {"PROLIFIC_PID": "=worker7"}).text
+    page = Page(client.post(link, {"label": "=worker7", "consent": "on"}, follow=True))
+    for _ in range(2):
+        assert "completion-code" not in page.text
+        page = Page(client.post(page.action, {"choice": "left"}, headers=HTMX))
+    assert page.action is None
+    assert list(Vote.objects.values_list("eligibility", flat=True)) == ["eligible"] * 2
+    form = {"action": "export_work", "_selected_action": Invitation.objects.get().pk}
+    (row,) = csv.DictReader(admin_client.post("/admin/voting/invitation/", form).text.splitlines())
+    assert (row["participant"], row["votes"]) == ("'=worker7", "2")
+    assert f">{row['completion_code']}<" in page.text
+    assert row["completion_code"] in client.get(link, follow=True).text
+
+
+def test_joining_needs_consent_a_free_place_and_an_unused_id(link):
+    def attempt(**form):
+        return Client().post(link, form).status_code == 302
+
+    assert not attempt(label="one")
+    assert attempt(label="one", consent="on")
+    assert not attempt(label="one", consent="on")
+    assert attempt(consent="on")
+    assert not attempt(consent="on")
+    assert Voter.objects.count() == 2
+
+
+def test_an_invited_round_is_closed_to_others_until_they_join(link):
+    person, path = Person(window_waived=False), f"/vote/round/{Round.objects.get().token}/"
+    assert person.client.get(path).status_code == 404
+    assert "spring" not in person.look().text
+    person.client.post(link, {"consent": "on"})
+    person.vote(path=path)
+    assert Vote.objects.get(showing__voter=person.voter).eligibility == "eligible"
+
+
+def test_qualification_still_applies(link, client):
+    Round.objects.update(qualification=True)
+    page = Page(client.post(link, {"consent": "on"}, follow=True))
+    client.post(page.action, {"choice": "left"})
+    assert Vote.objects.get().eligibility == "not_qualified"

@@ -1,0 +1,43 @@
+from typing import Any
+
+from django.conf import settings
+from django.contrib import admin
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.html import format_html
+
+from battles.admin.base import acting_user
+from battles.rounds.opening import organised_by
+from voting.invitations import work_done
+from voting.models import Invitation
+
+
+@admin.register(Invitation)
+class InvitationAdmin(admin.ModelAdmin[Invitation]):
+    list_display = ["name", "round", "link", "joined", "quota", "active"]
+    list_select_related = ["round"]
+    actions = ["export_work"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Invitation]:
+        theirs = Q(round=None) | Q(round__in=organised_by(acting_user(request)))
+        return Invitation.objects.filter(theirs).annotate(people=Count("participants"))
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Invitation | None = None) -> list[str]:
+        return ["round", "link"] if obj else []
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        return super().formfield_for_foreignkey(db_field, request, queryset=organised_by(acting_user(request)))
+
+    @admin.display(description="Link")
+    def link(self, invitation: Invitation) -> str:
+        return format_html('<a href="{0}">{0}</a>', settings.ARENA_URL + reverse("join", args=[invitation.token]))
+
+    @admin.display(description="Joined")
+    def joined(self, invitation: Any) -> str:
+        return f"{invitation.people} of {invitation.places}"
+
+    @admin.action(description="Export the work done, as CSV", permissions=["view"])
+    def export_work(self, request: HttpRequest, chosen: QuerySet[Invitation]) -> HttpResponse:
+        headers = {"Content-Disposition": 'attachment; filename="work.csv"'}
+        return HttpResponse(work_done(list(chosen)).encode("utf-8-sig"), "text/csv; charset=utf-8", headers=headers)

@@ -1,0 +1,73 @@
+"""Joining by an invitation link, and the work done under one."""
+
+import csv
+import io
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import F, Max, Min, Sum
+from django.utils.translation import gettext as _
+
+from battles.models import Round
+from battles.spreadsheets import inert
+from battles.tokens import new_token
+from humaneval_ratings.errors import InputError
+from voting.models import Invitation, Participant, Showing, Vote, Voter
+from voting.voters import record_consent
+
+
+def is_accepting(invitation: Invitation) -> bool:
+    running = invitation.round is None or invitation.round.state == Round.State.OPEN
+    return invitation.active and running and invitation.participants.count() < invitation.places
+
+
+@transaction.atomic
+def join(invitation: Invitation, user: User | None, label: str) -> User:
+    """Without a user, an account with no password is made. Raises InputError, with words for the visitor."""
+    invitation = Invitation.objects.select_for_update().get(pk=invitation.pk)
+    if user and invitation.participants.filter(voter__user=user).exists():
+        return user
+    if not is_accepting(invitation):
+        raise InputError(_("This invitation is full, or is not open."))
+    if label and invitation.participants.filter(label=label).exists():
+        raise InputError(_("Someone has joined under this name or id. If it was you, use the same browser."))
+    user = user or User.objects.create_user(f"invited-{new_token()[:12]}")
+    voter = record_consent(user)
+    Voter.objects.filter(pk=voter.pk).update(window_waived=True)
+    invitation.participants.create(voter=voter, label=label)
+    return user
+
+
+def participation(voter: Voter, round_id: int | None) -> Participant | None:
+    if not voter.window_waived:  # true of every participant, and it spares the others a query
+        return None
+    theirs = voter.participations.filter(invitation__round=round_id).select_related("invitation")
+    return theirs.order_by("-id").first()
+
+
+def credit_vote(voter: Voter, showing: Showing) -> None:
+    """Every vote counts toward the quota, gold or not, so that the tally gives nothing away."""
+    if not showing.ad_hoc and (participant := participation(voter, showing.round_id)):
+        Participant.objects.filter(pk=participant.pk).update(votes=F("votes") + 1)
+
+
+def work_done(invitations: list[Invitation]) -> str:
+    """A CSV table with a row for each participant."""
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(
+        ["invitation", "participant", "votes", "quota", "completion_code", "minutes", "first_vote", "last_vote"]
+    )
+    for participant in Participant.objects.filter(invitation__in=invitations).select_related("invitation"):
+        invitation = participant.invitation
+        work = Vote.objects.filter(
+            showing__voter=participant.voter_id,
+            showing__round=invitation.round_id,
+            showing__ad_hoc=False,
+            cast_at__gte=participant.joined_at,
+        ).aggregate(time=Sum("time_to_vote"), first=Min("cast_at"), last=Max("cast_at"))
+        minutes = work["time"].total_seconds() / 60 if work["time"] else 0
+        moments = [work[end].isoformat(timespec="seconds") if work[end] else "" for end in ("first", "last")]
+        names, code = [inert(invitation.name), inert(str(participant))], inert(participant.completion_code)
+        table.writerow([*names, participant.votes, invitation.quota, code, f"{minutes:.1f}", *moments])
+    return text.getvalue()

@@ -1,0 +1,49 @@
+"""The page behind an invitation link."""
+
+from django import forms
+from django.contrib.auth import login
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from humaneval_ratings.errors import InputError
+from humaneval_ratings.records import MAX_NAME_LENGTH
+from voting.access import voting_url
+from voting.forms import ConsentForm
+from voting.invitations import is_accepting, join
+from voting.models import Invitation
+
+# Crowd platforms add their worker's id to the link.
+ID_PARAMETERS = ("participant", "PROLIFIC_PID", "workerId")
+
+
+class JoinForm(ConsentForm):
+    label = forms.CharField(
+        label=_("Your name or participant id"),
+        help_text=_("Only the organisers see it."),
+        max_length=MAX_NAME_LENGTH,
+        required=False,
+    )
+    field_order = ["label", "consent"]
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
+    invitation = get_object_or_404(Invitation.objects.select_related("round"), token=token)
+    user = request.user if isinstance(request.user, User) else None
+    if user and invitation.participants.filter(voter__user=user).exists():
+        return redirect(voting_url(invitation.round))
+    label = next((request.GET[name] for name in ID_PARAMETERS if name in request.GET), "")
+    form = JoinForm(request.POST if request.method == "POST" else None, initial={"label": label})
+    if form.is_valid():
+        try:
+            login(request, join(invitation, user, form.cleaned_data["label"]))
+            return redirect(voting_url(invitation.round))
+        except InputError as error:
+            form.add_error(None, str(error))
+    context = {"form": form, "quota": invitation.quota, "accepting": is_accepting(invitation)}
+    return render(request, "voting/join.html", context)

@@ -1,0 +1,48 @@
+"""Which rounds a voter may vote in, and their next battle there."""
+
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from battles.models import Battle, Output, Prompt, Round
+from voting.meetings import met_before
+from voting.models import Voter
+from voting.rounds.places import take_place
+
+
+def rounds_for(voter: Voter) -> QuerySet[Round]:
+    invited = voter.participations.filter(invitation__round=OuterRef("pk"))
+    organising = Round.organisers.through.objects.filter(round=OuterRef("pk"), user=voter.user_id)
+    admitted = Q(voters=Round.Voters.ANYONE) | Exists(invited) | Exists(organising)
+    return Round.objects.filter(admitted, opened_at__isnull=False).defer("protocol_bytes", "closing_bytes")
+
+
+def claim_battle(voter: Voter, round_: Round) -> Battle | None:
+    """The battle nearest to completion that the voter can judge, with one of its places taken."""
+    queue = _wanting(voter, round_).order_by("free_places", "id")
+    # Passing over rows that others are claiming keeps voters from queueing behind one battle.
+    if connection.features.has_select_for_update_skip_locked:
+        battle = queue.select_for_update(skip_locked=True, no_key=True, of=["self"]).first()
+        if battle and take_place(battle.pk):
+            return battle
+    while battle := queue.first():
+        if take_place(battle.pk):
+            return battle
+    return None
+
+
+def spare_battle(voter: Voter, round_: Round) -> Battle | None:
+    """For a voter whose vote will not count: the battle that is wanted last, with no place taken."""
+    return _wanting(voter, round_).order_by("-free_places", "-id").first()
+
+
+def _wanting(voter: Voter, round_: Round) -> QuerySet[Battle]:
+    # As subqueries and not joins, so that the database walks the queue's index and stops at the first fit.
+    ready = Output.objects.filter(status=Output.Status.READY)
+    return Battle.objects.filter(
+        ~met_before(voter),
+        Exists(ready.filter(pk=OuterRef("output_a"))),
+        Exists(ready.filter(pk=OuterRef("output_b"))),
+        Exists(Prompt.objects.filter(pk=OuterRef("prompt"), status=Prompt.Status.APPROVED)),
+        round=round_,
+        free_places__gt=0,
+    )

@@ -1,0 +1,88 @@
+"""Settling which of a round's votes count, closing it, and releasing a private one."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+from django.utils import timezone
+
+from battles.models import Round
+from battles.pool import record_entry
+from battles.rounds import protocol
+from humaneval_ratings.errors import InputError
+from humaneval_ratings.records import FORMAT
+from voting.models import FrozenWeight, Showing
+from voting.rounds.places import Place, give_up_place, move, take_place
+from voting.rounds.progress import counted_votes, round_progress
+from voting.showings import close
+
+WeightOf = Callable[[str], float]
+
+
+def settle_places(round_: Round, weight_of: WeightOf) -> None:
+    """A vote of weight 0 reopens its place. Until another takes that, it can return with its weight."""
+    placed = round_.showings.filter(place__in=[Place.COUNTED, Place.VACATED]).order_by("place", "id")
+    rows = placed.values_list("id", "battle", "place", "vote__token").iterator(5000)
+    changed = [row[:3] for row in rows if (row[2] == Place.COUNTED) != (weight_of(row[3]) > 0)]
+    for pk, battle_id, place in changed:
+        showing = Showing(pk=pk, battle_id=battle_id)
+        with transaction.atomic():
+            if place == Place.COUNTED:
+                give_up_place(showing, Place.COUNTED, Place.VACATED)
+            elif not (move(showing, Place.VACATED, Place.COUNTED) and take_place(battle_id)):
+                transaction.set_rollback(True)
+
+
+def stop_voting(round_: Round) -> None:
+    if not Round.objects.filter(pk=round_.pk, state=Round.State.OPEN).update(state=Round.State.CLOSING):
+        raise InputError(f"{round_} is not open.")
+
+
+@transaction.atomic
+def finish_closing(round_: Round, weight_of: WeightOf) -> None:
+    """Freeze the weights and record the shortfall."""
+    now = timezone.now()
+    closing = Round.objects.filter(pk=round_.pk, state=Round.State.CLOSING)
+    if not closing.update(state=Round.State.CLOSED, closed_at=now):
+        return
+    round_.refresh_from_db()
+    for showing in round_.showings.filter(place=Place.HELD):
+        give_up_place(showing)
+    settle_places(round_, weight_of)
+    frozen = (FrozenWeight(pk, weight_of(token)) for pk, token in counted_votes(round_).values_list("id", "token"))
+    FrozenWeight.objects.bulk_create(frozen, batch_size=5000)
+    progress = round_progress(round_)
+    record = protocol.Closing(
+        format=FORMAT,
+        round=round_.name,
+        closed=now.date(),
+        protocol_sha256=protocol.protocol_digest(round_),
+        battles=progress.battles,
+        complete=progress.complete,
+        votes_wanted=progress.votes_wanted,
+        votes_counted=progress.votes_counted,
+        shortfall=[line for line in progress.by_model if line.complete < line.battles],
+    )
+    Round.objects.filter(pk=round_.pk).update(closing_bytes=protocol.encode(record))
+    _tell_authors(round_)
+
+
+@transaction.atomic
+def release(round_: Round) -> None:
+    waiting = Round.objects.filter(pk=round_.pk, private=True, opened_at__isnull=False, released_at=None)
+    if not waiting.update(released_at=timezone.now()):
+        raise InputError(f"{round_} is not a private round that has opened and awaits release.")
+    round_.refresh_from_db()
+    round_.contestants.update(unreleased=False)
+    record_entry(list(round_.contestants.values_list("id", flat=True)))
+    _tell_authors(round_)
+
+
+def _tell_authors(round_: Round) -> None:
+    if not round_.reveals_authors:
+        return
+    voted = round_.showings.filter(state=Showing.State.VOTED, told=False)
+    # A showing that these voters have open elsewhere may share an output; it is checked before it returns.
+    unanswered = Showing.objects.filter(state=Showing.State.OPEN, ad_hoc=False, voter__in=voted.values("voter"))
+    for showing in unanswered.filter(prompt__in=voted.values("prompt")):
+        close(showing, Showing.State.EXPIRED)
+    voted.update(told=True)
