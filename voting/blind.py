@@ -45,7 +45,10 @@ def blind_turns(showing: Showing, translation: Translation | None = None) -> lis
     count = 1 if whole or not parts else len(showing.prompt.turns)
     columns = [_column(parts.get(name), players.get(name), count) for name in (PROMPT, LEFT, RIGHT)]
     translated = _column(translation, None, count) if translation else [None] * count
-    return [Turn(prompt, left, right, other) for prompt, left, right, other in zip(*columns, translated, strict=True)]
+    return [
+        Turn(prompt, left, right, other)
+        for prompt, left, right, other in zip(*columns, translated, strict=True)
+    ]
 
 
 def showable_media(showing: Showing) -> dict[str, Media]:

@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from battles.models import Contestant
 from voting.eligibility import decide_eligibility
-from voting.models import Eligibility, QualityPolicy, Showing, Side, Vote, Winner
+from voting.invitations import credit_vote
+from voting.models import Eligibility, QualityPolicy, Showing, Side, Vote, Voter, Winner
 from voting.pace import spend
 from voting.qualification import record_answer
-from voting.invitations import credit_vote
 from voting.quality.standing import is_excluded
 from voting.rounds.places import count_vote, give_up_place, move
 from voting.showings import ANSWERABLE, close
@@ -50,7 +50,9 @@ def cast_vote(showing: Showing, choice: Choice, language: str = "") -> Vote | No
     """None when the showing was already closed: whichever request came first stands."""
     voter, now = locked(showing.voter), timezone.now()
     told = showing.round is None or showing.round.reveals_authors
-    if not voter.showings.filter(pk=showing.pk, state__in=ANSWERABLE).update(state=Showing.State.VOTED, told=told):
+    if not voter.showings.filter(pk=showing.pk, state__in=ANSWERABLE).update(
+        state=Showing.State.VOTED, told=told
+    ):
         return None
     voter.votes_booked_until = spend(voter.votes_booked_until, settings.ARENA_VOTES_PER_HOUR, now)
     eligibility = decide_eligibility(voter, showing, now)
@@ -65,7 +67,7 @@ def cast_vote(showing: Showing, choice: Choice, language: str = "") -> Vote | No
         language=language,
     )
     if told and showing.state == Showing.State.EXPIRED:
-        # The reveal may name an author in the showing that followed this one. It is checked before it returns.
+        # The reveal may name an author in the showing that followed, so that one is checked again.
         for later in voter.showings.filter(state=Showing.State.OPEN, prompt=showing.prompt_id):
             close(later, Showing.State.EXPIRED)
     if showing.qualifying and showing.gold_task:

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from django.conf import settings
 
 from battles.models import Output, Prompt, Round
+from voting.meetings import is_blind
 from voting.models import Eligibility, QualityPolicy, Showing, Voter
 from voting.qualification import is_qualified, must_qualify
-from voting.meetings import is_blind
 
 
 @dataclass(frozen=True)

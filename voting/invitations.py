@@ -56,7 +56,16 @@ def work_done(invitations: list[Invitation]) -> str:
     text = io.StringIO()
     table = csv.writer(text)
     table.writerow(
-        ["invitation", "participant", "votes", "quota", "completion_code", "minutes", "first_vote", "last_vote"]
+        [
+            "invitation",
+            "participant",
+            "votes",
+            "quota",
+            "completion_code",
+            "minutes",
+            "first_vote",
+            "last_vote",
+        ]
     )
     for participant in Participant.objects.filter(invitation__in=invitations).select_related("invitation"):
         invitation = participant.invitation

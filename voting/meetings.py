@@ -11,7 +11,9 @@ def met_before(voter: Voter, via: str = "") -> Exists:
     `via` leads from the queried table to its battle, as in "battle__".
     """
     told = _told_of(OuterRef(f"{via}output_a"), OuterRef(f"{via}output_b"))
-    return Exists(voter.showings.filter(Q(battle=OuterRef(f"{via}pk")) | told, prompt=OuterRef(f"{via}prompt")))
+    return Exists(
+        voter.showings.filter(Q(battle=OuterRef(f"{via}pk")) | told, prompt=OuterRef(f"{via}prompt"))
+    )
 
 
 def is_blind(showing: Showing) -> bool:

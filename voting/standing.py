@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from voting.eligibility import Window, provisional_window
 from battles.models import Round
+from voting.eligibility import Window, provisional_window
 from voting.models import QualityPolicy, Voter
 from voting.qualification import must_qualify
 

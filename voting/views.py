@@ -74,7 +74,9 @@ def _move_on(request: HttpRequest, voter: Voter, last: Showing) -> HttpResponse:
 def _next_battle(request: HttpRequest, voter: Voter, round_: Round | None) -> HttpResponse:
     participant = participation(voter, round_.pk if round_ else None)
     # A quota in the open arena does not lock out someone who has an account of their own.
-    resting = participant and participant.is_done and (round_ or not signed_in_user(request).has_usable_password())
+    resting = (
+        participant and participant.is_done and (round_ or not signed_in_user(request).has_usable_password())
+    )
     closed = round_ is not None and round_.state != Round.State.OPEN
     shown = None if resting or closed else current_showing(voter, round_)
     context: Context = {"standing": standing(voter, round_), "participant": participant, "closed": closed}

@@ -27,5 +27,10 @@ CELERY_BEAT_SCHEDULE_FILENAME = str(ARENA_DATA_DIR / "run" / "beat")
 _SWEEP_SECONDS = number("ARENA_SWEEP_SECONDS", 60, low=1, high=3600)
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": _SWEEP_SECONDS, "options": {"expires": _SWEEP_SECONDS * 5}}
-    for task in ["ratings.tasks.publish_nightly", "battles.tasks.generate", "voting.tasks.sweep_questions", "voting.tasks.expire_showings"]
+    for task in [
+        "ratings.tasks.publish_nightly",
+        "battles.tasks.generate",
+        "voting.tasks.sweep_questions",
+        "voting.tasks.expire_showings",
+    ]
 }

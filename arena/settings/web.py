@@ -67,6 +67,8 @@ if ARENA_DEMO:
 _PACKAGE = Path(__file__).resolve().parents[1]
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
+LOCALE_PATHS = [_PACKAGE.parent / "voting" / "locale"]
+
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

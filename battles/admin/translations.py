@@ -13,7 +13,10 @@ class TranslationForm(forms.ModelForm[Translation]):
     turns = TurnsField(label="Translation")
 
     def clean(self) -> dict[str, Any] | None:
-        prompt, turns = self.cleaned_data.get("prompt") or self.instance.prompt, self.cleaned_data.get("turns")
+        prompt, turns = (
+            self.cleaned_data.get("prompt") or self.instance.prompt,
+            self.cleaned_data.get("turns"),
+        )
         if turns and len(turns) != (wanted := len(prompt.turns) if prompt else 1):
             self.add_error("turns", f"The original has {wanted} turn{'s' * (wanted > 1)}.")
         return super().clean()

@@ -57,7 +57,9 @@ def load_round(data: bytes, by: User | None = None) -> Round:
     if older := Round.objects.filter(name=given.name).first():
         theirs = by is None or by.is_superuser or older.organisers.contains(by)
         if older.state != Round.State.DRAFT or older.source or not theirs:
-            raise InputError(f"There is a round named {quoted(given.name)} already, which this cannot change.")
+            raise InputError(
+                f"There is a round named {quoted(given.name)} already, which this cannot change."
+            )
         round_.pk, round_.token, round_.created_at = older.pk, older.token, older.created_at
         round_._state.adding = False
     if given.overall_set:
@@ -68,7 +70,9 @@ def load_round(data: bytes, by: User | None = None) -> Round:
     round_.contestants.set([_named(Contestant.objects.all(), name) for name in given.models])
     round_.dimensions.set([_dimension(entry) for entry in given.dimensions])
     staff = User.objects.filter(is_staff=True)
-    round_.organisers.add(*(_named(staff, name, "username") for name in given.organisers), *([by] if by else []))
+    round_.organisers.add(
+        *(_named(staff, name, "username") for name in given.organisers), *([by] if by else [])
+    )
     return round_
 
 
@@ -93,7 +97,10 @@ def _named(rows: QuerySet[Row], name: str, field: str = "name") -> Row:
 
 def _dimension(entry: DimensionEntry) -> Dimension:
     dimension = Dimension.objects.filter(name=entry.name).first() or Dimension(name=entry.name)
-    dimension.criterion, dimension.prompt_set = entry.criterion, _named(PromptSet.objects.all(), entry.prompt_set)
+    dimension.criterion, dimension.prompt_set = (
+        entry.criterion,
+        _named(PromptSet.objects.all(), entry.prompt_set),
+    )
     _save(dimension)
     return dimension
 

@@ -77,7 +77,9 @@ def _protocol(plan: Plan) -> protocol.Protocol:
         qualification=round_.qualification,
         generation=None
         if asked is None
-        else protocol.ProtocolSettings(asked.system_prompt, asked.temperature, asked.max_tokens, asked.image_size),
+        else protocol.ProtocolSettings(
+            asked.system_prompt, asked.temperature, asked.max_tokens, asked.image_size
+        ),
         seed=round_.seed,
         voters=round_.voters,
         reveal=round_.reveal,

@@ -117,8 +117,10 @@ def _faults_of_setup(plan: Plan) -> list[str]:
         "It needs a dimension, or a set for overall preference.": not plan.parts,
         "It has fewer battles per model than dimensions.": any(part.target == 0 for part in plan.parts),
         f"It would have more than {MAX_BATTLES:,} battles.": plan.battles > MAX_BATTLES,
-        "A private round is for invited voters only.": round_.private and round_.voters != Round.Voters.INVITED,
-        f"Only a private round can have unreleased models: {_some(unreleased)}.": unreleased and not round_.private,
+        "A private round is for invited voters only.": round_.private
+        and round_.voters != Round.Voters.INVITED,
+        f"Only a private round can have unreleased models: {_some(unreleased)}.": unreleased
+        and not round_.private,
     }
     return [fault for fault, found in faults.items() if found]
 
@@ -132,13 +134,17 @@ def _fill(plan: Plan, part: Part) -> None:
         plan.blockers.append(f"{part.name}: the set {part.prompt_set} {fault}.")
         return
     part.modality = modalities.pop()
-    outputs = Output.objects.filter(prompt__in=prompts, contestant__rounds=plan.round, settings=plan.round.settings)
+    outputs = Output.objects.filter(
+        prompt__in=prompts, contestant__rounds=plan.round, settings=plan.round.settings
+    )
     rows = outputs.exclude(status=Output.Status.REPLACED).values_list(
         "prompt__key", "contestant__name", "id", "prompt", "fingerprint", "status"
     )
     for key, model, output_id, prompt_id, fingerprint, status in rows:
         part.answers[key, model] = Answer(output_id, prompt_id, fingerprint, status == Output.Status.READY)
-    missing = Counter(model for model in plan.models for key in part.prompts if (key, model) not in part.answers)
+    missing = Counter(
+        model for model in plan.models for key in part.prompts if (key, model) not in part.answers
+    )
     if missing:
         whose = _some([f"{model} ({count:,})" for model, count in missing.most_common()])
         how = f"the settings {plan.round.settings}" if plan.round.settings else "unknown settings"

@@ -21,7 +21,7 @@ class ProtocolSettings(Struct):
 
 
 class ProtocolPart(Struct):
-    """`dimension` and `criterion` are None for overall preference, whose battles keep their own categories."""
+    """`dimension` and `criterion` are None for overall preference, whose battles keep their categories."""
 
     dimension: str | None
     criterion: str | None

@@ -94,7 +94,9 @@ def _top_up(sample: _Sample, models: list[str], target: int) -> None:
     for model in models:
         pairs = [(min(model, other), max(model, other)) for other in models if other != model]
         while pairs and sample.played[model] < target:
-            pair = min(pairs, key=lambda pair: (sum(sample.played[m] for m in pair), len(sample.prompts_of[pair])))
+            pair = min(
+                pairs, key=lambda pair: (sum(sample.played[m] for m in pair), len(sample.prompts_of[pair]))
+            )
             if pair not in spare:
                 spare[pair] = iter(sample.spare_prompts(pair))
             if (prompt := next(spare[pair], None)) is None:

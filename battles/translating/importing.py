@@ -22,7 +22,10 @@ def import_translations(
     text_column: str | None = None,
 ) -> Report:
     """A new text replaces an older translation, unless a curator has corrected that."""
-    ids, texts = Column("id", ID_COLUMNS, id_column), Column("text", ("translation", *TEXT_COLUMNS), text_column)
+    ids, texts = (
+        Column("id", ID_COLUMNS, id_column),
+        Column("text", ("translation", *TEXT_COLUMNS), text_column),
+    )
     prompts = {each.key: each for each in Prompt.objects.filter(prompt_set__name=set_name, replaced_at=None)}
     stored = {each.prompt_id: each for each in Translation.objects.filter(language=language)}
     report, seen = Report(), set()

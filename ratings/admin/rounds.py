@@ -100,12 +100,19 @@ class RoundAdmin(FreezableAdmin[Round]):
             context["progress"] = round_progress(round_)
         if round_.opened_at and "ratings" in request.GET:
             context["boards"] = [
-                (board, [(rank_band(model.raw), model) for model in board.models]) for board in interim_boards(round_)
+                (board, [(rank_band(model.raw), model) for model in board.models])
+                for board in interim_boards(round_)
             ]
-        return render(request, "admin/battles/round/run.html", self.admin_site.each_context(request) | context)
+        return render(
+            request, "admin/battles/round/run.html", self.admin_site.each_context(request) | context
+        )
 
     def _take_step(self, request: HttpRequest, round_: Round) -> None:
-        steps = {"open": lambda draft: open_round(plan_round(draft)), "close": stop_voting, "release": release}
+        steps = {
+            "open": lambda draft: open_round(plan_round(draft)),
+            "close": stop_voting,
+            "release": release,
+        }
         step = request.POST.get("step", "")
         if step not in steps or "sure" not in request.POST:
             messages.error(request, "Tick the box to confirm.")

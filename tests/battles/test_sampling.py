@@ -41,7 +41,9 @@ def test_a_model_falls_short_only_when_its_playable_battles_run_out(models, prom
     names, keys, target, draws, played = sample(models, prompts, fill, seed, playable)
     assert all(playable(*draw) for draw in draws)
     for name in names:
-        possible = sum(playable(key, *pair) for key in keys for pair in combinations(names, 2) if name in pair)
+        possible = sum(
+            playable(key, *pair) for key in keys for pair in combinations(names, 2) if name in pair
+        )
         assert played[name] >= min(target, possible)
 
 

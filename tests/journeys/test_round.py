@@ -19,7 +19,9 @@ from tests.support.site import Site
 
 
 def invite(site, quota):
-    token = site.python(f"print(Invitation.objects.create(name='t', round=Round.objects.get(), quota={quota}).token)")
+    token = site.python(
+        f"print(Invitation.objects.create(name='t', round=Round.objects.get(), quota={quota}).token)"
+    )
     return f"{site.url}/join/{token}/"
 
 
@@ -66,14 +68,21 @@ def test_a_two_dimension_round_goes_from_its_file_to_a_verified_dump(site, share
             expect(page.locator(".standing")).to_contain_text(f"{number} von 4")
             expect(page.locator("h1")).to_contain_text("Which has more")
             page.get_by_label("Original anzeigen").set_checked(number == 3)
-            expect(page.locator(".prompt .original" if number == 3 else ".prompt .translated").first).to_be_visible()
-            expect(page.locator(".prompt .translated" if number == 3 else ".prompt .original").first).to_be_hidden()
+            expect(
+                page.locator(".prompt .original" if number == 3 else ".prompt .translated").first
+            ).to_be_visible()
+            expect(
+                page.locator(".prompt .translated" if number == 3 else ".prompt .original").first
+            ).to_be_hidden()
             page.get_by_role("button", name="A ist besser").click()
         expect(page.locator("#completion-code")).to_be_visible()
         work_through(site, link, lambda page: "tie")
         votes, boards = close_and_verify(site)
     assert len(votes) == 8
-    assert sorted((board["dimension"], board["majority"]) for board in boards) == [("accuracy", True), ("clarity", True)]
+    assert sorted((board["dimension"], board["majority"]) for board in boards) == [
+        ("accuracy", True),
+        ("clarity", True),
+    ]
     assert site.python("print(Vote.objects.filter(language='de').count())") == "3"
 
 
@@ -81,7 +90,9 @@ def test_a_two_dimension_round_goes_from_its_file_to_a_verified_dump(site, share
 def test_concurrent_voters_fill_every_battle_exactly_and_the_planted_order_returns(tmp_path, database):
     with database() as server:
         site = Site(tmp_path, DATABASE_URL=server.url if server else "", ARENA_MIN_VOTES="1")
-        site.env["ARENA_QUALITY_PIPELINE"] = "voting.quality.pipeline.leave_alone"  # these voters read very fast
+        site.env["ARENA_QUALITY_PIPELINE"] = (
+            "voting.quality.pipeline.leave_alone"  # these voters read very fast
+        )
         prompts = [{"id": number, "prompt": f"Question {number}"} for number in range(8)]
         outputs = [
             {"prompt": prompt["id"], "model": model, "text": f"reply {prompt['id']}-{index}"}
@@ -91,7 +102,9 @@ def test_concurrent_voters_fill_every_battle_exactly_and_the_planted_order_retur
         site.arena("migrate")
         site.arena("import_prompts", write_jsonl(tmp_path / "p.jsonl", prompts), "--set", "main", "--approve")
         site.arena("import_outputs", write_jsonl(tmp_path / "o.jsonl", outputs), "--set", "main")
-        site.arena("round", "create", write_round(tmp_path, models=MODELS, battles_per_model=24, votes_per_battle=5))
+        site.arena(
+            "round", "create", write_round(tmp_path, models=MODELS, battles_per_model=24, votes_per_battle=5)
+        )
         site.arena("round", "open", "spring")
         link = invite(site, quota=1000)
 

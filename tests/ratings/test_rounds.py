@@ -106,7 +106,9 @@ def test_each_dimension_gets_one_board_and_the_dump_has_every_counted_vote(tmp_p
     first, _ = fill_pool(prompts=2)
     first.category = add_prompt(category="other", status="draft").category
     first.save()
-    path = start_round(tmp_path, overall_set="main", battles_per_model=4, votes_per_battle=3, counting=counting)
+    path = start_round(
+        tmp_path, overall_set="main", battles_per_model=4, votes_per_battle=3, counting=counting
+    )
     for number in range(3):
         Person(f"voter-{number}").vote(times=4, path=path)
     command("round", "close", "spring")
@@ -127,11 +129,15 @@ def test_a_private_round_shows_nothing_until_it_is_released(tmp_path, client):
     assert not person.look().action
     path = start_round(tmp_path, private=True, reveal="vote", votes_per_battle=1)
     round_ = Round.objects.get()
-    person.client.post(f"/join/{Invitation.objects.create(name='team', round=round_).token}/", {"consent": "on"})
+    person.client.post(
+        f"/join/{Invitation.objects.create(name='team', round=round_).token}/", {"consent": "on"}
+    )
     assert MODELS[0] not in person.vote(path=path).text
     command("round", "close", "spring")
     public = everything_published(client) + person.client.get("/account/data.json").text
-    assert not [secret for secret in (MODELS[0], "spring", "clarity", "reply", round_.token) if secret in public]
+    assert not [
+        secret for secret in (MODELS[0], "spring", "clarity", "reply", round_.token) if secret in public
+    ]
     assert client.get(f"/rounds/{round_.token}/").status_code == 404
     command("round", "release", "spring")
     assert MODELS[0] in client.get("/leaderboard/?round=spring").text

@@ -15,7 +15,8 @@ pytestmark = pytest.mark.django_db
 def link(tmp_path):
     fill_pool(prompts=3)
     start_round(tmp_path, battles_per_model=3, voters="invited")
-    return f"/join/{Invitation.objects.create(name='crowd', round=Round.objects.get(), places=2, quota=2).token}/"
+    invitation = Invitation.objects.create(name="crowd", round=Round.objects.get(), places=2, quota=2)
+    return f"/join/{invitation.token}/"
 
 
 def test_an_invited_person_votes_to_their_quota_and_gets_a_code(link, client, admin_client):

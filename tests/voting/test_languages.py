@@ -17,7 +17,14 @@ def translate(tmp_path, text, *flags, language="de"):
 
 @pytest.mark.parametrize(
     ("accepted", "shown"),
-    [("de-AT,de;q=0.9", "de"), ("pt-BR", "pt-br"), ("pt-PT", "pt"), ("en-GB,de;q=0.8", ""), ("ja", ""), ("\0;", "")],
+    [
+        ("de-AT,de;q=0.9", "de"),
+        ("pt-BR", "pt-br"),
+        ("pt-PT", "pt"),
+        ("en-GB,de;q=0.8", ""),
+        ("ja", ""),
+        ("\0;", ""),
+    ],
 )
 def test_the_prompt_comes_in_the_devices_language_and_the_vote_records_it(tmp_path, accepted, shown):
     fill_pool(key="q")
@@ -45,7 +52,9 @@ def test_a_vote_on_the_original_records_no_language(tmp_path):
 def test_a_correction_outlasts_a_later_import(tmp_path, admin_client):
     fill_pool(key="q")
     translate(tmp_path, "Falsch", "--machine-made")
-    admin_client.post(f"/admin/battles/translation/{Translation.objects.get().pk}/change/", {"turns": "Richtig"})
+    admin_client.post(
+        f"/admin/battles/translation/{Translation.objects.get().pk}/change/", {"turns": "Richtig"}
+    )
     assert "0 added" in translate(tmp_path, "Falsch")
     assert Translation.objects.get(machine_made=False).html == ['<p dir="auto">Richtig</p>\n']
 
@@ -66,8 +75,10 @@ def test_a_model_translates_prompts_and_criteria_once_and_voters_are_told(tmp_pa
     path = start_round(tmp_path)
     with MockEndpoint() as mock:
         mock.add_model("translator")
-        mock.answer = lambda body: chat(f"訳: {body['messages'][-1]['content']}")
+        mock.usual = lambda body: chat(f"訳: {body['messages'][-1]['content']}")
         assert "ja: 2 translated" in command("translate", "ja", "--model", "translator")
         assert "ja: 0 translated" in command("translate", "ja", "--model", "translator")
     page = Person().look(path, headers={"Accept-Language": "ja"}).text
-    assert "訳: Which has more clarity?" in page and "訳: Question 0" in page and "Machine translation" in page
+    assert (
+        "訳: Which has more clarity?" in page and "訳: Question 0" in page and "Machine translation" in page
+    )

@@ -67,7 +67,9 @@ def test_a_vote_on_an_expired_showing_is_stored_and_counts_only_if_a_place_is_fr
     with later():
         other.vote(path=path) if taken else expire_showings()
         slow.answer(page, "left")
-    assert (stamps(), places()) == ((["eligible", "no_place"], ["", "counted"]) if taken else (["eligible"], ["counted"]))
+    assert (stamps(), places()) == (
+        (["eligible", "no_place"], ["", "counted"]) if taken else (["eligible"], ["counted"])
+    )
 
 
 def test_an_expired_showing_is_issued_again_on_the_same_sides(tmp_path):

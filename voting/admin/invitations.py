@@ -27,11 +27,15 @@ class InvitationAdmin(admin.ModelAdmin[Invitation]):
         return ["round", "link"] if obj else []
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        return super().formfield_for_foreignkey(db_field, request, queryset=organised_by(acting_user(request)))
+        return super().formfield_for_foreignkey(
+            db_field, request, queryset=organised_by(acting_user(request))
+        )
 
     @admin.display(description="Link")
     def link(self, invitation: Invitation) -> str:
-        return format_html('<a href="{0}">{0}</a>', settings.ARENA_URL + reverse("join", args=[invitation.token]))
+        return format_html(
+            '<a href="{0}">{0}</a>', settings.ARENA_URL + reverse("join", args=[invitation.token])
+        )
 
     @admin.display(description="Joined")
     def joined(self, invitation: Any) -> str:
@@ -40,4 +44,6 @@ class InvitationAdmin(admin.ModelAdmin[Invitation]):
     @admin.action(description="Export the work done, as CSV", permissions=["view"])
     def export_work(self, request: HttpRequest, chosen: QuerySet[Invitation]) -> HttpResponse:
         headers = {"Content-Disposition": 'attachment; filename="work.csv"'}
-        return HttpResponse(work_done(list(chosen)).encode("utf-8-sig"), "text/csv; charset=utf-8", headers=headers)
+        return HttpResponse(
+            work_done(list(chosen)).encode("utf-8-sig"), "text/csv; charset=utf-8", headers=headers
+        )

@@ -48,7 +48,9 @@ def finish_closing(round_: Round, weight_of: WeightOf) -> None:
     for showing in round_.showings.filter(place=Place.HELD):
         give_up_place(showing)
     settle_places(round_, weight_of)
-    frozen = (FrozenWeight(pk, weight_of(token)) for pk, token in counted_votes(round_).values_list("id", "token"))
+    frozen = (
+        FrozenWeight(pk, weight_of(token)) for pk, token in counted_votes(round_).values_list("id", "token")
+    )
     FrozenWeight.objects.bulk_create(frozen, batch_size=5000)
     progress = round_progress(round_)
     record = protocol.Closing(
@@ -82,7 +84,9 @@ def _tell_authors(round_: Round) -> None:
         return
     voted = round_.showings.filter(state=Showing.State.VOTED, told=False)
     # A showing that these voters have open elsewhere may share an output; it is checked before it returns.
-    unanswered = Showing.objects.filter(state=Showing.State.OPEN, ad_hoc=False, voter__in=voted.values("voter"))
+    unanswered = Showing.objects.filter(
+        state=Showing.State.OPEN, ad_hoc=False, voter__in=voted.values("voter")
+    )
     for showing in unanswered.filter(prompt__in=voted.values("prompt")):
         close(showing, Showing.State.EXPIRED)
     voted.update(told=True)

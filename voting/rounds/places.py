@@ -15,7 +15,9 @@ Place = Showing.Place
 
 
 def take_place(battle_id: int) -> bool:
-    return bool(Battle.objects.filter(pk=battle_id, free_places__gt=0).update(free_places=F("free_places") - 1))
+    return bool(
+        Battle.objects.filter(pk=battle_id, free_places__gt=0).update(free_places=F("free_places") - 1)
+    )
 
 
 def move(showing: Showing, old: str, new: str) -> bool:
@@ -30,9 +32,16 @@ def give_up_place(showing: Showing, old: str = Place.HELD, new: str = "") -> boo
 
 def count_vote(showing: Showing) -> bool:
     """Give an eligible vote the place that its showing holds, or a free one. False when there is none."""
-    if not (move(showing, Place.HELD, Place.COUNTED) or (take_place(showing.battle_id) and move(showing, "", Place.COUNTED))):
+    if not (
+        move(showing, Place.HELD, Place.COUNTED)
+        or (take_place(showing.battle_id) and move(showing, "", Place.COUNTED))
+    ):
         return False
-    if outgoing := Showing.objects.filter(battle=showing.battle_id, place=Place.VACATED).order_by("id").first():
+    if (
+        outgoing := Showing.objects.filter(battle=showing.battle_id, place=Place.VACATED)
+        .order_by("id")
+        .first()
+    ):
         move(outgoing, Place.VACATED, Place.REPLACED)
     return True
 

@@ -18,7 +18,9 @@ class Command(ArenaCommand):
         parser.add_argument("--model", metavar="NAME", type=name_argument, required=True)
         parser.add_argument("--set", dest="set_name", metavar="NAME", type=name_argument)
 
-    def handle(self, *args: Any, languages: list[str], model: str, set_name: str | None, **options: Any) -> None:
+    def handle(
+        self, *args: Any, languages: list[str], model: str, set_name: str | None, **options: Any
+    ) -> None:
         translator = reachable_models().filter(name=model).first()
         prompt_set = PromptSet.objects.filter(name=set_name).first()
         if translator is None:
