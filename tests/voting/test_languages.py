@@ -1,7 +1,14 @@
+import ast
+import gettext
+import re
+
 import pytest
 from django.core.management import CommandError
 
+from django.utils.translation import templatize
+
 from battles.models import Prompt, Translation
+from tests.support.site import CHECKOUT
 from tests.support.builders import HTMX, Person, command, dumped, fill_pool
 from tests.support.endpoint import MockEndpoint, chat
 from tests.support.rounds import start_round
@@ -82,3 +89,34 @@ def test_a_model_translates_prompts_and_criteria_once_and_voters_are_told(tmp_pa
     assert (
         "訳: Which has more clarity?" in page and "訳: Question 0" in page and "Machine translation" in page
     )
+
+
+@pytest.mark.parametrize(
+    ("accepted", "words", "page_tag"),
+    [
+        ("de-DE", "A ist besser", 'lang="de" dir="ltr"'),
+        ("fr", "A est meilleure", 'lang="fr" dir="ltr"'),
+        ("es-MX", "A es mejor", 'lang="es" dir="ltr"'),
+        ("zh-CN", "A 更好", 'lang="zh-hans" dir="ltr"'),
+        ("ar", "الإجابة A أفضل", 'lang="ar" dir="rtl"'),
+        ("nl", "A is better", 'lang="en" dir="ltr"'),
+    ],
+)
+def test_the_voting_page_is_translated_and_the_leaderboard_is_not(accepted, words, page_tag):
+    fill_pool()
+    person, headers = Person(), {"Accept-Language": accepted}
+    page = person.look(headers=headers).text
+    assert words in page and page_tag in page
+    assert 'lang="en"' in person.client.get("/leaderboard/", headers=headers).text
+
+
+@pytest.mark.parametrize("language", ["de", "fr", "es", "zh_Hans", "ar"])
+def test_every_marked_string_is_in_the_compiled_catalogue(language):
+    with (CHECKOUT / f"voting/locale/{language}/LC_MESSAGES/django.mo").open("rb") as compiled:
+        known = gettext.GNUTranslations(compiled)._catalog
+    sources = [templatize(path.read_text()) for path in (CHECKOUT / "templates").rglob("*.html")]
+    sources += [path.read_text() for path in (CHECKOUT / "voting").rglob("*.py")]
+    literal = r"""\b(?:gettext|_)\(\s*(u?'(?:[^'\\]|\\.)*'|(?:"[^"]*"\s*)+)\)"""
+    marked = {ast.literal_eval(f"({found})") for found in re.findall(literal, "\n".join(sources))}
+    assert len(marked) > 100
+    assert marked - known.keys() == set()
