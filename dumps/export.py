@@ -13,13 +13,16 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 from msgspec import json
 
-from battles.models import Battle, Modality, Output, Prompt
+from battles.models import Battle, Modality, Output, Prompt, Round
 from battles.pool import playable_prompts
 from dumps.cut import consistent_cut
 from dumps.models import ImportedBattle, ImportedVote, Source
+from dumps.rounds import publishable_votes, round_fields, sealed_prompts, write_round_documents
 from dumps.weighing import Weighing, weigh_in_cut
 from humaneval_ratings import manifest, records
 from voting.models import Eligibility, Vote
+from voting.rounds.closing import WeightOf
+from voting.rounds.progress import counted_votes
 
 CHUNK = 5000
 STYLE_COUNTS = ("length", "markdown", "lists", "headers")
@@ -39,9 +42,11 @@ def export_files(folder: Path) -> Export:
     with consistent_cut():
         cutoff = timezone.now()
         weighing = weigh_in_cut()
-        counted = Vote.objects.filter(eligibility=Eligibility.ELIGIBLE)
+        counted = Vote.objects.filter(publishable_votes(), eligibility=Eligibility.ELIGIBLE)
         listed = _Listed()
-        votes = merge(_votes(counted, weighing), _imported_votes(weighing), key=attrgetter("vote_id"))
+        votes = merge(
+            _votes(counted, weighing.weight_of), _imported_votes(weighing), key=attrgetter("vote_id")
+        )
         records.write_records(folder / records.VOTES_FILE, listed.votes(votes))
         battles = merge(
             listed.site_battles(_battles(Battle.objects.filter(pk__in=counted.values("showing__battle")))),
@@ -49,13 +54,23 @@ def export_files(folder: Path) -> Export:
             key=attrgetter("battle_id"),
         )
         records.write_records(folder / records.BATTLES_FILE, battles)
-        prompts = Prompt.objects.exclude(status=Prompt.Status.TAKEN_DOWN)
+        prompts = Prompt.objects.exclude(status=Prompt.Status.TAKEN_DOWN).exclude(pk__in=sealed_prompts())
         if settings.ARENA_WITHHOLD_TEXTS:
             prompts = prompts.exclude(pk__in=playable_prompts())
         outputs = Output.objects.filter(prompt__in=prompts).exclude(status=Output.Status.TAKEN_DOWN)
         records.write_records(folder / records.PROMPTS_FILE, _prompts(prompts, listed.prompts))
         records.write_records(folder / records.OUTPUTS_FILE, _outputs(outputs, listed.outputs))
+        write_round_documents(folder)
         return Export(cutoff, _left_out(listed.weightless), _sources(), weighing)
+
+
+def export_round(folder: Path, round_: Round) -> None:
+    """One round's battles and votes, for its organisers. Until the close freezes them, the weights are 1."""
+    with consistent_cut():
+        counted = counted_votes(round_)
+        records.write_records(folder / records.VOTES_FILE, _votes(counted, lambda token: 1.0, interim=True))
+        battles = round_.battles.filter(pk__in=counted.values("showing__battle"))
+        records.write_records(folder / records.BATTLES_FILE, _battles(battles))
 
 
 class _Listed:
@@ -92,6 +107,7 @@ def _battles(battles: QuerySet[Battle]) -> Iterator[records.Battle]:
         pk: (token, model, None if counts[0] is None else records.Style(*counts))
         for token, pk, model, *counts in _rows(Output.objects.all(), "pk", "contestant__name", *STYLE_COUNTS)
     }
+    of_rounds = round_fields()
     for token, a, b, prompt, category, modality, round_, dimension in _rows(
         battles,
         "output_a",
@@ -103,9 +119,10 @@ def _battles(battles: QuerySet[Battle]) -> Iterator[records.Battle]:
         "dimension__name",
     ):
         (output_a, model_a, style_a), (output_b, model_b, style_b) = outputs[a], outputs[b]
+        filed_under, majority_of = of_rounds.get((round_, dimension), (None, None))
         yield records.Battle(
             battle_id=token,
-            category=category,
+            category=filed_under or category,
             prompt_id=prompt,
             model_a=model_a,
             model_b=model_b,
@@ -114,6 +131,7 @@ def _battles(battles: QuerySet[Battle]) -> Iterator[records.Battle]:
             round=round_,
             dimension=dimension,
             modality=None if modality == Modality.TEXT else modality,
+            majority_of=majority_of,
             output_a=output_a,
             output_b=output_b,
         )
@@ -125,16 +143,19 @@ def _history(listed: set[str]) -> Iterator[records.Battle]:
     return (decoder.decode(record) for token, record in rows if token in listed)
 
 
-def _votes(votes: QuerySet[Vote], weighing: Weighing) -> Iterator[records.Vote]:
-    for token, battle, voter, winner, left, cast_at in _rows(
-        votes, "showing__battle__token", "showing__voter__token", "winner", "showing__left", "cast_at"
+def _votes(votes: QuerySet[Vote], weight_of: WeightOf, *, interim: bool = False) -> Iterator[records.Vote]:
+    showing = ("showing__battle__token", "showing__voter__token", "showing__left", "showing__round")
+    for token, winner, cast_at, weight, battle, voter, left, round_ in _rows(
+        votes, "winner", "cast_at", "frozen__weight", *showing
     ):
+        if weight is None:  # in a closed round, the vote had no place at the close
+            weight = weight_of(token) if round_ is None or interim else 0.0
         yield records.Vote(
             vote_id=token,
             battle_id=battle,
             voter=voter,
             winner=winner,
-            weight=weighing.weight_of(token),
+            weight=weight,
             left=left,
             date=cast_at.date(),
         )
@@ -173,7 +194,9 @@ def _outputs(outputs: QuerySet[Output], listed: set[str | None]) -> Iterator[rec
 
 
 def _left_out(weightless: int) -> dict[str, int]:
-    ineligible = Vote.objects.exclude(eligibility__in=[Eligibility.ELIGIBLE, Eligibility.GOLD])
+    ineligible = Vote.objects.filter(publishable_votes()).exclude(
+        eligibility__in=[Eligibility.ELIGIBLE, Eligibility.GOLD]
+    )
     left_out = dict(ineligible.values_list("eligibility").annotate(Count("id")))
     if weightless:
         left_out["zero_weight"] = weightless

@@ -8,17 +8,17 @@ from battles.models import Battle, Round
 from battles.rounds.opening import finished_rounds, public_rounds
 from battles.rounds.protocol import documents, protocol_of
 from dumps.weighing import weigh_votes
-from voting.rounds.closing import finish_closing
+from voting.rounds.closing import WeightOf, finish_closing, settle_places
 
 
 def publishable_votes() -> Q:
     return Q(showing__round=None) | Q(showing__round__in=finished_rounds())
 
 
-def sealed_prompts() -> QuerySet[Battle, dict[str, int]]:
+def sealed_prompts() -> QuerySet[Battle, int]:
     """Their texts wait with the round, as they would tell its voters who wrote what."""
     sealed = Round.objects.filter(opened_at__isnull=False).exclude(pk__in=finished_rounds())
-    return Battle.objects.filter(round__in=sealed).values("prompt")
+    return Battle.objects.filter(round__in=sealed).values_list("prompt", flat=True)
 
 
 def round_fields() -> dict[tuple[str, str | None], tuple[str | None, int | None]]:
@@ -37,6 +37,11 @@ def write_round_documents(folder: Path) -> None:
     for round_ in public_rounds():
         for name, data in documents(round_).items():
             (folder / name).write_bytes(data)
+
+
+def settle_open_rounds(weight_of: WeightOf) -> None:
+    for round_ in Round.objects.filter(state=Round.State.OPEN):
+        settle_places(round_, weight_of)
 
 
 def finish_closing_rounds() -> None:

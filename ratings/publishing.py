@@ -7,17 +7,21 @@ from typing import cast
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from battles.locks import job_lock
+from battles.rounds.opening import finished_rounds, public_rounds
 from dumps import store
 from dumps.export import export_files
 from dumps.models import Dump, ImportedVote
+from dumps.rounds import finish_closing_rounds, settle_open_rounds
 from humaneval_ratings.audit import audit_folder
 from humaneval_ratings.leaderboard import Parameters, Resample
 from humaneval_ratings.manifest import write_manifest
 from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, VOTES_FILE
 from ratings.models import Snapshot
+from ratings.priorities import hand_over_priorities
 from voting.models import Eligibility, Vote
 
 DEMO_NOTICE = "This is a demonstration. The models are invented and the votes are simulated."
@@ -35,18 +39,28 @@ def site_parameters() -> Parameters:
 def publish() -> Snapshot:
     """Publish now, after any publication that is already running."""
     with job_lock("publish", wait=True):
+        finish_closing_rounds()
         return _publish()
 
 
 def publish_if_due() -> Snapshot | None:
-    """Publish unless there is a dump since the last nightly hour, or no vote has ever counted."""
     with job_lock("publish", wait=False) as held:
-        due = held and not Dump.objects.filter(cutoff__gte=_last_nightly_hour()).exists()
-        if due and (
-            Vote.objects.filter(eligibility=Eligibility.ELIGIBLE).exists() or ImportedVote.objects.exists()
-        ):
-            return _publish()
-    return None
+        if not held:
+            return None
+        finish_closing_rounds()
+        return _publish() if _is_due() else None
+
+
+def _is_due() -> bool:
+    """Once a night from the first vote that counts, and as soon as a round's results may be shown."""
+    last = Dump.objects.values_list("cutoff", flat=True).first()
+    if last is None:
+        counted = Vote.objects.filter(eligibility=Eligibility.ELIGIBLE)
+        return counted.exists() or ImportedVote.objects.exists() or public_rounds().exists()
+    return (
+        last < _last_nightly_hour()
+        or finished_rounds().filter(Q(closed_at__gt=last) | Q(released_at__gt=last)).exists()
+    )
 
 
 def _last_nightly_hour() -> datetime:
@@ -64,7 +78,10 @@ def _publish() -> Snapshot:
         folder = Path(scratch)
         export = export_files(folder)
         export.weighing.store()
-        compute_files(folder / BATTLES_FILE, folder / VOTES_FILE, folder / LEADERBOARD_FILE, parameters)
+        settle_open_rounds(export.weighing.weight_of)
+        rated = compute_files(
+            folder / BATTLES_FILE, folder / VOTES_FILE, folder / LEADERBOARD_FILE, parameters
+        )
         audit_folder(folder)
         write_manifest(
             folder,
@@ -79,4 +96,5 @@ def _publish() -> Snapshot:
         leaderboard, audit = ((folder / name).read_bytes() for name in (LEADERBOARD_FILE, AUDIT_FILE))
     with transaction.atomic():
         store.record(dump, files)
+        hand_over_priorities(rated)
         return Snapshot.objects.create(dump=dump, leaderboard_bytes=leaderboard, audit_bytes=audit)

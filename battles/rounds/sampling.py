@@ -79,7 +79,8 @@ def _deal(models: list[str], prompts: list[str], target: int) -> Iterator[tuple[
 
 def _round_robin(models: list[str]) -> list[list[Pair]]:
     """The circle method: one seat stays, and the others turn."""
-    fixed, *turning = [*models, *[None] * (len(models) % 2)]
+    with_bye: list[str | None] = [*models, *[None] * (len(models) % 2)]
+    fixed, *turning = with_bye
     matchings = []
     for turn in range(len(turning)):
         seats = [fixed, *turning[turn:], *turning[:turn]]

@@ -90,9 +90,8 @@ def test_a_two_dimension_round_goes_from_its_file_to_a_verified_dump(site, share
 def test_concurrent_voters_fill_every_battle_exactly_and_the_planted_order_returns(tmp_path, database):
     with database() as server:
         site = Site(tmp_path, DATABASE_URL=server.url if server else "", ARENA_MIN_VOTES="1")
-        site.env["ARENA_QUALITY_PIPELINE"] = (
-            "voting.quality.pipeline.leave_alone"  # these voters read very fast
-        )
+        # These voters answer faster than anyone can read.
+        site.env["ARENA_QUALITY_PIPELINE"] = "voting.quality.pipeline.leave_alone"
         prompts = [{"id": number, "prompt": f"Question {number}"} for number in range(8)]
         outputs = [
             {"prompt": prompt["id"], "model": model, "text": f"reply {prompt['id']}-{index}"}

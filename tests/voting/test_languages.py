@@ -4,14 +4,13 @@ import re
 
 import pytest
 from django.core.management import CommandError
-
 from django.utils.translation import templatize
 
 from battles.models import Prompt, Translation
-from tests.support.site import CHECKOUT
 from tests.support.builders import HTMX, Person, command, dumped, fill_pool
 from tests.support.endpoint import MockEndpoint, chat
 from tests.support.rounds import start_round
+from tests.support.site import CHECKOUT
 from voting.models import Vote
 
 pytestmark = pytest.mark.django_db

@@ -49,7 +49,8 @@ def finish_closing(round_: Round, weight_of: WeightOf) -> None:
         give_up_place(showing)
     settle_places(round_, weight_of)
     frozen = (
-        FrozenWeight(pk, weight_of(token)) for pk, token in counted_votes(round_).values_list("id", "token")
+        FrozenWeight(vote_id=pk, weight=weight_of(token))
+        for pk, token in counted_votes(round_).values_list("id", "token")
     )
     FrozenWeight.objects.bulk_create(frozen, batch_size=5000)
     progress = round_progress(round_)
