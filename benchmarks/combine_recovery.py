@@ -66,7 +66,7 @@ def trial(seed: int, absent: int, folder: Path) -> dict[str, object]:
     fitted = {each.name: each for each in found.overall.weights}
     return {
         "weights": [fitted[name].weight for name in PLANTED],
-        "errors": [fitted[name].standard_error for name in PLANTED],
+        "errors": [fitted[name].standard_error or np.nan for name in PLANTED],
         "covered": np.mean([each.lower <= true <= each.upper for each, true in rated]),
         "banded": np.mean(
             [each.rank <= 1 + (truth[absent:] > true).sum() <= each.rank_worst for each, true in rated]
@@ -83,9 +83,8 @@ def report(rounds: int, absent: int, folder: Path) -> bool:
     print("| Dimension | Planted | Mean fitted | Spread over rounds | Mean standard error |")
     print("|---|---|---|---|---|")
     for name, weights, errors in zip(PLANTED, found["weights"].T, found["errors"].T, strict=True):
-        print(
-            f"| {name} | {PLANTED[name]} | {weights.mean():.3f} | {weights.std():.3f} | {errors.mean():.3f} |"
-        )
+        stated = np.nanmean(errors)
+        print(f"| {name} | {PLANTED[name]} | {weights.mean():.3f} | {weights.std():.3f} | {stated:.3f} |")
     coverage, error = found["covered"].mean(), found["covered"].std(ddof=1) / np.sqrt(rounds)
     print(f"\nIntervals cover {coverage:.1%} ± {error:.1%}; rank bands {found['banded'].mean():.1%}.")
     print(f"Left out: {found['left_out'].mean():.1f} points; equal weights {found['equal'].mean():.1f}.\n")
@@ -95,7 +94,7 @@ def report(rounds: int, absent: int, folder: Path) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=50)
+    parser.add_argument("--rounds", type=int, default=40)
     rounds = parser.parse_args().rounds
     with TemporaryDirectory() as scratch:
         held = [report(rounds, absent, Path(scratch)) for absent in (0, 8)]

@@ -141,7 +141,7 @@ def test_planted_weights_come_back_from_the_pooled_board_without_unsound_models(
 def test_each_prediction_is_that_of_a_fit_which_never_saw_the_model():
     boards, ratings, overall = planted([0.7, -0.2, 0.05, 0.45], noise=15)
     fit = combine(leaderboard(*boards)).overall
-    assert fit.weights[1].weight == 0
+    assert (fit.weights[1].weight, fit.weights[1].standard_error) == (0, None)
     for prediction in fit.predictions:
         model = int(prediction.model[1:])
         x, y = np.delete(ratings, model, 0), np.delete(overall, model)
@@ -168,7 +168,8 @@ def test_boards_full_of_ties_give_a_fit_or_a_reason():
             board(name, {f"m{n}": chance.choice([1000, 1000, 1000, 1033.33]) for n in range(5)})
             for name in ("a", "b", "c", None)
         ]
-        assert b"null" not in encode_document(combine(leaderboard(*boards)).overall)  # as NaN would be
+        found = encode_document(combine(leaderboard(*boards)).overall)
+        assert b"null" not in found.replace(b'"standard_error": null', b"")  # as NaN would be
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_the_page_shows_a_command_that_prints_its_numbers(client, tmp_path, monk
             assert line.split()[: len(row)] == row
         fit = re.findall(r'<td class="number">(.*?)</td>', page)
         assert len(fit) == 10
-        assert fit == re.findall(r"(?<= )-?\d+\.\d%?(?=\s)", printed.partition("Standard error")[2])
+        assert fit == re.findall(r"(?<= )(?:-?\d+\.\d%?|-)(?=\s)", printed.partition("Standard error")[2])
     assert all(tables.count(table) == 1 for table in tables)
 
 

@@ -22,7 +22,8 @@ class NoFit(Struct, frozen=True):
 class FittedWeight(Struct, frozen=True):
     name: str
     weight: float
-    standard_error: float  # by the jackknife over models
+    # By the jackknife over models. None at 0 or 1, where refits rest on the bound and would feign certainty.
+    standard_error: float | None
 
 
 class Prediction(Struct, frozen=True):
@@ -50,7 +51,14 @@ class OverallFit(Struct, frozen=True):
     @property
     def weight_cells(self) -> list[list[str]]:
         """Name, weight and standard error, as the command and the site's page both print them."""
-        return [[each.name, f"{each.weight:.1%}", f"{each.standard_error:.1%}"] for each in self.weights]
+        return [
+            [
+                each.name,
+                f"{each.weight:.1%}",
+                "-" if each.standard_error is None else f"{each.standard_error:.1%}",
+            ]
+            for each in self.weights
+        ]
 
     @property
     def trial_cells(self) -> list[list[str]]:
@@ -83,7 +91,7 @@ def fit_overall(dimensions: Dimensions) -> OverallFit | NoFit:
     return OverallFit(
         board=dimensions.overall.title,
         weights=[
-            FittedWeight(name, round(weight, 4), round(error, 4))
+            FittedWeight(name, round(weight, 4), round(error, 4) if 0 < weight < 1 else None)
             for name, weight, error in zip(dimensions.boards, _shares(coefficients), errors, strict=True)
         ],
         scale=round(math.fsum(coefficients), 4),
