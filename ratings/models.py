@@ -1,6 +1,7 @@
 from django.db import models
 
 from dumps.models import Dump
+from humaneval_ratings.records import MAX_NAME_LENGTH
 
 
 class Snapshot(models.Model):
@@ -16,3 +17,19 @@ class Snapshot(models.Model):
 
     def __str__(self) -> str:
         return self.dump.name
+
+
+class ModelRecord(models.Model):
+    """What one snapshot says about one model. `ratings.history` writes and reads it."""
+
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="records")
+    model = models.CharField(max_length=MAX_NAME_LENGTH)
+    battles = models.PositiveBigIntegerField()
+    votes = models.PositiveBigIntegerField()
+    lines = models.BinaryField(help_text="Its line on each board.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "snapshot"], name="one_record_per_snapshot")]
+
+    def __str__(self) -> str:
+        return self.model

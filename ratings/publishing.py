@@ -20,6 +20,7 @@ from humaneval_ratings.audit import audit_folder
 from humaneval_ratings.leaderboard import Parameters, Resample
 from humaneval_ratings.manifest import write_manifest
 from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, VOTES_FILE
+from ratings.history import record_history
 from ratings.models import Snapshot
 from ratings.priorities import hand_over_priorities
 from voting.models import Eligibility, Vote
@@ -97,4 +98,6 @@ def _publish() -> Snapshot:
     with transaction.atomic():
         store.record(dump, files)
         hand_over_priorities(rated)
-        return Snapshot.objects.create(dump=dump, leaderboard_bytes=leaderboard, audit_bytes=audit)
+        snapshot = Snapshot.objects.create(dump=dump, leaderboard_bytes=leaderboard, audit_bytes=audit)
+        record_history(snapshot)
+        return snapshot

@@ -2,21 +2,37 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from battles.models import Round
-from humaneval_ratings.leaderboard import Board, Leaderboard, decode_leaderboard
+from humaneval_ratings.audit import Audit, decode_audit
+from humaneval_ratings.leaderboard import Board, BoardKey, Leaderboard, decode_leaderboard
 from humaneval_ratings.manifest import Manifest
 from ratings.models import Snapshot
 
+Key = tuple[str | None, str | None, str | None, str]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Published:
+    id: int
     name: str
     cutoff: datetime
     manifest: Manifest
     leaderboard: Leaderboard
     leaderboard_bytes: bytes
+
+    @property
+    def boards(self) -> list[Board]:
+        return self.leaderboard.boards
+
+    @cached_property
+    def audit_bytes(self) -> bytes:
+        return bytes(Snapshot.objects.values_list("audit_bytes", flat=True).get(pk=self.id))
+
+    @cached_property
+    def audit(self) -> Audit:
+        return decode_audit(self.audit_bytes)
 
 
 def current() -> Published | None:
@@ -24,11 +40,22 @@ def current() -> Published | None:
     return _load(folder) if folder else None
 
 
+def named(dump_name: str) -> Published | None:
+    """Any snapshot, past or current."""
+    folder = Snapshot.objects.filter(dump__name=dump_name).values_list("dump__folder", flat=True).first()
+    return _load(folder) if folder else None
+
+
 @lru_cache(maxsize=8)
 def _load(folder: str) -> Published:
-    snapshot = Snapshot.objects.select_related("dump").get(dump__folder=folder)
+    snapshot = Snapshot.objects.select_related("dump").defer("audit_bytes").get(dump__folder=folder)
     dump, data = snapshot.dump, bytes(snapshot.leaderboard_bytes)
-    return Published(dump.name, dump.cutoff, dump.manifest, decode_leaderboard(data), data)
+    return Published(snapshot.pk, dump.name, dump.cutoff, dump.manifest, decode_leaderboard(data), data)
+
+
+def key_of(board: BoardKey) -> Key:
+    """What is the same for one board in every snapshot and every file."""
+    return board.round, board.category, board.dimension, board.modality
 
 
 def main_board(boards: list[Board]) -> Board | None:
