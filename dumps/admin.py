@@ -1,14 +1,17 @@
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from battles.admin.base import RecordAdmin
 from battles.admin.reasons import ask_for_reason
 from dumps import voter_admin  # noqa: F401  (it registers its pages)
-from dumps.models import Dump, DumpFile, Source
+from dumps.models import DATA_FILES, Dump, DumpFile, Source
 from dumps.withdrawal import withdraw
+
+KEPT_FOR_GOOD = "part of the record, which pages and the API show too. Only .jsonl files can be withdrawn."
+NOT_ERASED = "No longer served, but the file store refused to erase. The next publication tries again."
 
 
 @admin.register(Dump)
@@ -29,7 +32,7 @@ class SourceAdmin(RecordAdmin[Source]):
 
 @admin.register(DumpFile)
 class DumpFileAdmin(RecordAdmin[DumpFile]):
-    list_display = ["name", "dump", "size", "withdrawn_at", "withdrawal_reason"]
+    list_display = ["name", "dump", "size", "withdrawn_at", "withdrawal_reason", "expired_at", "erased"]
     list_filter = ["name"]
     list_select_related = ["dump"]
     ordering = ["-id"]
@@ -40,13 +43,17 @@ class DumpFileAdmin(RecordAdmin[DumpFile]):
 
     @admin.action(description="Withdraw: erase the file, on the record", permissions=["withdraw"])
     def withdraw_files(self, request: HttpRequest, chosen: QuerySet[DumpFile]) -> HttpResponse | None:
+        if kept := chosen.exclude(DATA_FILES).first():
+            self.message_user(request, f"Nothing was withdrawn. {kept} is {KEPT_FOR_GOOD}", messages.ERROR)
+            return None
         explanation = (
             "This cannot be undone. The downloads page will show the date and your reason to everyone."
         )
         reason = ask_for_reason(request, f"Withdraw {len(chosen)} published files", explanation)
         if not isinstance(reason, str):
             return reason
+        if not withdraw(chosen, reason):
+            self.message_user(request, NOT_ERASED, messages.WARNING)
         for file in chosen:
-            withdraw(file, reason)
             self.log_change(request, file, f"Withdrawn from {file.dump}: {reason}")
         return None

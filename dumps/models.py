@@ -1,11 +1,17 @@
 import secrets
 
 from django.db import models
+from django.db.models import Q
 
 from battles.models import Contestant, Round
 from battles.tokens import TOKEN_LENGTH, new_token
 from humaneval_ratings.manifest import Manifest, decode_manifest
 from humaneval_ratings.records import MAX_NAME_LENGTH
+
+GZIP = ".gz"
+# Votes, battles and texts. The other files are the record, which pages show too and which is kept for good.
+DATA_FILES = Q(name__endswith=".jsonl")
+SERVED = Q(withdrawn_at=None, expired_at=None)
 
 
 def new_salt() -> str:
@@ -41,8 +47,11 @@ class DumpFile(models.Model):
     sha256 = models.CharField(max_length=64)
     size = models.BigIntegerField()
     rows = models.BigIntegerField(null=True)
+    gzip_size = models.BigIntegerField(null=True, help_text="Of the compressed copy, if it has one.")
     withdrawn_at = models.DateTimeField(null=True)
     withdrawal_reason = models.TextField(blank=True)
+    expired_at = models.DateTimeField(null=True, help_text="When its time under the retention rule ended.")
+    erased = models.BooleanField(default=False, help_text="Whether the store has let go of it yet.")
 
     class Meta:
         ordering = ["id"]
@@ -55,12 +64,21 @@ class DumpFile(models.Model):
     def storage_path(self) -> str:
         return storage_path(self.dump.folder, self.name)
 
+    @property
+    def stored_names(self) -> list[str]:
+        return [self.name] if self.gzip_size is None else [self.name, self.name + GZIP]
+
+    @property
+    def is_served(self) -> bool:
+        return self.withdrawn_at is None and self.expired_at is None
+
 
 class Upload(models.Model):
     """Files on their way into a dump. Only files named here are ever cleared up as leftovers."""
 
     folder = models.CharField(max_length=TOKEN_LENGTH, unique=True)
     file_names = models.JSONField()
+    abandoned = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.folder

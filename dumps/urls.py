@@ -8,6 +8,8 @@ urlpatterns = [
     re_path(r"^downloads/$", views.downloads, name="downloads"),
     re_path(rf"^downloads/{DUMP}/$", views.downloads, name="dump"),
     re_path(
-        r"^downloads/(?P<dump_name>[a-z0-9.-]+)/(?P<file_name>[\w.-]+)$", views.download, name="download"
+        r"^downloads/(?P<dump_name>[a-z0-9.-]+)/(?P<file_name>[A-Za-z0-9_.-]+)$",
+        views.download,
+        name="download",
     ),
 ]

@@ -1,38 +1,85 @@
-from django.core.files.storage import default_storage
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseGone
+from functools import partial
+
+from django.conf import settings
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseGone
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.cache import get_conditional_response
+from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from dumps.models import Dump, DumpFile
+from battles.file_store import file_bytes
+from battles.media.ranges import range_response
+from dumps.listing import Listed, bibtex, site_address
+from dumps.models import DATA_FILES, GZIP, SERVED, Dump, DumpFile, storage_path
 
-EARLIER_DUMPS_LISTED = 30
+DUMPS_PER_PAGE = 60
+CONTENT_TYPES = {"gz": "application/gzip", "jsonl": "application/x-ndjson", "json": "application/json"}
 
 
 @require_safe
 def downloads(request: HttpRequest, dump_name: str | None = None) -> HttpResponse:
-    dump = get_object_or_404(Dump, name=dump_name) if dump_name else Dump.objects.first()
-    others = Dump.objects.defer("manifest_bytes")[:EARLIER_DUMPS_LISTED]
-    context = {"dump": dump, "manifest": dump and dump.manifest, "dumps": others}
+    dumps = Dump.objects.prefetch_related("files")
+    dump = get_object_or_404(dumps, name=dump_name) if dump_name else dumps.first()
+    if dump is None:
+        return render(request, "dumps/no_dump.html")
+    lists_all = request.GET.get("list") == "all"
+    if not lists_all:
+        dumps = dumps.filter(Exists(DumpFile.objects.filter(DATA_FILES, SERVED, dump=OuterRef("pk"))))
+    page = Paginator(dumps, DUMPS_PER_PAGE).get_page(request.GET.get("page"))
+    site, shown = site_address(request), Listed(dump)
+    address = site + reverse("dump", args=[dump.name])
+    context = {
+        "shown": shown,
+        "site": site,
+        "address": address,
+        "bibtex": bibtex(shown, address),
+        "lists_all": lists_all,
+        "page": page,
+        "listed": [Listed(each) for each in page],
+        "keep": {
+            "nights": settings.ARENA_KEEP_NIGHTS,
+            "monthly": settings.ARENA_KEEP_MONTHLY,
+            "rounds": settings.ARENA_KEEP_ROUNDS,
+        },
+    }
     return render(request, "dumps/downloads.html", context)
 
 
 @require_safe
 def download(request: HttpRequest, dump_name: str, file_name: str) -> HttpResponseBase:
-    dumps = Dump.objects.all() if dump_name == "latest" else Dump.objects.filter(name=dump_name)
-    dump = dumps.first()
+    dumps = Dump.objects.defer("manifest_bytes")
+    dump = dumps.first() if dump_name == "latest" else dumps.filter(name=dump_name).first()
     if dump is None:
         raise Http404
-    file = get_object_or_404(DumpFile, dump=dump, name=file_name)
+    file = get_object_or_404(DumpFile, dump=dump, name=file_name.removesuffix(GZIP))
+    if file_name not in file.stored_names:
+        raise Http404
+    response = _content(request, dump, file, file_name) if file.is_served else _gone(file)
+    response["Cache-Control"] = "no-cache"  # a copy in a cache would outlast a withdrawal
+    response["Access-Control-Allow-Origin"] = "*"
+    return response
+
+
+def _content(request: HttpRequest, dump: Dump, file: DumpFile, name: str) -> HttpResponseBase:
+    size = file.size if name == file.name else file.gzip_size or 0
+    etag = f'"{file.sha256}{name.removeprefix(file.name)}"'
+    if unchanged := get_conditional_response(request, etag):
+        unchanged["ETag"] = etag
+        return unchanged
+    read = partial(file_bytes, storage_path(dump.folder, name))
+    response = range_response(request, read, size, CONTENT_TYPES[name.rpartition(".")[2]], etag)
+    if response.streaming:
+        response["Content-Disposition"] = str(content_disposition_header(True, name))
+        response["Content-Location"] = reverse("download", args=[dump.name, name])
+    return response
+
+
+def _gone(file: DumpFile) -> HttpResponse:
     if file.withdrawn_at:
         notice = f"Withdrawn on {file.withdrawn_at:%Y-%m-%d}: {file.withdrawal_reason}\n"
-        return HttpResponseGone(notice, content_type="text/plain; charset=utf-8")
-    content_type = "application/x-ndjson" if file.name.endswith(".jsonl") else "application/json"
-    response = FileResponse(
-        default_storage.open(file.storage_path),
-        as_attachment=True,
-        filename=file.name,
-        content_type=content_type,
-    )
-    response["ETag"] = f'"{file.sha256}"'
-    response["Cache-Control"] = "no-cache"
-    return response
+    else:
+        notice = f"No longer kept, since {file.expired_at:%Y-%m-%d}. /downloads/ lists the dumps that are.\n"
+    return HttpResponseGone(notice, content_type="text/plain; charset=utf-8")

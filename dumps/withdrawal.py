@@ -1,12 +1,11 @@
-from django.core.files.storage import default_storage
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from dumps.models import DumpFile
+from dumps.models import DATA_FILES, DumpFile
+from dumps.store import erase_unserved_files
 
 
-def withdraw(file: DumpFile, reason: str) -> None:
-    """Stop serving a published file and erase it. Its digest stays listed, with the date and the reason."""
-    DumpFile.objects.filter(pk=file.pk, withdrawn_at=None).update(
-        withdrawn_at=timezone.now(), withdrawal_reason=reason
-    )
-    default_storage.delete(file.storage_path)
+def withdraw(files: QuerySet[DumpFile], reason: str) -> bool:
+    """Stop serving published data, and return whether it is erased. Digests, date and reason stay listed."""
+    files.filter(DATA_FILES, withdrawn_at=None).update(withdrawn_at=timezone.now(), withdrawal_reason=reason)
+    return erase_unserved_files()

@@ -15,6 +15,7 @@ from battles.rounds.opening import finished_rounds, public_rounds
 from dumps import store
 from dumps.export import export_files
 from dumps.models import Dump, ImportedVote
+from dumps.retention import apply_retention
 from dumps.rounds import finish_closing_rounds, settle_open_rounds
 from humaneval_ratings.audit import audit_folder
 from humaneval_ratings.leaderboard import Parameters, Resample
@@ -100,4 +101,5 @@ def _publish() -> Snapshot:
         hand_over_priorities(rated)
         snapshot = Snapshot.objects.create(dump=dump, leaderboard_bytes=leaderboard, audit_bytes=audit)
         record_history(snapshot)
-        return snapshot
+    apply_retention()
+    return snapshot

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from django.core.files.storage import default_storage
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import re_path
@@ -24,7 +23,7 @@ def showing_media(request: HttpRequest, token: str, part: str) -> HttpResponseBa
     showings = Showing.objects.select_related("prompt", "battle__output_a", "battle__output_b")
     files = showable_media(get_object_or_404(showings, token=token, voter__user=request.user))
     media = files.get(part)
-    if media is None or not default_storage.exists(media.name):
+    if media is None:
         raise Http404
     size = common_size(file for name, file in files.items() if (name == PROMPT) == (part == PROMPT))
     return range_response(request, partial(padded_bytes, media, size), size, media.content_type)

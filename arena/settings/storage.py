@@ -1,5 +1,7 @@
 """The database, the files and the cache."""
 
+import re
+from importlib.util import find_spec
 from typing import Any
 
 import environ
@@ -23,11 +25,36 @@ if DATABASES["default"].get("ENGINE") == "django.db.backends.sqlite3":
 elif _database == {} or DATABASES["default"].get("ENGINE") != "django.db.backends.postgresql":
     raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host:5432/name.")
 
+
+def _file_store() -> dict[str, Any]:
+    options = {
+        "bucket_name": (bucket := text("ARENA_S3_BUCKET")),
+        "endpoint_url": (endpoint := text("ARENA_S3_ENDPOINT")) or None,
+        "region_name": (region := text("ARENA_S3_REGION")) or None,
+        "access_key": text("ARENA_S3_ACCESS_KEY") or None,
+        "secret_key": text("ARENA_S3_SECRET_KEY") or None,
+        "location": text("ARENA_S3_PREFIX").strip("/"),
+    }
+    if not any(options.values()):
+        folder = {"location": ARENA_DATA_DIR / "files"}
+        return {"BACKEND": "battles.file_store.folder.FolderStore", "OPTIONS": folder}
+    if not re.fullmatch(r"[\w.-]{3,255}", bucket, re.ASCII):
+        hint = f"ARENA_S3_BUCKET is {bucket!r}. Set it to the bucket's bare name, such as arena-files."
+    elif endpoint and not re.fullmatch(r"https?://[\w.:\[\]-]+(/\S*)?", endpoint, re.ASCII):
+        hint = "ARENA_S3_ENDPOINT must look like https://s3.example.org."
+    elif not re.fullmatch(r"[A-Za-z0-9-]*", region):
+        hint = f"ARENA_S3_REGION is {region!r}. It must look like eu-west-1."
+    elif bool(options["access_key"]) != bool(options["secret_key"]):
+        hint = "Set both ARENA_S3_ACCESS_KEY and ARENA_S3_SECRET_KEY, or neither."
+    elif not (find_spec("storages") and find_spec("boto3")):
+        hint = "ARENA_S3_BUCKET needs the s3 extra: `scripts/install --extra s3`, or `pip install '.[s3]'`."
+    else:
+        return {"BACKEND": "battles.file_store.bucket.BucketStore", "OPTIONS": options}
+    raise ImproperlyConfigured(hint)
+
+
 STORAGES = {
-    "default": {
-        "BACKEND": "django.core.files.storage.FileSystemStorage",
-        "OPTIONS": {"location": ARENA_DATA_DIR / "files"},
-    },
+    "default": _file_store(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 

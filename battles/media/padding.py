@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterable, Iterator
 
-from battles.media.ranges import CHUNK_BYTES, file_bytes
+from battles.file_store import CHUNK_BYTES, file_bytes
 from battles.media.records import Media
 
 # The padding is an MP4 "free" box, which players skip. JPEG decoders ignore whatever follows the picture.

@@ -1,12 +1,12 @@
 """Answering HTTP range requests, which players need to seek and downloads to resume."""
 
+import logging
 import re
 from collections.abc import Callable, Iterator
 
-from django.core.files.storage import default_storage
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 
-CHUNK_BYTES = 256 * 1024
+logger = logging.getLogger(__name__)
 _ONE_RANGE = re.compile(r"bytes=(?:([0-9]{1,20})-([0-9]{0,20})|-([0-9]{1,20}))", re.IGNORECASE)
 
 
@@ -22,8 +22,18 @@ def range_response(
     if wanted is not None and not wanted:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
     sent = wanted or range(size)
+    chunks = iter(()) if request.method == "HEAD" else read(sent.start, sent.stop)
+    try:
+        first = next(chunks, b"")  # while a failure can still be told by the status
+    except FileNotFoundError as error:
+        logger.error("A file is missing from the store: %s", error)
+        raise Http404 from error
+    except OSError as error:
+        logger.error("The file store cannot be read: %s", error)
+        notice = "The file store is out of reach. Try again shortly.\n"
+        return HttpResponse(notice, status=503, content_type="text/plain", headers={"Retry-After": 30})
     response = StreamingHttpResponse(
-        () if request.method == "HEAD" else read(sent.start, sent.stop),
+        _rejoined(first, chunks),
         content_type=content_type,
         status=206 if wanted else 200,
         headers={"Accept-Ranges": "bytes", "Content-Length": len(sent)},
@@ -35,11 +45,10 @@ def range_response(
     return response
 
 
-def file_bytes(name: str, start: int, stop: int) -> Iterator[bytes]:
-    with default_storage.open(name) as file:
-        file.seek(start)
-        for position in range(start, stop, CHUNK_BYTES):
-            yield file.read(min(CHUNK_BYTES, stop - position))
+def _rejoined(first: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
+    """A generator, which Django closes when the reader leaves. That lets go of the file."""
+    yield first
+    yield from rest
 
 
 def _wanted(request: HttpRequest, size: int, etag: str | None) -> range | None:

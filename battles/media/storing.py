@@ -9,6 +9,7 @@ from typing import Any
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
+from battles.file_store import file_bytes
 from battles.media.encoding import MEGABYTE, encode
 from battles.media.records import Media
 from battles.models import Contestant, Output, Prompt
@@ -31,8 +32,7 @@ def media_output(prompt: Prompt, contestant: Contestant, data: bytes, **fields: 
 def read_media(stored: dict[str, Any]) -> tuple[bytes, str]:
     """The file's bytes and content type."""
     media = Media(**stored)
-    with default_storage.open(media.name) as file:
-        return file.read(), media.content_type
+    return b"".join(file_bytes(media.name, 0, media.size)), media.content_type
 
 
 def delete_media(stored: dict[str, Any]) -> None:

@@ -1,0 +1,96 @@
+"""How dumps are described to their readers."""
+
+import re
+
+from django.conf import settings
+from django.http import HttpRequest
+
+from dumps.models import GZIP, Dump, DumpFile
+from humaneval_ratings import records
+
+PURPOSES = {
+    records.VOTES_FILE: "What voters chose",
+    records.BATTLES_FILE: "Who met whom, on which prompt",
+    records.PROMPTS_FILE: "The prompts' texts",
+    records.OUTPUTS_FILE: "The models' answers",
+    records.LEADERBOARD_FILE: "The ratings",
+    records.AUDIT_FILE: "How far to trust them",
+    records.MANIFEST_FILE: "Digests, licence, parameters and versions",
+    "protocol": "A round's protocol",
+    "closing": "How a round ended",
+}
+NEEDED_TO_VERIFY = (records.BATTLES_FILE, records.VOTES_FILE, records.LEADERBOARD_FILE, records.MANIFEST_FILE)
+_TEX_WORDS = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+
+
+class Listed:
+    """A dump whose files were prefetched."""
+
+    def __init__(self, dump: Dump) -> None:
+        self.dump, self.manifest = dump, dump.manifest
+        self._files = {file.name: file for file in dump.files.all()}
+
+    @property
+    def files(self) -> list[tuple[DumpFile, str]]:
+        """Each with its purpose, the most wanted first."""
+        return [
+            (file, purpose)
+            for kind, purpose in PURPOSES.items()
+            for name, file in self._files.items()
+            if name.partition("-")[0] == kind
+        ] + [(file, "") for name, file in self._files.items() if name.partition("-")[0] not in PURPOSES]
+
+    @property
+    def votes(self) -> int:
+        entry = self.manifest.files.get(records.VOTES_FILE)
+        return (entry and entry.rows) or 0
+
+    @property
+    def digest(self) -> str:
+        """The manifest's, which stands for every file."""
+        file = self._files.get(records.MANIFEST_FILE)
+        return file.sha256 if file else ""
+
+    @property
+    def download_size(self) -> int:
+        return sum(file.gzip_size or file.size for file in self._files.values() if file.is_served)
+
+    @property
+    def expired(self) -> bool:
+        return any(file.expired_at for file in self._files.values())
+
+    @property
+    def withdrawn(self) -> int:
+        return sum(file.withdrawn_at is not None for file in self._files.values())
+
+    @property
+    def to_verify(self) -> list[str]:
+        """The smallest files that reproduce the leaderboard; none if one of them is gone."""
+        needed = [self._files.get(name) for name in NEEDED_TO_VERIFY]
+        names = [file.stored_names[-1] for file in needed if file and file.is_served]
+        return names if len(names) == len(needed) else []
+
+    @property
+    def packed(self) -> list[str]:
+        return [name for name in self.to_verify if name.endswith(GZIP)]
+
+
+def site_address(request: HttpRequest) -> str:
+    return str(settings.ARENA_URL) or request.build_absolute_uri("/").rstrip("/")
+
+
+def bibtex(listed: Listed, address: str) -> str:
+    name, dump = _tex(settings.ARENA_NAME), listed.dump
+    fields = {
+        "author": f"{{{name}}}",
+        "title": f"{{{name}}} votes and leaderboard, dump {dump.name}",
+        "year": dump.cutoff.year,
+        "url": address,
+        "note": f"{_tex(listed.manifest.licence)}. Manifest SHA-256 {listed.digest}",
+    }
+    lines = "".join(f"  {field} = {{{value}}},\n" for field, value in fields.items())
+    return f"@misc{{arena-{dump.name},\n{lines}}}"
+
+
+def _tex(text: str) -> str:
+    return re.sub(r"[\\~^&%$#_{}]", lambda mark: _TEX_WORDS.get(mark[0], f"\\{mark[0]}"), text)

@@ -1,0 +1,30 @@
+"""Which dumps keep their votes, battles and texts. Manifests, ratings and protocols are kept for good."""
+
+from datetime import date
+
+from django.conf import settings
+from django.db.models import Min
+from django.utils import timezone
+
+from dumps.models import DATA_FILES, SERVED, Dump, DumpFile
+from dumps.store import erase_unserved_files
+
+
+def apply_retention() -> None:
+    if settings.ARENA_KEEP_NIGHTS:
+        days = {pk: cutoff.date() for pk, cutoff in Dump.objects.values_list("pk", "cutoff")}
+        old = DumpFile.objects.filter(DATA_FILES, SERVED, dump__lte=max(days, default=0))
+        old.exclude(dump__in=_kept(days)).update(expired_at=timezone.now())
+    erase_unserved_files()
+
+
+def _kept(days: dict[int, date]) -> set[int]:
+    # Nights that have a dump, so that neither downtime nor publishing by hand shortens the record.
+    nights = set(sorted(set(days.values()))[-settings.ARENA_KEEP_NIGHTS :])
+    kept = {pk for pk, day in days.items() if day in nights} | {max(days, default=0)}
+    if settings.ARENA_KEEP_MONTHLY:
+        kept.update({(day.year, day.month): pk for pk, day in sorted(days.items(), reverse=True)}.values())
+    if settings.ARENA_KEEP_ROUNDS:
+        closings = DumpFile.objects.filter(name__startswith="closing-").order_by().values("name")
+        kept.update(closings.annotate(first=Min("dump")).values_list("first", flat=True))
+    return kept
