@@ -5,6 +5,7 @@ import sys
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
+from django.db import OperationalError, connection
 
 
 def main() -> None:
@@ -13,4 +14,11 @@ def main() -> None:
         import arena.celery  # noqa: F401  (reads the settings, so a bad one is reported here)
     except ImproperlyConfigured as error:
         sys.exit(f"arena: {error}")
-    execute_from_command_line(["arena", *sys.argv[1:]])
+    try:
+        execute_from_command_line(["arena", *sys.argv[1:]])
+    except OperationalError as error:
+        if connection.connection is not None:
+            raise
+        from arena.checks import unreachable_database
+
+        sys.exit(f"arena: {unreachable_database(error)}")

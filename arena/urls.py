@@ -5,6 +5,7 @@ from django.urls import include, path, re_path
 from django.views.generic import TemplateView
 
 from arena import views
+from arena.metrics import metrics
 
 admin.site.site_header = admin.site.site_title = settings.ARENA_NAME
 admin.site.index_title = "Administration"
@@ -19,7 +20,7 @@ urlpatterns = [
     path("", include("dumps.urls")),
     path("", include("ratings.urls")),
     path("", include("ratings.protocols")),
-    path("healthz", views.healthz, name="healthz"),
+    path("metrics", metrics, name="metrics"),
     path("setup/<str:token>/", views.create_first_admin, name="first_admin"),
     path("account/", include("voting.account.urls")),
     *([] if settings.EMAIL_URL else [re_path(r"^accounts/(?:password/reset|email)/$", _no_mail)]),

@@ -10,11 +10,6 @@ from arena.first_admin import setup_token
 
 
 @never_cache
-def healthz(request: HttpRequest) -> HttpResponse:
-    return HttpResponse("ok\n", content_type="text/plain")
-
-
-@never_cache
 def create_first_admin(request: HttpRequest, token: str) -> HttpResponse:
     expected = setup_token()
     if expected is None or not constant_time_compare(token, expected):

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from django.conf import settings
 from django.db import Error, connection
@@ -15,6 +16,15 @@ def job_lock(name: str, *, wait: bool) -> Iterator[bool]:
     lock = _advisory_lock if connection.vendor == "postgresql" else _file_lock
     with lock(name, wait) as held:
         yield held
+
+
+def discard_lock(name: str) -> None:
+    """Clear up after a lock that guards nothing any more."""
+    _lock_file(name).unlink(missing_ok=True)
+
+
+def _lock_file(name: str) -> Path:
+    return Path(settings.ARENA_DATA_DIR, "run", f"{name}.lock")
 
 
 @contextmanager
@@ -33,7 +43,7 @@ def _advisory_lock(name: str, wait: bool) -> Iterator[bool]:
 
 @contextmanager
 def _file_lock(name: str, wait: bool) -> Iterator[bool]:
-    lock = FileLock(settings.ARENA_DATA_DIR / "run" / f"{name}.lock")
+    lock = FileLock(_lock_file(name))
     with suppress(Timeout):
         lock.acquire(blocking=wait)
     try:

@@ -4,14 +4,17 @@ from typing import Any
 from celery import Task, shared_task
 from django.db import transaction
 
-from battles.generation.jobs import work_through_jobs
+from battles.generation.jobs import unfinished_jobs, work_through_jobs
+from battles.job_runs import Job, recorded_run
 
 logger = logging.getLogger(__name__)
 
 
 @shared_task
 def generate() -> None:
-    work_through_jobs()
+    with recorded_run(Job.GENERATE) as run:
+        run.did_work = unfinished_jobs().exists()
+        work_through_jobs()
 
 
 def wake(task: "Task[Any, None]", *arguments: object) -> None:

@@ -1,5 +1,6 @@
 from celery import shared_task
 
+from battles.job_runs import Job, recorded_run
 from voting.ad_hoc.answering import answer_question
 from voting.models import Question
 from voting.rounds.places import expire_abandoned
@@ -7,16 +8,21 @@ from voting.rounds.places import expire_abandoned
 
 @shared_task
 def answer(question_id: int) -> None:
-    answer_question(question_id)
+    with recorded_run(Job.ANSWER):
+        answer_question(question_id)
 
 
 @shared_task
 def sweep_questions() -> None:
     """Find questions whose message to a worker was lost."""
-    for question_id in Question.objects.filter(state=Question.State.WAITING).values_list("pk", flat=True):
-        answer.delay(question_id)
+    with recorded_run(Job.SWEEP_QUESTIONS) as run:
+        waiting = Question.objects.filter(state=Question.State.WAITING).values_list("pk", flat=True)
+        run.did_work = bool(waiting)
+        for question_id in waiting:
+            answer.delay(question_id)
 
 
 @shared_task
 def expire_showings() -> None:
-    expire_abandoned()
+    with recorded_run(Job.EXPIRE_SHOWINGS) as run:
+        run.did_work = expire_abandoned() > 0

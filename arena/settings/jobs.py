@@ -1,11 +1,21 @@
 """Celery and its schedule."""
 
+import re
 from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
 
 from arena.environment import number, text
 from arena.settings.product import ARENA_DATA_DIR
 
 REDIS_URL = text("REDIS_URL")
+_REDIS_ADDRESS = r"rediss?://([^\s/?#]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:(?P<port>\d{1,5}))?(/\d*)?(\?\S*)?"
+if REDIS_URL and not (
+    (_parts := re.fullmatch(_REDIS_ADDRESS, REDIS_URL)) and int(_parts["port"] or 0) < 2**16
+):
+    raise ImproperlyConfigured(
+        "REDIS_URL must look like redis://host:6379/0 or rediss://:password@host:6380/0."
+    )
 CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL:
@@ -21,16 +31,16 @@ else:
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULE_FILENAME = str(ARENA_DATA_DIR / "run" / "beat")
 # Asking often whether today's dump is missing survives downtime, which a nightly crontab does not.
-_SWEEP_SECONDS = number("ARENA_SWEEP_SECONDS", 60, low=1, high=3600)
+ARENA_SWEEP_SECONDS = number("ARENA_SWEEP_SECONDS", 60, low=1, high=3600)
 CELERY_BEAT_SCHEDULE = {
-    task: {"task": task, "schedule": _SWEEP_SECONDS, "options": {"expires": _SWEEP_SECONDS * 5}}
+    task: {"task": task, "schedule": ARENA_SWEEP_SECONDS, "options": {"expires": ARENA_SWEEP_SECONDS * 5}}
     for task in [
         "ratings.tasks.publish_nightly",
         "battles.tasks.generate",
         "voting.tasks.sweep_questions",
         "voting.tasks.expire_showings",
+        "arena.tasks.clear_sessions",
     ]
 }

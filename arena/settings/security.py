@@ -1,10 +1,11 @@
-"""Hosts, cookies and the Content-Security-Policy."""
+"""Hosts, TLS, cookies and the Content-Security-Policy."""
 
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from arena.settings.accounts import OIDC_ISSUER
+from arena.environment import flag
+from arena.settings.accounts import ALLAUTH_TRUSTED_PROXY_COUNT, OIDC_ISSUER
 from arena.settings.product import ARENA_DEMO, ARENA_URL
 
 _site = urlsplit(ARENA_URL)
@@ -12,7 +13,12 @@ if ARENA_URL and (_site.scheme not in ("http", "https") or not _site.hostname or
     raise ImproperlyConfigured(f"ARENA_URL is {ARENA_URL!r}. It must look like https://arena.example.org.")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *([_site.hostname] if _site.hostname else [])]
 CSRF_TRUSTED_ORIGINS = [ARENA_URL] if ARENA_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _site.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _site.scheme == "https"
+SECURE_SSL_HOST = _site.netloc
+SECURE_REDIRECT_EXEMPT = [r"^metrics$"]  # for a scraper on the same host
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if ALLAUTH_TRUSTED_PROXY_COUNT else None
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = flag("ARENA_HSTS_SUBDOMAINS", True)
 if ARENA_DEMO:
     SESSION_COOKIE_NAME = "demo_sessionid"  # cookies ignore ports, and a real arena may share the host
 CONTENT_SECURITY_POLICY = {

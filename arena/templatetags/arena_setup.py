@@ -3,6 +3,7 @@
 from django import template
 
 from arena.first_admin import setup_token
+from battles.job_runs import job_statuses
 from battles.models import Output, Prompt
 from battles.pool import playable_prompts, votes_allowed_per_voter
 from dumps.models import Dump
@@ -30,4 +31,5 @@ def arena_overview() -> dict[str, object]:
         ).count(),
         "reports": Report.objects.filter(closed_at=None).count(),
         "dump": Dump.objects.first(),
+        "failing_jobs": [status.job.label for status in job_statuses() if status.is_failing],
     }

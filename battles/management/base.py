@@ -27,12 +27,16 @@ def language_argument(given: str) -> str:
     return tag
 
 
+def migrations_are_pending() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
 class ArenaCommand(BaseCommand):
     """Needs an up-to-date database, and shows expected failures as one line."""
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if migrations_are_pending():
             raise CommandError("The database is not up to date. Run `arena migrate` first.")
         try:
             return super().execute(*args, **options)

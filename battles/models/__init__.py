@@ -3,6 +3,7 @@ from battles.models.contestants import Contestant
 from battles.models.endpoints import Endpoint
 from battles.models.generation_jobs import GenerationFailure, GenerationJob
 from battles.models.generation_settings import GenerationSettings
+from battles.models.job_runs import JobRun
 from battles.models.outputs import Output
 from battles.models.priorities import PairingPriority, RecentPairing
 from battles.models.prompts import Category, Modality, Prompt, PromptSet, Tag
@@ -18,6 +19,7 @@ __all__ = [
     "GenerationFailure",
     "GenerationJob",
     "GenerationSettings",
+    "JobRun",
     "Modality",
     "Output",
     "PairingPriority",

@@ -31,7 +31,12 @@ def test_a_command_on_a_new_database_says_to_migrate(site):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("ARENA_PROVISIONAL_VOTES", "ten"), ("ARENA_URL", "example.org"), ("DATABASE_URL", "mysql://a/b")],
+    [
+        ("ARENA_PROVISIONAL_VOTES", "ten"),
+        ("ARENA_URL", "example.org"),
+        ("DATABASE_URL", "mysql://a/b"),
+        ("REDIS_URL", "localhost:6379"),
+    ],
 )
 def test_a_bad_setting_stops_the_start_with_a_hint(tmp_path, name, value):
     message = Site(tmp_path, **{name: value}).arena("check", status=1)

@@ -12,6 +12,7 @@ from pathlib import Path
 from tests.support.services import free_port, wait_for
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+SECRET_KEY = "the key that all the servers of one test share, long enough to pass"
 
 
 class Site:
@@ -21,9 +22,12 @@ class Site:
         inherited = ("ARENA_", "DATABASE_URL", "DJANGO_", "PYTHONPATH", "VIRTUAL_ENV")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(inherited)}
         self.env |= {"ARENA_DATA_DIR": str(folder / "data"), **settings}
+        if "DATABASE_URL" in settings:
+            self.env.setdefault("ARENA_SECRET_KEY", SECRET_KEY)
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # each command would compile Django afresh
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
+        self.headers = {}
         self.log = folder / "server.log"
 
     def run(self, program, *arguments, cwd=None, status=0):
@@ -63,7 +67,7 @@ class Site:
         """The body, or None when the request fails."""
         with (
             suppress(urllib.error.URLError, ConnectionError),
-            urllib.request.urlopen(self.url + path) as reply,
+            urllib.request.urlopen(urllib.request.Request(self.url + path, headers=self.headers)) as reply,
         ):
             return reply.read()
         return None

@@ -1,3 +1,4 @@
+import logging
 import os
 import socket
 import sys
@@ -8,8 +9,12 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import connections
 
+from arena.checks import reasons_not_to_start
 from arena.first_admin import setup_path
 from arena.processes import supervise
+from battles.locks import job_lock
+
+logger = logging.getLogger(__name__)
 
 # Threads and not child processes: they end with the worker, and the engine releases the GIL.
 WORKER = "-m celery -A arena --quiet worker --pool threads --concurrency 4"
@@ -27,18 +32,30 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, host: str, port: int, workers: int, **options: Any) -> None:
         self._require_free_port(host, port)
-        call_command("migrate", verbosity=0)
+        if reasons := reasons_not_to_start(migrated=False):
+            raise CommandError(reasons)
+        with job_lock("migrate", wait=True):  # several servers may start at once
+            call_command("migrate", verbosity=0)
         address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
         url = settings.ARENA_URL or f"http://{address.replace('0.0.0.0', '127.0.0.1')}"
-        self.stdout.write(f"{settings.ARENA_NAME} is at {url}/ (data in {settings.ARENA_DATA_DIR})")
-        if path := setup_path():
-            self.stdout.write(f"Create the first admin at {url}{path}")
-        self.stdout.flush()
+        self._announce(url)
         connections.close_all()
         web = [sys.executable, *WEB_SERVER.split(), "--bind", address, "--workers", str(workers)]
         jobs = [] if settings.REDIS_URL else [[sys.executable, *job.split()] for job in (WORKER, BEAT)]
         if status := supervise(web, jobs):
             raise CommandError(f"The web server ended with status {status}.")
+
+    def _announce(self, url: str) -> None:
+        where, path = f"{settings.ARENA_NAME} is at {url}/ (data in {settings.ARENA_DATA_DIR})", setup_path()
+        if settings.ARENA_LOG_FORMAT == "json":  # such logs are collected, so the link stays out of them
+            logger.info(where)
+            if path:
+                logger.warning("There is no admin yet. Create one with `arena createsuperuser`.")
+            return
+        self.stdout.write(where)
+        if path:
+            self.stdout.write(f"Create the first admin at {url}{path}")
+        self.stdout.flush()
 
     def _require_free_port(self, host: str, port: int) -> None:
         try:

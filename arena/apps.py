@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class ArenaConfig(AppConfig):
+    name = "arena"
+
+    def ready(self) -> None:
+        import arena.checks  # noqa: F401

@@ -1,0 +1,105 @@
+"""The Compose file's own commands and health checks, on real PostgreSQL and Redis. The tests run in order."""
+
+import json
+import signal
+from http.client import HTTPConnection
+
+import pytest
+
+from tests.journeys import loop
+from tests.support.compose import Stack
+from tests.support.metrics import read_metrics
+from tests.support.services import wait_for
+
+SECRETS = {
+    "ARENA_SECRET_KEY": "0123456789abcdef" * 4,
+    "POSTGRES_PASSWORD": "fedcba9876543210" * 4,
+    "ARENA_METRICS_TOKEN": "02468ace13579bdf" * 4,
+}
+FROM_THE_PROXY = {"Host": "arena.example.org", "X-Forwarded-Proto": "https", "X-Forwarded-For": "203.0.113.9"}
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    stack = Stack(tmp_path_factory.mktemp("stack"), ARENA_SWEEP_SECONDS="2", **SECRETS)
+    stack.site.headers = FROM_THE_PROXY
+    with stack.up():
+        wait_for(lambda: stack.site.get("/healthz"), "the web server")
+        yield stack
+
+
+def ask(stack, path, headers, method="GET", body=None):
+    connection = HTTPConnection("127.0.0.1", stack.site.port, timeout=30)
+    connection.request(method, path, body, headers)
+    with connection.getresponse() as response:
+        response.text = response.read().decode()
+    connection.close()
+    return response
+
+
+def scrape(stack):
+    text = ask(stack, "/metrics", {"Authorization": f"Bearer {SECRETS['ARENA_METRICS_TOKEN']}"}).text
+    return read_metrics(text)
+
+
+def test_a_real_beat_and_worker_weigh_export_compute_and_publish(stack, shared_data):
+    site = stack.site
+    site.run("humaneval-ratings", "convert", shared_data / "llmfao/crowd-comparisons.csv", "--out", "in")
+    site.arena("import_dump", "in", "--reweigh")
+    wait_for(lambda: site.get("/api/v1/leaderboard/"), "the nightly job")
+    assert len(loop.recompute(site)["boards"][0]["models"]) == 59
+    weights = [json.loads(line)["weight"] for line in site.get("/downloads/latest/votes.jsonl").splitlines()]
+    assert min(weights) < 1 == max(weights)  # they all came in as 1
+    metrics = scrape(stack)
+    assert metrics["arena_dump_votes"] == len(weights)
+    assert (metrics["arena_redis_up"], metrics["arena_job_failing publish"]) == (1, 0)
+
+
+def test_every_service_passes_its_health_check(stack):
+    for name in stack.services.keys() - {"migrate"}:
+        wait_for(lambda name=name: stack.is_healthy(name), name)
+
+
+def test_only_health_checks_are_served_without_tls(stack):
+    plain = ask(stack, "/vote/", FROM_THE_PROXY | {"X-Forwarded-Proto": "http"})
+    assert (plain.status, plain.headers["Location"]) == (301, "https://arena.example.org/vote/")
+    secure = ask(stack, "/accounts/login/", FROM_THE_PROXY)
+    assert "max-age=31536000" in secure.headers["Strict-Transport-Security"]
+    assert "Secure" in secure.headers["Set-Cookie"]
+    for path in ("/healthz", "/readyz"):
+        assert ask(stack, path, {"Host": "10.1.2.3:8000"}).text == "ok\n"
+
+
+def test_the_queue_ages_while_no_worker_takes_from_it(stack):
+    stack.processes["worker"].send_signal(signal.SIGTERM)
+    assert stack.processes["worker"].wait(30) == 0
+    wait_for(lambda: scrape(stack)["arena_queue_age_seconds redis"] > 1, "the queue to age")
+
+
+def test_the_web_is_ready_without_redis_and_not_without_postgresql(stack):
+    stack.processes["redis"].kill()
+    assert not stack.is_healthy("redis")
+    assert stack.is_healthy("web")
+    assert scrape(stack)["arena_redis_up"] == 0
+    stack.postgres.control("stop", "--mode=fast")
+    assert not stack.is_healthy("postgres")
+    assert not stack.is_healthy("web")
+    assert ask(stack, "/healthz", {}).status == 200
+    assert ask(stack, "/join/an-invitation/?participant=a-person", FROM_THE_PROXY).status == 500
+    stack.postgres.control("start")
+    assert stack.is_healthy("web")
+
+
+def test_every_process_logs_json_with_no_secret_or_address(stack):
+    assert ask(stack, "/", {"Bad Header": "for gunicorn"}).status == 400
+    log = stack.site.log.read_text()
+    after_migrating = log[log.index("\n{") + 1 :]
+    farewell = "\nworker: Warm shutdown (MainProcess)\n"  # Celery writes it from a signal handler
+    records = [json.loads(line) for line in after_migrating.replace(farewell, "").splitlines()]
+    assert {"arena", "battles", "celery", "django", "gunicorn"} <= {
+        r["logger"].split(".")[0] for r in records
+    }
+    assert any((record.get("job"), record.get("outcome")) == ("publish", "done") for record in records)
+    assert any("OperationalError" in record.get("exception", "") for record in records)
+    for secret in [*SECRETS.values(), "/setup/", "an-invitation", "a-person", "127.0.0.1", "203.0.113.9"]:
+        assert secret not in log
