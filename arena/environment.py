@@ -1,6 +1,7 @@
 """Reading the environment and the data folder, with a hint for every bad value."""
 
 import os
+import re
 import secrets
 from collections.abc import Collection
 from pathlib import Path
@@ -61,3 +62,21 @@ def stored_secret_key(folder: Path) -> str:
         if not path.read_text():
             path.write_text(secrets.token_urlsafe(64))
         return path.read_text().strip()
+
+
+def file(name: str, suffixes: Collection[str]) -> Path | None:
+    if not (given := text(name)):
+        return None
+    path, kinds = Path(given).expanduser().resolve(), ", ".join(suffixes)
+    if not (path.is_file() and path.suffix.lower() in suffixes):
+        raise ImproperlyConfigured(f"{name} is {given!r}. Set it to the path of a file: {kinds}.")
+    return path
+
+
+def contact_link(name: str) -> str:
+    given = text(name)
+    if not given or re.fullmatch(r"https?://\S+", given):
+        return given
+    if re.fullmatch(r"(mailto:)?[^\s@:]+@[^\s@]+", given):
+        return f"mailto:{given.removeprefix('mailto:')}"
+    raise ImproperlyConfigured(f"{name} is {given!r}. Set it to an email address or an https:// address.")

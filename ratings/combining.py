@@ -18,27 +18,16 @@ from humaneval_ratings.errors import InputError
 from humaneval_ratings.leaderboard import Estimate
 from humaneval_ratings.records import LEADERBOARD_FILE
 from ratings import snapshots
-from ratings.tables import Axis, board_url, rank_band
+from ratings.tables import CENTRE, Axis, Mark, board_url, mark
 
 WEIGHT_PREFIX = "w."
 
 
 @dataclass(frozen=True)
-class Drawn:
-    """An estimate, with its places on an axis."""
-
-    estimate: Estimate
-    band: str
-    lower: str
-    point: str
-    upper: str
-
-
-@dataclass(frozen=True)
 class Row:
     model: CombinedModel
-    combined: Drawn | None
-    profile: list[Drawn | None]
+    combined: Mark | None
+    profile: list[Mark | None]
 
 
 @require_safe
@@ -89,8 +78,10 @@ def _command(round_name: str, weights: dict[str, float], styled: bool) -> str:
 
 
 def _results(combination: Combination, dimensions: Dimensions) -> dict[str, object]:
-    axis = _axis([model.combined for model in combination.models if model.combined])
-    profile_axis = _axis([each for model in combination.models for each in model.profile.values()])
+    axis = Axis.around((model.combined for model in combination.models), CENTRE)
+    profile_axis = Axis.around(
+        (each for model in combination.models for each in model.profile.values()), CENTRE
+    )
     columns = [
         (each.name, f"{each.weight:.1%}", board_url(dimensions.boards[each.name]))
         for each in combination.dimensions
@@ -108,7 +99,7 @@ def _results(combination: Combination, dimensions: Dimensions) -> dict[str, obje
         "rows": rows,
         "columns": columns,
         "axis": axis,
-        "centre": profile_axis.place(1000),
+        "centre": profile_axis.place(CENTRE),
     }
     if isinstance(fit := combination.overall, OverallFit):
         fitted = {each.name: f"{100 * each.weight:g}" for each in fit.weights}
@@ -117,17 +108,8 @@ def _results(combination: Combination, dimensions: Dimensions) -> dict[str, obje
     return results
 
 
-def _axis(estimates: list[Estimate]) -> Axis:
-    shown = [each for each in estimates if each.rank] or estimates
-    bounds = [1000, *(each.lower for each in shown), *(each.upper for each in shown)]
-    return Axis(min(bounds) - 5, max(bounds) + 5)
-
-
-def _drawn(estimate: Estimate | None, axis: Axis) -> Drawn | None:
-    if estimate is None:
-        return None
-    places = map(axis.place, (estimate.lower, estimate.rating, estimate.upper))
-    return Drawn(estimate, rank_band(estimate), *places)
+def _drawn(estimate: Estimate | None, axis: Axis) -> Mark | None:
+    return mark(estimate, axis) if estimate else None
 
 
 urlpatterns = [path("leaderboard/combine/", combine_page, name="combine")]

@@ -33,3 +33,17 @@ class ModelRecord(models.Model):
 
     def __str__(self) -> str:
         return self.model
+
+
+class ModelTally(models.Model):
+    """One model's results against each opponent, in the newest dump only. See `ratings.tallies`."""
+
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="tallies")
+    model = models.CharField(max_length=MAX_NAME_LENGTH)
+    boards = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "snapshot"], name="one_tally_per_snapshot")]
+
+    def __str__(self) -> str:
+        return self.model

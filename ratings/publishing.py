@@ -21,7 +21,7 @@ from humaneval_ratings.audit import audit_folder
 from humaneval_ratings.leaderboard import Parameters, Resample
 from humaneval_ratings.manifest import write_manifest
 from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, VOTES_FILE
-from ratings.history import record_history
+from ratings.derived import derive_from
 from ratings.models import Snapshot
 from ratings.priorities import hand_over_priorities
 from voting.models import Eligibility, Vote
@@ -100,6 +100,6 @@ def _publish() -> Snapshot:
         store.record(dump, files)
         hand_over_priorities(rated)
         snapshot = Snapshot.objects.create(dump=dump, leaderboard_bytes=leaderboard, audit_bytes=audit)
-        record_history(snapshot)
+        derive_from(snapshot)
     apply_retention()
     return snapshot

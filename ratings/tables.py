@@ -1,15 +1,18 @@
-"""Laying a board out for a page: rank bands, and intervals placed on one axis."""
+"""Laying ratings out for a page: rank bands, and intervals placed on one axis."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import urlencode
 
 from django.urls import reverse
 
-from humaneval_ratings.leaderboard import Board, BoardKey, Estimate, RatedModel
+from humaneval_ratings.leaderboard import BoardKey, Estimate, RatedModel
 
 TICK_STEPS = (5, 10, 25, 50, 100, 200, 500, 1000, 2000, 5000)
 MOST_TICKS = 5
+CENTRE = 1000
 
 
 @dataclass(frozen=True)
@@ -17,12 +20,22 @@ class Axis:
     low: float
     high: float
 
-    def place(self, rating: float) -> str:
-        """As a percentage of the width. Ratings beyond the axis sit at its ends."""
-        share = min(max((rating - self.low) / (self.high - self.low), 0), 1)
-        return f"{2 + 96 * share:.1f}%"
+    @classmethod
+    def around(cls, estimates: Iterable[Estimate | None], *also: float) -> "Axis":
+        """Ranked models set the scale, so that one wild newcomer cannot squeeze them into a dot."""
+        given = [each for each in estimates if each]
+        shown = [each for each in given if each.rank] or given
+        values = [*also, *(value for each in shown for value in (each.lower, each.rating, each.upper))]
+        return cls(min(values, default=CENTRE) - 5, max(values, default=CENTRE) + 5)
 
-    @property
+    def share(self, rating: float) -> float:
+        """From 2 to 98. Ratings beyond the axis sit at its ends."""
+        return 2 + 96 * min(max((rating - self.low) / (self.high - self.low), 0), 1)
+
+    def place(self, rating: float) -> str:
+        return f"{self.share(rating):.1f}%"
+
+    @cached_property
     def ticks(self) -> list[tuple[int, str]]:
         span = self.high - self.low
         step = next((step for step in TICK_STEPS if span / step <= MOST_TICKS), TICK_STEPS[-1])
@@ -32,35 +45,41 @@ class Axis:
 
 @dataclass(frozen=True)
 class Mark:
-    """One estimate as it is printed and drawn."""
+    """One estimate as it is printed and drawn. `beyond` leads on to where an open interval has no end."""
 
     estimate: Estimate
     band: str
+    rating: str
+    interval: str
     lower: str
     point: str
     upper: str
+    beyond: tuple[str, str] | None
 
 
 @dataclass(frozen=True)
-class Row:
+class Line:
+    """One model on one board."""
+
     model: RatedModel
     raw: Mark
     styled: Mark | None
     shift: str
-    votes_needed: int
+    votes: str
+    caveats: list[str]
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [self.raw, self.styled] if self.styled else [self.raw]
 
 
-@dataclass(frozen=True)
-class Table:
-    axis: Axis
-    ranked: list[Row]
-    unranked: list[Row]
+def board_query(board: BoardKey) -> dict[str, str]:
+    parts = {"round": board.round, "category": board.category, "dimension": board.dimension}
+    return {name: value for name, value in parts.items() if value} | {"modality": board.modality}
 
 
 def board_url(board: BoardKey) -> str:
-    parts = {"round": board.round, "category": board.category, "dimension": board.dimension}
-    query = {name: value for name, value in parts.items() if value} | {"modality": board.modality}
-    return f"{reverse('leaderboard')}?{urlencode(query)}"
+    return f"{reverse('leaderboard')}?{urlencode(board_query(board))}"
 
 
 def rank_band(estimate: Estimate) -> str:
@@ -73,36 +92,60 @@ def rank_band(estimate: Estimate) -> str:
     )
 
 
-def lay_out(board: Board, min_votes: int) -> Table:
-    axis = _axis(board)
-    rows = [
-        Row(
-            model,
-            _mark(model.raw, axis),
-            _mark(model.style_controlled, axis) if model.style_controlled else None,
-            _shift(model),
-            max(min_votes - model.votes, 0),
+def points(rating: float) -> int:
+    """Halves go up, as they do in templates."""
+    return math.floor(rating + 0.5)
+
+
+def signed(number: int) -> str:
+    return f"{number:+d}".replace("-", "−") if number else "0"
+
+
+def expected_score(lead: float) -> float:
+    """The share of the points that a lead in rating predicts, with ties as halves."""
+    return (1 + math.tanh(lead * math.log(10) / 800)) / 2
+
+
+def shift(model: RatedModel) -> int:
+    """Between the printed ratings, so that the three figures add up."""
+    return points(model.style_controlled.rating) - points(model.raw.rating) if model.style_controlled else 0
+
+
+def axis_for(models: Iterable[RatedModel], *also: float) -> Axis:
+    return Axis.around((each for model in models for each in (model.raw, model.style_controlled)), *also)
+
+
+def line(model: RatedModel, axis: Axis, min_votes: int) -> Line:
+    styled = mark(model.style_controlled, axis, separated=model.separated) if model.style_controlled else None
+    return Line(
+        model,
+        mark(model.raw, axis, separated=model.separated),
+        styled,
+        signed(shift(model)) if styled else "",
+        f"{model.votes:,}",
+        _caveats(model, min_votes),
+    )
+
+
+def mark(estimate: Estimate, axis: Axis, *, separated: bool = False) -> Mark:
+    lower, point, upper = map(axis.place, (estimate.lower, estimate.rating, estimate.upper))
+    interval = "open-ended" if separated else f"{points(estimate.lower)} to {points(estimate.upper)}"
+    # The rating of a model that only won or only lost need not show which of the two it was.
+    beyond = ("0%", "100%") if separated else None
+    if not separated and (estimate.lower < axis.low or estimate.upper > axis.high):
+        beyond = (
+            "-1%" if estimate.lower < axis.low else point,
+            "101%" if estimate.upper > axis.high else point,
         )
-        for model in board.models
-    ]
-    return Table(axis, [row for row in rows if row.raw.band], [row for row in rows if not row.raw.band])
+    rating = str(points(estimate.rating))
+    return Mark(estimate, rank_band(estimate), rating, interval, lower, point, upper, beyond)
 
 
-def _axis(board: Board) -> Axis:
-    """Ranked models set the scale, so that one wild newcomer cannot squeeze them into a dot."""
-    models = [model for model in board.models if model.raw.rank] or board.models
-    estimates = [each for model in models for each in (model.raw, model.style_controlled) if each]
-    values = [value for each in estimates for value in (each.lower, each.rating, each.upper)]
-    return Axis(min(values, default=1000) - 5, max(values, default=1000) + 5)
-
-
-def _mark(estimate: Estimate, axis: Axis) -> Mark:
-    places = map(axis.place, (estimate.lower, estimate.rating, estimate.upper))
-    return Mark(estimate, rank_band(estimate), *places)
-
-
-def _shift(model: RatedModel) -> str:
-    if model.style_controlled is None:
-        return ""
-    shift = round(model.style_controlled.rating) - round(model.raw.rating)
-    return f"{shift:+d}".replace("-", "−") if shift else "0"
+def _caveats(model: RatedModel, min_votes: int) -> list[str]:
+    needed = min_votes - model.votes
+    caveats = {
+        f"Provisional: needs {needed:,} more vote{'s' * (needed != 1)}": model.provisional,
+        "No chain of battles links it to the main group": not model.connected,
+        "Only wins or only losses: the interval is open-ended": model.separated,
+    }
+    return [caveat for caveat, applies in caveats.items() if applies]

@@ -1,10 +1,9 @@
 from django.urls import include, path
 
-from ratings import api, views
+from ratings import api
 
 urlpatterns = [
     path("", include("ratings.combining")),
-    path("", views.leaderboard, name="home"),
-    path("leaderboard/", views.leaderboard, name="leaderboard"),
+    path("", include("ratings.pages.urls")),
     path("api/v1/leaderboard/", api.leaderboard, name="api_leaderboard"),
 ]

@@ -1,0 +1,73 @@
+"""Ratings over time, as SVG coordinates from 0 to 100 each way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from humaneval_ratings.leaderboard import Estimate
+from ratings.history import Point
+from ratings.tables import Axis
+
+Series = list[tuple[date, Estimate]]
+DATE_LABELS = 4
+
+
+@dataclass(frozen=True)
+class Curve:
+    label: str
+    first: float
+    last: float
+    line: str
+    band: str
+    end: tuple[str, str]
+    end_interval: tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Chart:
+    curves: list[Curve]
+    ratings: list[tuple[int, str]]
+    dates: list[tuple[date, str]]
+    first: date
+    last: date
+
+
+def series(history: Sequence[Point], *, styled: bool = False) -> Series:
+    """Each day's last snapshot, from the day when it was first ranked: earlier ratings swing too widely."""
+    start = next((place for place, point in enumerate(history) if point.rated.raw.rank), 0)
+    days = {p.date: p.rated.style_controlled if styled else p.rated.raw for p in history[start:]}
+    return [(day, estimate) for day, estimate in days.items() if estimate]
+
+
+def chart(named_series: dict[str, Series]) -> Chart | None:
+    """None until there are two days to draw."""
+    days = sorted({day for its in named_series.values() for day, _ in its})
+    if len(days) < 2:
+        return None
+    estimates = [estimate for its in named_series.values() for _, estimate in its]
+    axis = Axis.around(estimates, *(each.rating for each in estimates))
+    span = (days[-1] - days[0]).days
+
+    def x(day: date) -> str:
+        return f"{100 * (day - days[0]).days / span:.1f}"
+
+    def y(rating: float) -> str:
+        return f"{100 - axis.share(rating):.1f}"
+
+    def curve(label: str, its: Series) -> Curve:
+        edge = [f"{x(day)},{y(each.upper)}" for day, each in its]
+        edge += [f"{x(day)},{y(each.lower)}" for day, each in reversed(its)]
+        line = " ".join(f"{x(day)},{y(each.rating)}" for day, each in its)
+        day, last = its[-1]
+        end = (x(day), y(last.rating)), (y(last.lower), y(last.upper))
+        return Curve(label, its[0][1].rating, last.rating, line, " ".join(edge), *end)
+
+    steps = min(span, DATE_LABELS - 1)
+    labelled = [days[0] + timedelta(days=span * step // steps) for step in range(steps + 1)]
+    return Chart(
+        [curve(label, its) for label, its in named_series.items() if its],
+        [(rating, y(rating)) for rating, _ in axis.ticks],
+        [(day, x(day)) for day in labelled],
+        days[0],
+        days[-1],
+    )

@@ -1,0 +1,77 @@
+"""Two models side by side."""
+
+from django.http import HttpRequest, HttpResponse
+
+from humaneval_ratings.leaderboard import RatedModel
+from ratings.history import model_history
+from ratings.ledger import ledger
+from ratings.pages.addresses import Shown, asked_board, boards_holding, parameter
+from ratings.pages.boards import board_rows
+from ratings.pages.charts import chart, series
+from ratings.pages.csv_files import csv_file, wants_csv
+from ratings.pages.meetings import Meeting
+from ratings.pages.model_page import rated_on
+from ratings.pages.navigation import render_board, render_no_board
+from ratings.pages.serving import AddressError, public_page
+from ratings.snapshots import key_of
+from ratings.tables import axis_for
+from ratings.tallies import tallies_on
+
+
+@public_page
+def compare(request: HttpRequest) -> HttpResponse:
+    asked = {side: name for side in "ab" if (name := parameter(request, side))}
+    if (shown := asked_board(request, holding=asked.values())) is None:
+        return render_no_board(request)
+    if not all(boards_holding(shown.published, [name]) for name in asked.values()):
+        raise AddressError("No board rates a model of that name.")
+    board = shown.board
+    best_first = sorted(board.models, key=lambda model: model.raw.rank is None)
+    spare = (model.model for model in best_first if model.model not in asked.values())
+    a, b = (asked.get(side) or next(spare, "") for side in "ab")
+    everywhere = [
+        (shown.other(each), Meeting(first, second, None))
+        for each in shown.published.boards
+        if a != b and (first := rated_on(each, a)) and (second := rated_on(each, b))
+    ]
+    if wants_csv(request):
+        return _csv(everywhere)
+    context: dict[str, object] = {
+        "a": a,
+        "b": b,
+        "names": sorted({a, b, *(model.model for model in board.models)} - {""}, key=str.casefold),
+        "absent": [name for name in (a, b) if name and not rated_on(board, name)],
+        "everywhere": [(at, at.url("compare", a=a, b=b), meeting) for at, meeting in everywhere],
+        "csv_url": shown.url("compare", a=a, b=b, format="csv"),
+    }
+    if a != b and (first := rated_on(board, a)) and (second := rated_on(board, b)):
+        context |= _on_board(shown, first, second)
+    return render_board(request, "compare", shown, context, **asked)
+
+
+def _on_board(shown: Shown, first: RatedModel, second: RatedModel) -> dict[str, object]:
+    names = first.model, second.model
+    tally = tallies_on(shown.published, shown.board, names[:1]).get(first.model)
+    axis = axis_for([first, second], first.raw.rating, second.raw.rating)
+    entries = {entry.name: entry for name in names for entry in ledger(name)}
+    return {
+        "meeting": Meeting.of(first, second, tally),
+        "counted": tally is not None,
+        "axis": axis,
+        "rows": board_rows(shown, [first, second], axis, entries),
+        "chart": chart({name: series(model_history(name, shown.board)) for name in names}),
+    }
+
+
+def _csv(everywhere: list[tuple[Shown, Meeting]]) -> HttpResponse:
+    header = ["model_a", "model_b", "round", "category", "dimension", "modality", "snapshot"]
+    header += ["raw_rating_a", "raw_rating_b", "expected_raw", "expected_style_controlled"]
+    rows = (
+        [
+            *(meeting.model.model, meeting.opponent.model, *key_of(at.board), at.published.name),
+            *(meeting.model.raw.rating, meeting.opponent.raw.rating),
+            *(forecast and round(forecast.score, 4) for forecast in (meeting.raw, meeting.styled)),
+        ]
+        for at, meeting in everywhere
+    )
+    return csv_file("comparison", header, rows)

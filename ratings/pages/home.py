@@ -1,0 +1,54 @@
+"""The front page."""
+
+from dataclasses import dataclass
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from battles.models import Round
+from battles.rounds.opening import public_rounds
+from ratings import snapshots
+from ratings.ledger import ledger
+from ratings.pages.addresses import Shown
+from ratings.pages.boards import Row, board_rows
+from ratings.pages.serving import public_page
+from ratings.pages.verdict import verdict
+from ratings.tables import Axis, axis_for
+
+LEADERS = 5
+OTHER_BOARDS = 6
+LEADERS_OF_OTHERS = 3
+
+
+@dataclass(frozen=True)
+class Leaders:
+    shown: Shown
+    axis: Axis
+    rows: list[Row]
+
+
+@public_page
+def home(request: HttpRequest) -> HttpResponse:
+    taking_votes = public_rounds().filter(state=Round.State.OPEN, voters=Round.Voters.ANYONE)
+    context: dict[str, object] = {"open_rounds": taking_votes.only("name", "token")}
+    published = snapshots.current()
+    if published and (main := snapshots.opening_board(published.boards)):
+        entries = {entry.name: entry for entry in ledger()}
+
+        def leaders(shown: Shown, count: int) -> Leaders:
+            ranked = [model for model in shown.board.models if model.raw.rank]
+            models = (ranked or shown.board.models)[:count]
+            axis = axis_for(models)
+            return Leaders(shown, axis, board_rows(shown, models, axis, entries))
+
+        shown = Shown(published, main)
+        others = [board for board in published.boards if board is not main and verdict(board)]
+        others.sort(key=lambda board: (board.round != main.round, -board.votes))
+        context |= {
+            "shown": shown,
+            "board": main,
+            "verdict": verdict(main),
+            "leaders": leaders(shown, LEADERS),
+            "others": [leaders(shown.other(board), LEADERS_OF_OTHERS) for board in others[:OTHER_BOARDS]],
+        }
+    return render(request, "ratings/home.html", context)

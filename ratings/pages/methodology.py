@@ -1,0 +1,57 @@
+"""How the site works, for a general reader. Its figures are the live settings."""
+
+from importlib.resources import files
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from battles.models import Round
+from battles.rounds.opening import public_rounds
+from ratings import snapshots
+from ratings.publishing import site_parameters
+from ratings.tables import expected_score
+
+# Only these reach the page. Nothing about vote quality belongs here.
+PUBLIC_SETTINGS = (
+    "PROVISIONAL_HOURS",
+    "PROVISIONAL_VOTES",
+    "PAIRING_CAP",
+    "PUBLISH_HOUR",
+    "WITHHOLD_TEXTS",
+)
+LEFT_OUT = {
+    "provisional": "From an account that was still new",
+    "not_qualified": "From a voter who had not qualified",
+    "ad_hoc": "On a voter's own question",
+    "own_prompt": "On a prompt that the voter had offered",
+    "prompt_not_approved": "On a prompt that was not approved",
+    "output_withdrawn": "On an answer that had been taken out of play",
+    "not_blind": "After the voter had learnt an author",
+    "round_closed": "After the round had closed",
+    "no_place": "On a battle that already had all its votes",
+    "zero_weight": "Given a weight of 0",
+}
+EXAMPLE_LEADS = (0, 25, 50, 100, 200, 400)
+
+
+@require_safe
+def methodology(request: HttpRequest) -> HttpResponse:
+    published = snapshots.current()
+    left_out = published.manifest.left_out if published else {}
+    context = {
+        "rules": {name.lower(): getattr(settings, f"ARENA_{name}") for name in PUBLIC_SETTINGS},
+        "parameters": site_parameters(),
+        "published": published,
+        "left_out": [(LEFT_OUT.get(reason, reason), count) for reason, count in left_out.items()],
+        "leads": [(lead, expected_score(lead)) for lead in EXAMPLE_LEADS],
+        "sealed": public_rounds().exclude(state=Round.State.CLOSED).only("name", "token"),
+    }
+    return render(request, "ratings/methodology.html", context)
+
+
+@require_safe
+def full_method(request: HttpRequest) -> HttpResponse:
+    text = files("humaneval_ratings").joinpath("methodology.md").read_bytes()
+    return HttpResponse(text, content_type="text/plain; charset=utf-8")

@@ -1,0 +1,137 @@
+"""Everything that is public about one model."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from urllib.parse import quote_plus
+
+from django.db.models import Exists, OuterRef, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from battles.models import Battle, GenerationSettings, Output, Prompt, Round
+from battles.rounds.opening import public_rounds
+from humaneval_ratings.leaderboard import Board, RatedModel
+from ratings.history import model_history
+from ratings.ledger import ledger, public_models
+from ratings.pages.addresses import BOARD_PARTS, Shown, asked_board, boards_holding, page_url, parameter
+from ratings.pages.boards import about
+from ratings.pages.charts import chart, series
+from ratings.pages.csv_files import RATED_COLUMNS, csv_file, rated_cells, wants_csv
+from ratings.pages.meetings import Meeting
+from ratings.pages.serving import AddressError, public_page
+from ratings.snapshots import key_of
+from ratings.tables import CENTRE, Axis, Line, axis_for, line
+from ratings.tallies import Tally, tallies_on
+
+STYLE_MEASURES = ("Length", "Density of formatting", "List items", "Headings")
+
+
+@dataclass(frozen=True)
+class Standing:
+    shown: Shown
+    url: str
+    line: Line
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A model on all the boards of one round, on one axis."""
+
+    axis: Axis
+    standings: list[Standing]
+
+    @property
+    def styled(self) -> bool:
+        return any(each.line.styled for each in self.standings)
+
+    @property
+    def has_dimensions(self) -> bool:
+        return any(each.shown.board.dimension for each in self.standings)
+
+
+@public_page
+def model_page(request: HttpRequest) -> HttpResponse:
+    name = parameter(request, "name")
+    entry = next(iter(ledger(name)), None)
+    shown = asked_board(request, holding=[name])
+    boards = boards_holding(shown.published, [name]) if shown else []
+    if entry is None and not boards:
+        raise AddressError("No model of that name has entered this arena.")
+    if wants_csv(request):
+        return _history_csv(name)
+    rounds = public_rounds().filter(contestants__in=public_models().filter(name=name))
+    context: dict[str, object] = {
+        "name": name,
+        "entry": entry,
+        "about": about(entry),
+        "rounds": rounds.select_related("settings").defer("protocol_bytes", "closing_bytes"),
+        "sealed": rounds.exclude(state=Round.State.CLOSED).exists(),
+        "arena_settings": _open_arena_settings(name) if entry else [],
+        "draws": public_models().filter(name=name, produces="image").exists(),
+        "csv_url": page_url("model", name=name, format="csv"),
+    }
+    if shown and boards:
+        if (rated := rated_on(shown.board, name)) is None:
+            raise AddressError("That model is not rated on that board.")
+        context |= _on_board(shown, rated) | {"profiles": _profiles(shown, boards, name)}
+    return render(request, "ratings/model.html", context)
+
+
+def rated_on(board: Board, name: str) -> RatedModel | None:
+    return next((each for each in board.models if each.model == name), None)
+
+
+def _profiles(shown: Shown, boards: list[Board], name: str) -> list[Profile]:
+    profiles = []
+    for _, of_round in groupby(boards, lambda board: board.round):
+        ordered = sorted(of_round, key=lambda board: board.dimension is not None)
+        rated = [(shown.other(board), each) for board in ordered if (each := rated_on(board, name))]
+        axis = axis_for((each for _, each in rated), CENTRE)
+        standings = [
+            Standing(at, at.url("model", name=name), line(each, axis, shown.min_votes)) for at, each in rated
+        ]
+        profiles.append(Profile(axis, standings))
+    return profiles
+
+
+def _on_board(shown: Shown, rated: RatedModel) -> dict[str, object]:
+    board, name = shown.board, rated.model
+    tally = tallies_on(shown.published, board, [name]).get(name)
+    history = model_history(name, board)
+    meetings = (Meeting.of(rated, opponent, tally) for opponent in board.models)
+    stem = shown.url("compare", a=name) + "&b="
+    return {
+        "shown": shown,
+        "board": board,
+        "line": line(rated, axis_for([rated]), shown.min_votes),
+        "ranked": sum(bool(each.raw.rank) for each in board.models),
+        "chart": chart({"Raw": series(history), "Style-controlled": series(history, styled=True)}),
+        "meetings": [(each, stem + quote_plus(each.opponent.model)) for each in meetings if each.record],
+        "habits": _habits(tally),
+        "compare_url": shown.url("compare", a=name),
+    }
+
+
+def _habits(tally: Tally | None) -> list[tuple[str, list[float]]]:
+    """Each measure, with the shares of more, the same and less."""
+    return [
+        (measure, [n / (h.more + h.same + h.less) for n in (h.more, h.same, h.less)])
+        for measure, h in zip(STYLE_MEASURES, tally.habits if tally else (), strict=False)
+    ]
+
+
+def _open_arena_settings(name: str) -> list[GenerationSettings]:
+    """Only those that reached a battle there: the same model may have answered for a private round too."""
+    battles = Battle.objects.filter(Q(output_a=OuterRef("pk")) | Q(output_b=OuterRef("pk")), round=None)
+    outputs = Output.objects.filter(
+        Exists(battles), settings=OuterRef("pk"), contestant__name=name, prompt__origin=Prompt.Origin.CURATED
+    )
+    return list(GenerationSettings.objects.filter(Exists(outputs)))
+
+
+def _history_csv(name: str) -> HttpResponse:
+    rows = (
+        [name, point.snapshot, point.date, *key_of(point.board), *rated_cells(point.rated)]
+        for point in model_history(name)
+    )
+    return csv_file(f"history {name}", ["model", "snapshot", "date", *BOARD_PARTS, *RATED_COLUMNS], rows)

@@ -1,0 +1,83 @@
+"""The frame around each view of a board: links to the other boards, and to its other views."""
+
+from dataclasses import dataclass
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+
+from battles.rounds.opening import public_rounds
+from battles.rounds.protocol import protocol_of
+from humaneval_ratings.combine.dimensions import combinable_rounds
+from ratings import snapshots
+from ratings.pages.addresses import Shown, page_url
+
+VIEWS = {
+    "leaderboard": "Ranking",
+    "matrix": "Win rates",
+    "compare": "Compare",
+    "trust": "How far to trust it",
+}
+VIEWS_OF_THE_PAST = ("leaderboard", "trust")
+
+
+@dataclass(frozen=True)
+class Link:
+    label: str
+    url: str
+    current: bool = False
+
+
+def render_board(
+    request: HttpRequest, view: str, shown: Shown, context: dict[str, object], **kept: str
+) -> HttpResponse:
+    """`kept` is what the address carries along to the same view of another board."""
+    frame = {
+        "shown": shown,
+        "board": shown.board,
+        "switches": _switches(shown, view, kept),
+        "views": [
+            Link(label, shown.url(name), name == view)
+            for name, label in VIEWS.items()
+            if name in VIEWS_OF_THE_PAST or not shown.pinned
+        ],
+    }
+    return render(request, f"ratings/{view}.html", frame | _about_round(shown) | context)
+
+
+def render_no_board(request: HttpRequest) -> HttpResponse:
+    return render(request, "ratings/empty.html")
+
+
+def _switches(shown: Shown, view: str, kept: dict[str, str]) -> dict[str, list[Link]]:
+    boards, here = shown.published.boards, shown.board
+    mains = [
+        shown.other(snapshots.main_board([board for board in boards if board.round == name]) or here)
+        for name in dict.fromkeys(board.round for board in boards)
+    ]
+    siblings = [shown.other(board) for board in boards if board.round == here.round]
+
+    def links(dimensions: bool) -> list[Link]:
+        chosen = (each for each in siblings if bool(each.board.dimension) == dimensions)
+        return [Link(each.label, each.url(view, **kept), each.board is here) for each in chosen]
+
+    rounds = [
+        Link(each.round_label, each.url(view, **kept), each.board.round == here.round) for each in mains
+    ]
+    switches = {
+        "Round": rounds if len(rounds) > 1 else [],
+        "Category": links(False) if len(siblings) > 1 else [],
+        "Dimension": links(True),
+    }
+    return {name: its for name, its in switches.items() if its}
+
+
+def _about_round(shown: Shown) -> dict[str, object]:
+    name, about = shown.board.round, dict[str, object]()
+    if name and (round_ := public_rounds().filter(name=name).first()):
+        criteria = {part.dimension: part.criterion for part in protocol_of(round_).parts}
+        about["protocol_url"] = reverse("round", args=[round_.token])
+        about["criterion"] = criteria.get(shown.board.dimension)
+    if not shown.pinned and (name or "") in combinable_rounds(shown.published.leaderboard):
+        about["combine_url"] = page_url("combine", round=name or "")
+    return about

@@ -1,0 +1,80 @@
+"""Serving the pages that are made from a snapshot. Each process keeps them ready to send."""
+
+import gzip
+import hashlib
+import re
+from collections.abc import Callable
+from functools import wraps
+
+from django.contrib.messages import get_messages
+from django.core.cache.backends.locmem import LocMemCache
+from django.db import connection
+from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+# A new snapshot shows at once. This is how long an edit to a model's maker or licence can take.
+KEPT_SECONDS = 60
+# Plain SQL, as building this query in the ORM would cost more than all the rest of a request.
+NEWEST_FOLDER = "SELECT folder FROM dumps_dump WHERE id = (SELECT MAX(dump_id) FROM ratings_snapshot)"
+TAKES_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))")
+
+View = Callable[[HttpRequest], HttpResponse]
+
+kept_pages = LocMemCache("pages", {"TIMEOUT": KEPT_SECONDS, "OPTIONS": {"MAX_ENTRIES": 200}})
+
+
+class AddressError(Exception):
+    """The address asks for something that is not there, or makes no sense."""
+
+    def __init__(self, message: str, status: int = 404) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def public_page(view: View) -> View:
+    """For a view that is the same for all readers. It must print nothing personal, such as a CSRF token."""
+
+    @require_safe
+    @wraps(view)
+    def serve(request: HttpRequest) -> HttpResponse:
+        try:
+            folder = _newest_folder()
+            if folder is None or get_messages(request):
+                return view(request)
+            return _kept(request, view, folder)
+        except AddressError as error:
+            return render(request, "ratings/no_such.html", {"error": error}, status=error.status)
+
+    return serve
+
+
+def _newest_folder() -> str | None:
+    with connection.cursor() as cursor:
+        cursor.execute(NEWEST_FOLDER)
+        row = cursor.fetchone()
+    return row[0] if row else None
+
+
+def _kept(request: HttpRequest, view: View, folder: str) -> HttpResponse:
+    compressed = bool(TAKES_GZIP.search(request.META.get("HTTP_ACCEPT_ENCODING", "")))
+    header_links = request.user.is_authenticated, request.user.is_staff
+    variant = folder, request.path, request.META.get("QUERY_STRING"), header_links, compressed
+    key = hashlib.sha256(ascii(variant).encode()).hexdigest()
+    if (page := kept_pages.get(key)) is None:
+        kept_pages.set(key, page := _ready_to_send(view(request), compressed))
+    body, headers = page
+    if headers["ETag"] in request.META.get("HTTP_IF_NONE_MATCH", ""):
+        return HttpResponseNotModified(headers={name: headers[name] for name in ("ETag", "Vary")})
+    return HttpResponse(body, headers=headers)
+
+
+def _ready_to_send(response: HttpResponse, compressed: bool) -> tuple[bytes, dict[str, str]]:
+    body = gzip.compress(response.content, 6, mtime=0) if compressed else response.content
+    headers = {
+        **response.headers,
+        "ETag": f'"{hashlib.sha256(body).hexdigest()[:32]}"',
+        "Cache-Control": "no-cache",
+        "Vary": "Accept-Encoding",
+    }
+    return body, headers | ({"Content-Encoding": "gzip"} if compressed else {})

@@ -1,0 +1,15 @@
+from django.urls import path
+
+from ratings.pages import boards, comparison, home, ledger_page, matrix, methodology, model_page, trust
+
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("leaderboard/", boards.leaderboard, name="leaderboard"),
+    path("leaderboard/win-rates/", matrix.matrix, name="matrix"),
+    path("leaderboard/compare/", comparison.compare, name="compare"),
+    path("leaderboard/trust/", trust.trust, name="trust"),
+    path("models/", ledger_page.ledger_page, name="ledger"),
+    path("models/profile/", model_page.model_page, name="model"),
+    path("methodology/", methodology.methodology, name="methodology"),
+    path("methodology/full.txt", methodology.full_method, name="full_method"),
+]

@@ -1,0 +1,81 @@
+"""Counting the tallies, from the same observations that the ratings are fitted on."""
+
+import shutil
+from collections import defaultdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from django.core.files.storage import default_storage
+from django.db import transaction
+from msgspec import msgpack
+
+from dumps.models import Dump
+from humaneval_ratings.arrays import Flags, Floats
+from humaneval_ratings.dataset import Dataset, load_dataset
+from humaneval_ratings.observations import Observations, board_observations
+from humaneval_ratings.records import BATTLES_FILE, VOTES_FILE
+from ratings.models import ModelTally, Snapshot
+from ratings.snapshots import key_of
+from ratings.tallies import Habit, Record, Tally
+
+
+def replace_tallies(snapshot: Snapshot) -> None:
+    dataset = _dataset(snapshot.dump)
+    by_model: dict[str, list[Tally]] = defaultdict(list)
+    for key, observations in board_observations(dataset):
+        if observations:
+            habits = _habits(observations, dataset.battles.styled[observations.battle])
+            for model, records, own in zip(observations.models, _records(observations), habits, strict=True):
+                by_model[model].append(Tally(key_of(key), records, own))
+    rows = [
+        ModelTally(snapshot=snapshot, model=model, boards=msgpack.encode(tallies))
+        for model, tallies in by_model.items()
+    ]
+    with transaction.atomic():
+        ModelTally.objects.all().delete()
+        ModelTally.objects.bulk_create(rows, batch_size=50)
+
+
+def _dataset(dump: Dump) -> Dataset:
+    with TemporaryDirectory(prefix="arena-tally-") as scratch:
+        for file in dump.files.filter(name__in=(BATTLES_FILE, VOTES_FILE)):
+            with (
+                default_storage.open(file.storage_path) as stored,
+                Path(scratch, file.name).open("wb") as copy,
+            ):
+                shutil.copyfileobj(stored, copy)
+        return load_dataset(Path(scratch, BATTLES_FILE), Path(scratch, VOTES_FILE), details=False)
+
+
+def _records(observations: Observations) -> list[dict[str, Record]]:
+    """For each model, by opponent."""
+    names, pairs, weight = observations.models, observations.pairs, observations.weight
+    outcomes = _by_sign(observations, observations.score - 0.5).astype(int)
+    scores = observations.by_pair(observations.score * weight) / observations.by_pair(weight)
+    records: list[dict[str, Record]] = [{} for _ in names]
+    for first, second, (wins, ties, losses), score in zip(
+        pairs.first.tolist(), pairs.second.tolist(), outcomes.T.tolist(), scores.tolist(), strict=True
+    ):
+        records[first][names[second]] = Record(wins, ties, losses, score)
+        records[second][names[first]] = Record(losses, ties, wins, 1 - score)
+    return records
+
+
+def _habits(observations: Observations, styled: Flags) -> list[list[Habit]]:
+    """For each model, one for each style covariate."""
+    habits: list[list[Habit]] = [[] for _ in observations.models]
+    for covariate in () if observations.covariates is None else observations.covariates:
+        counts = _by_sign(observations, np.where(styled, covariate, np.nan))
+        totals = observations.pairs.total_by_model(counts, counts[::-1]).astype(int)
+        for own, (more, same, less) in zip(habits, totals.T.tolist(), strict=True):
+            if more + same + less:
+                own.append(Habit(more, same, less))
+    return habits
+
+
+def _by_sign(observations: Observations, values: Floats) -> Floats:
+    """(3, pairs): how many of each pair's values are above, at and below 0."""
+    return np.stack(
+        [observations.by_pair(flags.view(np.int8)) for flags in (values > 0, values == 0, values < 0)]
+    )

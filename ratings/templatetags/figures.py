@@ -1,0 +1,25 @@
+"""Printing and drawing figures."""
+
+from itertools import accumulate
+
+from django import template
+
+register = template.Library()
+
+
+@register.filter
+def percent(share: float, digits: int = 0) -> str:
+    return f"{share:.{digits}%}"
+
+
+@register.filter
+def rest(share: float) -> float:
+    return 1 - share
+
+
+@register.inclusion_tag("ratings/parts/split.html")
+def split_bar(first: float, middle: float, last: float) -> dict[str, object]:
+    """One bar in three parts, such as wins, ties and losses."""
+    shares = [amount / (first + middle + last) for amount in (first, middle, last)]
+    parts = zip(("first", "middle", "last"), accumulate(shares, initial=0.0), shares, strict=False)
+    return {"parts": [(kind, f"{start:.1%}", f"{share:.1%}") for kind, start, share in parts if share]}
