@@ -1,34 +1,53 @@
 """What the open arena's pairing reads from the database, and what it writes there."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from battles.models import Battle, Contestant, PairingPriority, RecentPairing
+from battles.models import Battle, Contestant, Output, PairingPriority, RecentPairing
 from battles.pairing import NEW, Candidate, Match, Priority
-from battles.pool import Entry, open_arena_battle, playable_outputs
+from battles.pool import playable_outputs, record_entry
 from battles.shares import MEMORY, Served
+from battles.statements import compiled, insert
 
 
-def candidates_by_prompt(prompt_ids: Collection[int]) -> dict[int, list[Candidate]]:
+def candidates_by_prompt(prompt_ids: list[int]) -> dict[int, list[Candidate]]:
     """Priorities come in the same query as the outputs, so no process has a copy to go stale."""
     candidates = defaultdict(list)
-    outputs = playable_outputs().filter(prompt__in=prompt_ids)
-    priority = [f"contestant__priority__{name}" for name in Priority._fields]
-    for row in outputs.values_list("prompt", "id", "contestant", "fingerprint", "settings", *priority):
+    for row in _outputs_with_priorities(prompt_ids):
         candidates[row[0]].append(Candidate._make((*row[1:5], NEW if row[5] is None else Priority(*row[5:]))))
     return candidates
 
 
-def recently_served() -> list[Served]:
-    return list(RecentPairing.objects.order_by("-id").values_list("first", "second", "repeat")[:MEMORY])
+@compiled
+def _outputs_with_priorities(prompt_ids: list[int]) -> QuerySet[Output, Any]:
+    priority = [f"contestant__priority__{name}" for name in Priority._fields]
+    outputs = playable_outputs().filter(prompt__in=prompt_ids)
+    return outputs.values_list("prompt", "id", "contestant", "fingerprint", "settings", *priority)
+
+
+@compiled
+def recently_served() -> QuerySet[RecentPairing, Served]:
+    return RecentPairing.objects.order_by("-id").values_list("first", "second", "repeat")[:MEMORY]
 
 
 def serve(prompt_id: int, match: Match, *, repeat: bool = False) -> Battle:
-    a, b = (Entry(each.output_id, each.model, each.fingerprint, each.settings_id) for each in match)
-    RecentPairing.objects.create(first=a.contestant_id, second=b.contestant_id, repeat=repeat)
-    return open_arena_battle(prompt_id, (a, b))
+    a, b = match
+    insert(RecentPairing(first=a.model, second=b.model, repeat=repeat))
+    battle = Battle(prompt_id=prompt_id, output_a_id=a.output_id, output_b_id=b.output_id)
+    if insert(battle, unless_there=True).pk is None:
+        return _open_arena_battles(a.output_id, b.output_id)[0]
+    if NEW in (a.priority, b.priority):  # a model with a priority has had a battle
+        record_entry([a.model, b.model])
+    return battle
+
+
+@compiled
+def _open_arena_battles(output_a: int, output_b: int) -> QuerySet[Battle]:
+    return Battle.objects.filter(output_a=output_a, output_b=output_b, round=None, dimension=None)
 
 
 @transaction.atomic

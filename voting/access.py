@@ -12,8 +12,8 @@ from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect
 
 from battles.models import Round
-from voting.models import Voter
 from voting.pace import TooFastError
+from voting.voters import voter_of
 
 
 def is_htmx(request: HttpRequest) -> bool:
@@ -39,7 +39,7 @@ def voter_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]
             elsewhere = redirect_to_login(
                 request.get_full_path() if request.method == "GET" else reverse("vote")
             )
-        elif voter := Voter.objects.filter(user=request.user).first():
+        elif voter := voter_of(request.user.pk):
             try:
                 return view(request, voter, **kwargs)
             except TooFastError as error:

@@ -1,23 +1,32 @@
 """Storing a vote, and the reveal that only a stored vote unlocks."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import StrEnum
+from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from battles.models import Contestant
+from battles.statements import Update, compiled, compiled_update, insert, store_fields
 from voting.eligibility import decide_eligibility
 from voting.invitations import credit_vote
-from voting.models import Eligibility, QualityPolicy, Showing, Side, Vote, Voter, Winner
+from voting.models import Eligibility, Showing, Side, Vote, Voter, Winner
 from voting.pace import spend
 from voting.qualification import record_answer
 from voting.quality.standing import is_excluded
 from voting.rounds.places import count_vote, give_up_place, move
 from voting.showings import ANSWERABLE, close
-from voting.voters import locked
+from voting.voters import held
+
+_CHANGED_BY_A_VOTE = (
+    "votes_cast",
+    "votes_booked_until",
+    "qualification",
+    "qualifying_answers",
+    "qualifying_passes",
+)
 
 
 class Choice(StrEnum):
@@ -31,10 +40,10 @@ class Choice(StrEnum):
 
 @dataclass(frozen=True)
 class Reveal:
-    """The authors are None while the vote's round keeps them secret."""
+    """The authors' names are None while the vote's round keeps them secret."""
 
-    left: Contestant | None
-    right: Contestant | None
+    left: str | None
+    right: str | None
     choice: Choice
     vote: Vote
 
@@ -45,38 +54,52 @@ class Reveal:
         return Eligibility.ELIGIBLE if self.vote.eligibility in unspoken else self.vote.eligibility
 
 
-@transaction.atomic
-def cast_vote(showing: Showing, choice: Choice, language: str = "") -> Vote | None:
-    """None when the showing was already closed: whichever request came first stands."""
-    voter, now = locked(showing.voter), timezone.now()
+def cast_vote(
+    showing: Showing, choice: Choice, language: str = "", unseen: timedelta = timedelta()
+) -> Vote | None:
+    """None when the showing was already closed: whichever request came first stands.
+
+    `unseen` is how long the browser held the battle before showing it. Overstating it only makes a voter look
+    hasty, so it can be taken on trust.
+    """
+    with held(showing.voter):
+        return _cast(showing.voter, showing, choice, language, unseen)
+
+
+def _cast(voter: Voter, showing: Showing, choice: Choice, language: str, unseen: timedelta) -> Vote | None:
+    now = timezone.now()
     told = showing.round is None or showing.round.reveals_authors
-    if not voter.showings.filter(pk=showing.pk, state__in=ANSWERABLE).update(
-        state=Showing.State.VOTED, told=told
-    ):
+    if not _mark_voted(showing.pk, told):
         return None
     voter.votes_booked_until = spend(voter.votes_booked_until, settings.ARENA_VOTES_PER_HOUR, now)
     eligibility = decide_eligibility(voter, showing, now)
     if showing.round and showing.gold_task_id is None:
         eligibility = _seat(voter, showing, eligibility)
-    vote = Vote.objects.create(
+    vote = Vote(
         showing=showing,
         winner=_winners(showing.left)[choice],
         eligibility=eligibility,
         cast_at=now,
-        time_to_vote=now - showing.shown_at,
+        time_to_vote=max(now - showing.shown_at - unseen, timedelta()),
         language=language,
     )
+    insert(vote)
     if told and showing.state == Showing.State.EXPIRED:
         # The reveal may name an author in the showing that followed, so that one is checked again.
         for later in voter.showings.filter(state=Showing.State.OPEN, prompt=showing.prompt_id):
             close(later, Showing.State.EXPIRED)
     if showing.qualifying and showing.gold_task:
-        record_answer(voter, showing.gold_task.accepts(vote.winner), QualityPolicy.current())
+        record_answer(voter, showing.gold_task.accepts(vote.winner), voter.policy)
     credit_vote(voter, showing)
     voter.votes_cast += 1
-    voter.save()
-    showing.voter = voter
+    store_fields(voter, *_CHANGED_BY_A_VOTE)
     return vote
+
+
+@compiled_update
+def _mark_voted(showing_id: int, told: bool) -> Update:
+    answerable = Showing.objects.filter(pk=showing_id, state__in=ANSWERABLE)
+    return Update(answerable, {"state": Showing.State.VOTED, "told": told})
 
 
 def _seat(voter: Voter, showing: Showing, eligibility: Eligibility) -> Eligibility:
@@ -89,32 +112,31 @@ def _seat(voter: Voter, showing: Showing, eligibility: Eligibility) -> Eligibili
     return eligibility
 
 
-@transaction.atomic
 def skip(showing: Showing) -> None:
-    voter = locked(showing.voter)
-    if close(showing, Showing.State.SKIPPED):
-        voter.skips_booked_until = spend(
-            voter.skips_booked_until, settings.ARENA_SKIPS_PER_HOUR, timezone.now()
-        )
-        voter.save(update_fields=["skips_booked_until"])
+    voter, now = showing.voter, timezone.now()
+    with held(voter):
+        if close(showing, Showing.State.SKIPPED):
+            voter.skips_booked_until = spend(voter.skips_booked_until, settings.ARENA_SKIPS_PER_HOUR, now)
+            store_fields(voter, "skips_booked_until")
 
 
-def reveals(showings: QuerySet[Showing]) -> list[Reveal]:
-    """The only way from showings to their authors' names. It yields nothing for one without a stored vote."""
-    votes = (
-        Vote.objects.filter(showing__in=showings)
-        .select_related("showing")
-        .annotate(a=F("showing__battle__output_a__contestant"), b=F("showing__battle__output_b__contestant"))
-        .order_by("id")
-    )
-    authors = Contestant.objects.in_bulk({author for vote in votes for author in (vote.a, vote.b)})
+def reveals(voter: Voter, showing: Showing | None = None) -> list[Reveal]:
+    """The only way from a voter's showings, or one of them, to the authors' names. It takes a stored vote."""
     revealed = []
-    for vote in votes:
+    for vote in _votes_with_authors(voter.pk, showing.pk if showing else None):
         left, right = (vote.a, vote.b) if vote.showing.left == Side.A else (vote.b, vote.a)
         choice = next(choice for choice, won in _winners(vote.showing.left).items() if won == vote.winner)
-        known = authors if vote.showing.told else {}
-        revealed.append(Reveal(known.get(left), known.get(right), choice, vote))
+        revealed.append(
+            Reveal(left, right, choice, vote) if vote.showing.told else Reveal(None, None, choice, vote)
+        )
     return revealed
+
+
+@compiled
+def _votes_with_authors(voter_id: int, showing_id: int | None) -> QuerySet[Vote, Any]:
+    votes = Vote.objects.filter(showing__voter=voter_id).select_related("showing").order_by("id")
+    authors = {side: F(f"showing__battle__output_{side}__contestant__name") for side in "ab"}
+    return (votes if showing_id is None else votes.filter(showing=showing_id)).annotate(**authors)
 
 
 def _winners(on_left: str) -> dict[Choice, Winner]:

@@ -7,19 +7,21 @@ exception is a prompt that only a model at its cap could fill, which is passed o
 
 import secrets
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
+from typing import Any
 
 from django.conf import settings
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 
-from battles.models import Battle
+from battles.models import Battle, Prompt
 from battles.pairing import Candidate, Match, OutputIds, draw_match, draw_repeat
 from battles.pairing_records import candidates_by_prompt, recently_served, serve
 from battles.pool import playable_prompts
 from battles.shares import Limits, Shares, chance_of_repeat
-from voting.models import Eligibility, Vote, Voter
+from battles.statements import compiled
+from voting.models import Eligibility, Showing, Vote, Voter
 
 LARGEST_STEP = 256
 MOST_PASSED = 21  # three steps of the walk, after which the cap gives way
@@ -68,42 +70,65 @@ def _blind_candidates(voter: Voter) -> Iterator[tuple[int, list[Candidate], set[
 
 def _voted_once(prompt_id: int) -> list[OutputIds]:
     """Those of the prompt's newest battles to which one more vote would give a measure of agreement."""
+    return [(a, b) for a, b, one, another in _newest_battles(prompt_id) if one and not another]
+
+
+@compiled
+def _newest_battles(prompt_id: int) -> QuerySet[Battle, Any]:
     votes = Vote.objects.filter(showing__battle=OuterRef("pk"), eligibility=Eligibility.ELIGIBLE).values("pk")
-    newest = (
+    return (
         Battle.objects.filter(prompt=prompt_id, round=None, dimension=None)
         .annotate(one=Subquery(votes[:1]), another=Subquery(votes[1:2]))
         .order_by("-id")
         .values_list("output_a", "output_b", "one", "another")[:REPEATABLE]
     )
-    return [(a, b) for a, b, one, another in newest if one and not another]
 
 
 def _walk_prompts(voter: Voter) -> Iterator[list[int]]:
     """One lap of prompt ids, in growing steps, as the first prompt nearly always has a battle."""
-    prompts = playable_prompts().order_by("token")
-    start = (
-        voter.showings.filter(ad_hoc=False, gold_task=None, round=None)
-        .order_by("-id")
-        .values_list("prompt__token", flat=True)
-        .first()
-    )
-    if start is None:
-        drawn = secrets.randbelow(prompts.count() or 1)
-        start = prompts.values_list("token", flat=True)[drawn:].first() or ""
-    step = 1
-    for arc, after in ((prompts, start), (prompts.filter(token__lte=start), "")):
-        while found := list(arc.filter(token__gt=after).values_list("token", "id")[:step]):
+    if found := _following_prompt(voter.pk):
+        yield [found[0][1]]
+    start = found[0][0] if found else _walked(voter.pk).first() or _random_start()
+    step = 4 if found else 1
+    for after, up_to in ((start, None), ("", start)):
+        while found := _prompts_after(after, up_to, step=step):
             yield [prompt_id for _, prompt_id in found]
             after, step = found[-1][0], min(step * 4, LARGEST_STEP)
 
 
-def _histories(voter: Voter, prompt_ids: Collection[int]) -> dict[int, History]:
+def _random_start() -> str:
+    tokens = playable_prompts().order_by("token").values_list("token", flat=True)
+    return tokens[secrets.randbelow(tokens.count() or 1) :].first() or ""
+
+
+def _walked(voter_id: int) -> QuerySet[Showing, str]:
+    """The tokens of the prompts that the voter met in the ring, the last first."""
+    walked = Showing.objects.filter(voter=voter_id, ad_hoc=False, gold_task=None, round=None)
+    return walked.order_by("-id").values_list("prompt__token", flat=True)
+
+
+@compiled
+def _following_prompt(voter_id: int) -> QuerySet[Prompt, tuple[str, int]]:
+    following = playable_prompts().filter(token__gt=Subquery(_walked(voter_id)[:1]))
+    return following.order_by("token").values_list("token", "id")[:1]
+
+
+@compiled
+def _prompts_after(token: str, up_to: str | None, *, step: int) -> QuerySet[Prompt, tuple[str, int]]:
+    arc = playable_prompts() if up_to is None else playable_prompts().filter(token__lte=up_to)
+    return arc.filter(token__gt=token).order_by("token").values_list("token", "id")[:step]
+
+
+def _histories(voter: Voter, prompt_ids: list[int]) -> dict[int, History]:
     histories: dict[int, History] = defaultdict(History)
-    showings = voter.showings.filter(prompt__in=prompt_ids)
-    for prompt_id, told, a, b in showings.values_list(
-        "prompt", "told", "battle__output_a", "battle__output_b"
-    ):
+    for prompt_id, told, a, b in _shown(voter.pk, prompt_ids):
         histories[prompt_id].pairs.add((a, b))
         if told:
             histories[prompt_id].told |= {a, b}
     return histories
+
+
+@compiled
+def _shown(voter_id: int, prompt_ids: list[int]) -> QuerySet[Showing, tuple[int, bool, int, int]]:
+    showings = Showing.objects.filter(voter=voter_id, prompt__in=prompt_ids)
+    return showings.values_list("prompt", "told", "battle__output_a", "battle__output_b")

@@ -7,7 +7,7 @@ from django.conf import settings
 
 from battles.models import Output, Prompt, Round
 from voting.meetings import is_blind
-from voting.models import Eligibility, QualityPolicy, Showing, Voter
+from voting.models import Eligibility, Showing, Voter
 from voting.qualification import is_qualified, must_qualify
 
 
@@ -47,6 +47,6 @@ def decide_eligibility(voter: Voter, showing: Showing, now: datetime) -> Eligibi
         return Eligibility.PROVISIONAL
     if showing.gold_task_id is not None:
         return Eligibility.GOLD
-    if not is_qualified(voter) and must_qualify(QualityPolicy.current(), showing.round):
+    if not is_qualified(voter) and must_qualify(voter.policy, showing.round):
         return Eligibility.NOT_QUALIFIED
     return Eligibility.ELIGIBLE

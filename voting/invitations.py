@@ -5,11 +5,12 @@ import io
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, Max, Min, Sum
+from django.db.models import F, Max, Min, QuerySet, Sum
 from django.utils.translation import gettext as _
 
 from battles.models import Round
 from battles.spreadsheets import inert
+from battles.statements import compiled
 from battles.tokens import new_token
 from humaneval_ratings.errors import InputError
 from voting.models import Invitation, Participant, Showing, Vote, Voter
@@ -41,8 +42,13 @@ def join(invitation: Invitation, user: User | None, label: str) -> User:
 def participation(voter: Voter, round_id: int | None) -> Participant | None:
     if not voter.window_waived:  # true of every participant, and it spares the others a query
         return None
-    theirs = voter.participations.filter(invitation__round=round_id).select_related("invitation")
-    return theirs.order_by("-id").first()
+    return next(iter(_newest_participation(voter.pk, round_id)), None)
+
+
+@compiled
+def _newest_participation(voter_id: int, round_id: int | None) -> QuerySet[Participant]:
+    theirs = Participant.objects.filter(voter=voter_id, invitation__round=round_id)
+    return theirs.select_related("invitation").order_by("-id")[:1]
 
 
 def credit_vote(voter: Voter, showing: Showing) -> None:

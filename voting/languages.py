@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.middleware.locale import LocaleMiddleware
 from django.utils import translation
 from django.utils.translation.trans_real import parse_accept_lang_header
 
 from battles.models import Translation
+from battles.statements import compiled
 from voting.models import Showing
 
 VOTERS_PATHS = ("/vote/", "/account/", "/accounts/", "/join/")
@@ -42,11 +44,16 @@ def translations_for(request: HttpRequest, showing: Showing) -> Translations:
     accepted = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
     if not accepted:
         return Translations()
-    parts = accepted[0][0].split("-")
+    parts = accepted[0][0].split("-")[:3]
     tags = ["-".join(parts[:length]) for length in range(1, len(parts) + 1)]
-    closest_first = Translation.objects.filter(language__in=tags).order_by("-language")
-    dimension = showing.battle.dimension_id
+    found = _closest_first(tags, showing.prompt_id, showing.battle.dimension_id)
     return Translations(
-        closest_first.filter(prompt=showing.prompt_id).first(),
-        closest_first.filter(dimension=dimension).first() if dimension else None,
+        next((each for each in found if each.prompt_id), None),
+        next((each for each in found if each.dimension_id), None),
     )
+
+
+@compiled
+def _closest_first(tags: list[str], prompt_id: int, dimension_id: int | None) -> QuerySet[Translation]:
+    wanted = Q(prompt=prompt_id) | (Q() if dimension_id is None else Q(dimension=dimension_id))
+    return Translation.objects.filter(wanted, language__in=tags).order_by("-language")

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
@@ -13,7 +13,7 @@ from battles.models import Output, Prompt
 from battles.review import decide_prompts, review_outputs
 from voting.access import is_htmx, voter_view
 from voting.models import Report, Voter
-from voting.showings import showings_with_texts
+from voting.showings import own_showing
 
 MAX_NOTE_LENGTH = 1000
 
@@ -28,7 +28,7 @@ class ReportForm(forms.Form):
 @voter_view
 def report(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
     """A report changes nothing by itself, or voters could remove the outputs that they dislike."""
-    showing = get_object_or_404(showings_with_texts(voter), token=token)
+    showing = own_showing(voter, token)
     form = ReportForm(request.POST)
     if not form.is_valid():
         return HttpResponseBadRequest(form.errors.as_text(), content_type="text/plain")

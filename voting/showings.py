@@ -4,11 +4,12 @@ import secrets
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import QuerySet
+from django.http import Http404
 from django.utils import timezone
 
 from battles.models import Battle, Output, Prompt, Round
+from battles.statements import compiled, insert
 from voting.choosing import choose_battle
 from voting.eligibility import provisional_window
 from voting.gold.serving import choose_gold_task
@@ -18,22 +19,28 @@ from voting.qualification import is_qualified, must_qualify
 from voting.quality.standing import is_excluded
 from voting.rounds.choosing import claim_battle, spare_battle
 from voting.rounds.places import expire_abandoned, give_up_place, take_place
-from voting.voters import locked
+from voting.voters import held
 
 State = Showing.State
 ANSWERABLE = (State.OPEN, State.EXPIRED)
 _CHANCE = secrets.SystemRandom()
 
 
-def showings_with_texts(voter: Voter) -> QuerySet[Showing]:
-    return voter.showings.select_related("prompt", "battle__output_a", "battle__output_b")
+def own_showing(voter: Voter, token: str, *, texts: bool = True) -> Showing:
+    """Another voter's showing is not found, like one that does not exist."""
+    for showing in _by_token(voter.pk, token, texts=texts):
+        showing.voter = voter
+        return showing
+    raise Http404("There is no such showing.")
 
 
 def current_showing(voter: Voter, round_: Round | None = None) -> Showing | None:
     """The voter's open showing there, or a new one; None when nothing is left to judge."""
-    showing = _current_showing(voter, round_)
+    with held(voter):
+        showing = _current_showing(voter, round_)
     if showing is None and round_ and expire_abandoned(round_):
-        return _current_showing(voter, round_)
+        with held(voter):
+            return _current_showing(voter, round_)
     return showing
 
 
@@ -45,19 +52,37 @@ def close(showing: Showing, state: Showing.State) -> bool:
     return bool(closed)
 
 
-@transaction.atomic
 def _current_showing(voter: Voter, round_: Round | None) -> Showing | None:
-    voter = locked(voter)
-    if showing := showings_with_texts(voter).filter(state=State.OPEN, ad_hoc=False).first():
-        here = showing.round_id == (round_.pk if round_ else None)
+    round_id, expired = round_.pk if round_ else None, []
+    for token, state, where in _answerable(voter.pk):
+        here = where == round_id
+        if state == State.EXPIRED:
+            expired += [token] if here else []
+            continue
+        showing = own_showing(voter, token)
         if here and _still_in_play(showing):
             return showing
         # One left for another tab comes back, so that changing tabs is no way to skip.
         close(showing, State.WITHDRAWN if here else State.EXPIRED)
-    policy = QualityPolicy.current()
+    policy = voter.policy
     counts = round_ is not None and _would_count(voter, round_, policy)
-    showing = _reissue(voter, round_, counts) or _issue(voter, round_, counts, policy)
-    return showings_with_texts(voter).get(pk=showing.pk) if showing else None
+    issued = _reissue(voter, expired, counts) or _issue(voter, round_, counts, policy)
+    return own_showing(voter, issued.token) if issued else None
+
+
+@compiled
+def _by_token(voter_id: int, token: str, *, texts: bool) -> QuerySet[Showing]:
+    parts = ("prompt", "battle__output_a", "battle__output_b")
+    unread = ["prompt__decided_at", "battle__output_a__sent", "battle__output_b__sent"]
+    for field in ("created_at",) if texts else ("created_at", "turns", "html"):
+        unread += [f"{part}__{field}" for part in parts]
+    return Showing.objects.filter(voter=voter_id, token=token).select_related(*parts).defer(*unread)
+
+
+@compiled
+def _answerable(voter_id: int) -> QuerySet[Showing, tuple[str, str, int | None]]:
+    showings = Showing.objects.filter(voter=voter_id, state__in=ANSWERABLE, ad_hoc=False)
+    return showings.values_list("token", "state", "round")
 
 
 def _would_count(voter: Voter, round_: Round, policy: QualityPolicy) -> bool:
@@ -66,8 +91,8 @@ def _would_count(voter: Voter, round_: Round, policy: QualityPolicy) -> bool:
     return not (unqualified or provisional_window(voter, timezone.now()) or is_excluded(voter))
 
 
-def _reissue(voter: Voter, round_: Round | None, counts: bool) -> Showing | None:
-    for showing in showings_with_texts(voter).filter(state=State.EXPIRED, round=round_).order_by("-id"):
+def _reissue(voter: Voter, expired: list[str], counts: bool) -> Showing | None:
+    for showing in sorted((own_showing(voter, token) for token in expired), key=lambda each: -each.pk):
         needs_place = counts and showing.gold_task_id is None
         if not (_still_in_play(showing) and is_blind(showing)):
             close(showing, State.WITHDRAWN)
@@ -79,10 +104,8 @@ def _reissue(voter: Voter, round_: Round | None, counts: bool) -> Showing | None
 
 def _issue(voter: Voter, round_: Round | None, counts: bool, policy: QualityPolicy) -> Showing | None:
     def show(battle: Battle, task: GoldTask | None = None, **more: object) -> Showing:
-        left = _CHANCE.choice(Side.values)
-        return voter.showings.create(
-            battle=battle, prompt_id=battle.prompt_id, round=round_, left=left, gold_task=task, **more
-        )
+        where = {"battle_id": battle.pk, "prompt_id": battle.prompt_id, "round": round_, "gold_task": task}
+        return insert(Showing(voter_id=voter.pk, left=_CHANCE.choice((Side.A, Side.B)), **where, **more))
 
     qualifying = must_qualify(policy, round_) and voter.qualification == Voter.Qualification.PENDING
     if qualifying and (task := choose_gold_task(voter, round_, qualifying=True)):
@@ -99,8 +122,10 @@ def _issue(voter: Voter, round_: Round | None, counts: bool, policy: QualityPoli
 
 
 def _holding(holds: bool) -> dict[str, str | datetime]:
+    if not holds:
+        return {}
     expires_at = timezone.now() + timedelta(minutes=settings.ARENA_SHOWING_MINUTES)
-    return {"place": Showing.Place.HELD, "expires_at": expires_at} if holds else {}
+    return {"place": Showing.Place.HELD, "expires_at": expires_at}
 
 
 def _still_in_play(showing: Showing) -> bool:

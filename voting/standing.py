@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from battles.models import Round
 from voting.eligibility import Window, provisional_window
-from voting.models import QualityPolicy, Voter
+from voting.models import Voter
 from voting.qualification import must_qualify
 
 
@@ -24,8 +24,6 @@ class Standing:
 
 def standing(voter: Voter, round_: Round | None = None) -> Standing:
     left = 0
-    if voter.qualification == Voter.Qualification.PENDING:
-        policy = QualityPolicy.current()
-        if must_qualify(policy, round_):
-            left = max(policy.qualifying_tasks - voter.qualifying_answers, 1)
+    if voter.qualification == Voter.Qualification.PENDING and must_qualify(voter.policy, round_):
+        left = max(voter.policy.qualifying_tasks - voter.qualifying_answers, 1)
     return Standing(voter.votes_cast, provisional_window(voter, timezone.now()), left)

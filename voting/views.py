@@ -1,6 +1,10 @@
+from contextlib import nullcontext
+from datetime import timedelta
+
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods
 from django_htmx.http import reswap, retarget
 
@@ -12,11 +16,11 @@ from voting.casting import Choice, cast_vote, reveals, skip
 from voting.forms import ConsentForm
 from voting.invitations import participation
 from voting.languages import translations_for
-from voting.models import Report, Showing, Voter
+from voting.models import Showing, Voter
 from voting.rounds.choosing import rounds_for
-from voting.showings import current_showing, showings_with_texts
+from voting.showings import current_showing, own_showing
 from voting.standing import standing
-from voting.voters import record_consent
+from voting.voters import held, record_consent
 
 SKIP = "skip"
 Context = dict[str, object]
@@ -33,28 +37,40 @@ def vote(request: HttpRequest, voter: Voter, round_token: str | None = None) -> 
 @voter_view
 def showing(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
     """POST answers a showing. GET shows it again with its reveal, for browsers without JavaScript."""
-    shown = get_object_or_404(showings_with_texts(voter), token=token)
-    repeated = False
+    shown = own_showing(voter, token, texts=request.method == "GET")
     if request.method == "POST":
-        choice = request.POST.get("choice", "")
-        if choice == SKIP:
-            skip(shown)
-            return _move_on(request, voter, shown)
-        if choice not in tuple(Choice):
-            return HttpResponseBadRequest("choice must be left, right, tie, both_bad or skip", "text/plain")
-        repeated = cast_vote(shown, Choice(choice), _language_shown(request, shown)) is None
-        voter = shown.voter
-        if not is_htmx(request):
-            return redirect("showing", token)
-    revealed = next(iter(reveals(Showing.objects.filter(pk=shown.pk))), None)
-    if revealed is None and shown.ad_hoc and shown.state == Showing.State.OPEN:
-        return _page(request, voter, None, _contents(request, shown) | {"standing": standing(voter)})
-    if revealed is None or revealed.left is None:
+        return _answer(request, voter, shown)
+    revealed = _revealed(voter, shown)
+    if revealed or (shown.ad_hoc and shown.state == Showing.State.OPEN):
+        context = _contents(request, shown) | {"standing": standing(voter)} | revealed
+        return _page(request, voter, shown.round, context)
+    return _move_on(request, voter, shown)
+
+
+def _answer(request: HttpRequest, voter: Voter, shown: Showing) -> HttpResponse:
+    choice = request.POST.get("choice", "")
+    if choice == SKIP:
+        skip(shown)
         return _move_on(request, voter, shown)
-    context: Context = {"reveal": revealed, "repeated": repeated, "next_url": voting_url(shown.round)}
-    if is_htmx(request):
-        return reswap(retarget(render(request, "voting/reveal.html", context), "#ballot"), "outerHTML")
-    return _page(request, voter, shown.round, _contents(request, shown) | context)
+    if choice not in tuple(Choice):
+        return HttpResponseBadRequest("choice must be left, right, tie, both_bad or skip", "text/plain")
+    # One commit serves the vote and the next battle. In a round each locks battles, and so has its own.
+    with nullcontext() if shown.round else held(voter):
+        repeated = not cast_vote(shown, Choice(choice), _language_shown(request, shown), _unseen(request))
+        context = _revealed(voter, shown) if is_htmx(request) else {}
+        if context and "ahead" in request.POST and not shown.ad_hoc:
+            # The next battle rides along, so that it shows at once and a vote takes one request.
+            context |= _next_contents(request, voter, shown.round) | {"ahead": True, "round": shown.round}
+    if not context:
+        return _move_on(request, voter, shown) if is_htmx(request) else redirect("showing", shown.token)
+    response = render(request, "voting/reveal.html", context | {"repeated": repeated})
+    return reswap(retarget(response, "#ballot"), "outerHTML")
+
+
+def _revealed(voter: Voter, shown: Showing) -> Context:
+    """Empty without a vote, and while the authors stay secret."""
+    reveal = next(iter(reveals(voter, shown)), None)
+    return {"reveal": reveal, "next_url": voting_url(shown.round)} if reveal and reveal.left else {}
 
 
 @login_required
@@ -72,6 +88,10 @@ def _move_on(request: HttpRequest, voter: Voter, last: Showing) -> HttpResponse:
 
 
 def _next_battle(request: HttpRequest, voter: Voter, round_: Round | None) -> HttpResponse:
+    return _page(request, voter, round_, _next_contents(request, voter, round_))
+
+
+def _next_contents(request: HttpRequest, voter: Voter, round_: Round | None) -> Context:
     participant = participation(voter, round_.pk if round_ else None)
     # A quota in the open arena does not lock out someone who has an account of their own.
     resting = (
@@ -84,7 +104,7 @@ def _next_battle(request: HttpRequest, voter: Voter, round_: Round | None) -> Ht
         context |= _contents(request, shown)
     elif round_ is None:
         context["arena_is_empty"] = not (playable_prompts().exists() and voter.showings.exists())
-    return _page(request, voter, round_, context)
+    return context
 
 
 def _page(request: HttpRequest, voter: Voter, round_: Round | None, context: Context) -> HttpResponse:
@@ -99,11 +119,16 @@ def _contents(request: HttpRequest, shown: Showing) -> Context:
     translations = translations_for(request, shown)
     return {
         "token": shown.token,
+        "action": reverse("showing", args=[shown.token]),
         "criterion": shown.battle.dimension.criterion if shown.battle.dimension else None,
         "translations": translations,
         "turns": blind_turns(shown, translations.prompt),
-        "report_kinds": Report.Kind.choices,
     }
+
+
+def _unseen(request: HttpRequest) -> timedelta:
+    given = request.POST.get("unseen", "")
+    return timedelta(milliseconds=int(given) if given.isdecimal() and len(given) < 12 else 0)
 
 
 def _language_shown(request: HttpRequest, shown: Showing) -> str:

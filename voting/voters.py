@@ -1,7 +1,13 @@
 """Becoming a voter, and taking turns with one's own other requests."""
 
-from django.contrib.auth.models import User
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+
+from battles.statements import compiled
 from voting.models import Voter
 
 
@@ -10,6 +16,33 @@ def record_consent(user: User) -> Voter:
     return voter
 
 
-def locked(voter: Voter) -> Voter:
-    """The voter as stored now, held until the transaction ends, so that two tabs act one after the other."""
-    return Voter.objects.select_for_update(no_key=True).get(pk=voter.pk)
+def voter_of(user_id: int) -> Voter | None:
+    return next(iter(_of_user(user_id)), None)
+
+
+@contextmanager
+def held(voter: Voter) -> Iterator[None]:
+    """A transaction in which the voter is locked and up to date, so that two tabs act one after the other.
+
+    Inside another for the same voter it costs nothing.
+    """
+    if voter.is_held:
+        yield
+        return
+    with transaction.atomic():
+        (stored,) = _for_update(voter.pk)
+        vars(voter).update(vars(stored), is_held=True)
+        try:
+            yield
+        finally:
+            voter.is_held = False
+
+
+@compiled
+def _of_user(user_id: int) -> QuerySet[Voter]:
+    return Voter.objects.filter(user=user_id)
+
+
+@compiled
+def _for_update(voter_id: int) -> QuerySet[Voter]:
+    return Voter.objects.select_for_update(no_key=True).filter(pk=voter_id)

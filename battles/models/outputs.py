@@ -51,6 +51,14 @@ class Output(Freezable):
     html = models.JSONField(editable=False)
 
     class Meta:
+        indexes = [
+            # All that pairing reads, so that it never touches the wide rows.
+            models.Index(
+                fields=["prompt", "contestant", "settings", "fingerprint", "id"],
+                condition=models.Q(status="ready"),
+                name="ready_outputs",
+            )
+        ]
         constraints = [
             models.UniqueConstraint(
                 "prompt",

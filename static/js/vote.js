@@ -46,6 +46,30 @@ document.addEventListener("htmx:afterSettle", ({ target }) => {
   (document.getElementById("next") ?? document.querySelector("#battle h1"))?.focus({ preventScroll: true });
 });
 
+// A reveal brings the next battle along. After a while that may be out of date, and the server is asked again.
+const AHEAD_KEEPS_MS = 60_000;
+let ahead = {};
+
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  const ballot = target.querySelector(":scope > #ahead")?.content.getElementById("ballot");
+  if (target.matches("#ballot")) ahead = { action: ballot?.getAttribute("action"), arrived: performance.now() };
+});
+
+document.addEventListener("htmx:confirm", (event) => {
+  const battle = document.getElementById("ahead");
+  if (event.target.id !== "next" || !battle) return;
+  ahead.unseen = Math.round(performance.now() - ahead.arrived);
+  if (ahead.unseen > AHEAD_KEEPS_MS) return;
+  event.preventDefault();
+  htmx.swap("#battle", battle.innerHTML.trim(), { swapStyle: "outerHTML", swapDelay: 0, settleDelay: 0 });
+  window.scrollTo(0, 0);
+});
+
+// The time spent on the reveal is not time spent judging.
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.path === ahead.action && ahead.unseen) detail.parameters.unseen = ahead.unseen;
+});
+
 // htmx shows nothing when a request fails.
 for (const failure of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(failure, ({ detail: { xhr } }) => {

@@ -4,7 +4,6 @@ from datetime import timedelta
 import pytest
 import time_machine
 from django.db import connection
-from django.template.loader import render_to_string
 from django.utils import timezone
 
 from battles.models import Output, Prompt
@@ -106,9 +105,9 @@ def test_asking_needs_two_willing_models(endpoint):
     endpoint.add_model()
     endpoint.add_model("buffalo-2", answers_ad_hoc=False)
     assert "does not take" in ask(Person()).text
-    assert render_to_string("voting/ad_hoc/link.html").strip() == ""
+    assert "/vote/ask/" not in Person("early").look().text
     endpoint.add_model("caribou-3")
-    assert "/vote/ask/" in render_to_string("voting/ad_hoc/link.html")
+    assert "/vote/ask/" in Person("late").look().text
 
 
 def test_an_offered_prompt_is_reviewed_and_its_authors_votes_never_count(voter, admin_client):

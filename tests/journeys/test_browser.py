@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -36,6 +38,8 @@ def test_nothing_sent_before_the_vote_names_an_author(arena, page):
         assert all(each.url.startswith(arena.url) for each in received)
         page.keyboard.press("b")
         assert page.locator(".author bdi").first.inner_text() in secrets
+        ahead = re.search("<template.*</template>", received[-1].text(), re.DOTALL)[0]
+        assert not [secret for secret in secrets if secret in ahead + str(received[-1].all_headers())]
         received.clear()
         page.keyboard.press("n")
         expect(page.locator("#battle h1")).to_be_focused()
@@ -57,6 +61,28 @@ def test_double_click_reload_back_and_a_second_tab_make_no_second_vote(arena, pa
     page.go_back()
     expect(page.locator(".choices")).to_be_visible()
     assert votes_of(arena, "hasty") == 1
+
+
+def test_the_next_battle_needs_no_request_and_the_reveal_is_not_time_to_vote(arena, page):
+    page.clock.install()
+    loop.sign_up(page, arena, "lingering")
+    page.keyboard.press("a")
+    expect(page.locator("#next")).to_be_focused()
+    page.wait_for_timeout(1500)
+    page.context.set_offline(True)
+    page.keyboard.press("n")
+    expect(page.locator("#battle h1")).to_be_focused()
+    page.context.set_offline(False)
+    page.keyboard.press("a")
+    expect(page.locator("#next")).to_be_focused()
+    page.clock.fast_forward("02:00")
+    with page.expect_response(f"{arena.url}/vote/"):
+        page.keyboard.press("n")
+    unseen = arena.python(
+        "vote = Vote.objects.filter(showing__voter__user__username='lingering').latest('id')\n"
+        "print((vote.cast_at - vote.showing.shown_at - vote.time_to_vote).total_seconds())"
+    )
+    assert float(unseen) >= 1.5
 
 
 def test_a_failed_request_is_shown_and_can_be_repeated(arena, page):

@@ -185,6 +185,29 @@ def test_time_to_vote_runs_from_the_first_sending():
     assert Vote.objects.get().time_to_vote == timedelta(seconds=12.25)
 
 
+@pytest.mark.parametrize(("unseen", "seconds"), [("4000", 6), ("99000", 0), ("-5000", 10), ("9" * 30, 10)])
+def test_a_browser_can_shorten_the_time_to_vote_and_never_lengthen_it(unseen, seconds):
+    fill_pool()
+    person = Person()
+    with time_machine.travel(timezone.now(), tick=False) as clock:
+        page = person.look()
+        clock.shift(10)
+        person.client.post(page.action, {"choice": "tie", "unseen": unseen})
+    assert Vote.objects.get().time_to_vote == timedelta(seconds=seconds)
+
+
+def test_the_reveal_can_bring_the_next_battle_and_keeps_that_one_blind():
+    fill_pool(models=4)
+    person = Person()
+    first = person.look()
+    answer = Page(person.client.post(first.action, {"choice": "left", "ahead": "1"}, headers=HTMX))
+    assert sorted(first.authors + answer.authors) == list(MODELS)
+    assert [model for model in first.authors + answer.authors if model in answer.text] == first.authors
+    assert person.look().action == answer.action
+    last = person.client.post(answer.action, {"choice": "left", "ahead": "1"}, headers=HTMX)
+    assert "nothing left to judge" in last.text
+
+
 def test_a_signed_out_voter_is_sent_to_sign_in_as_a_whole_page():
     fill_pool()
     person = Person()

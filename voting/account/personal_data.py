@@ -18,11 +18,11 @@ def personal_data(user: User, voter: Voter) -> dict[str, Any]:
             "cast_at": each.vote.cast_at,
             "seconds_to_vote": each.vote.time_to_vote.total_seconds(),
             "prompt": prompts[each.vote.showing.prompt_id],
-            "left_model": each.left and each.left.name,
-            "right_model": each.right and each.right.name,
+            "left_model": each.left,
+            "right_model": each.right,
             "choice": each.choice.value,
         }
-        for each in reveals(voter.showings.all())
+        for each in reveals(voter)
     ]
     return {
         "account": {"username": user.username, "email": user.email, "joined_at": user.date_joined},

@@ -25,7 +25,7 @@ def own_ranking(reveals: list[Reveal]) -> list[Placing]:
     """The models in the order that the leaderboard's method gives on one voter's votes alone."""
     from humaneval_ratings.compute import compute_leaderboard  # other pages never need NumPy
 
-    results = [(r.left.name, r.right.name, _WINNERS[r.choice]) for r in reveals if r.left and r.right]
+    results = [(r.left, r.right, _WINNERS[r.choice]) for r in reveals if r.left and r.right]
     if len(results) < VOTES_FOR_A_RANKING:
         return []
     with TemporaryDirectory() as scratch:

@@ -4,6 +4,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from battles.models import Prompt, Round
 from battles.pool import playable_outputs
+from battles.statements import compiled
 from voting.meetings import met_before
 from voting.models import GoldTask, Voter
 
@@ -27,5 +28,12 @@ def servable_tasks(round_: Round | None, *, qualifying: bool) -> QuerySet[GoldTa
 
 
 def choose_gold_task(voter: Voter, round_: Round | None, *, qualifying: bool) -> GoldTask | None:
+    if not _any_task():
+        return None
     unmet = servable_tasks(round_, qualifying=qualifying).exclude(met_before(voter, "battle__"))
     return unmet.select_related("battle").order_by("?").first()
+
+
+@compiled
+def _any_task() -> QuerySet[GoldTask, int]:
+    return GoldTask.objects.filter(active=True).values_list("pk", flat=True)[:1]

@@ -1,6 +1,8 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from battles.statements import compiled
+
 
 class QualityPolicy(models.Model):
     """The deployment's private choices about vote quality. There is one row."""
@@ -27,4 +29,9 @@ class QualityPolicy(models.Model):
     @classmethod
     def current(cls) -> "QualityPolicy":
         """The defaults, unsaved, until an admin changes them."""
-        return cls.objects.first() or cls(pk=1)
+        return next(iter(_stored()), None) or cls(pk=1)
+
+
+@compiled
+def _stored() -> models.QuerySet[QualityPolicy]:
+    return QualityPolicy.objects.all()

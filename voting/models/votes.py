@@ -1,10 +1,13 @@
+from functools import cached_property
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 from battles.models import Battle, Output, Prompt, Round
-from battles.tokens import TOKEN_LENGTH, new_token
+from battles.tokens import TOKEN_LENGTH, new_token, unique_token
 from voting.models.gold import GoldTask
+from voting.models.policy import QualityPolicy
 
 
 class Side(models.TextChoices):
@@ -60,8 +63,15 @@ class Voter(models.Model):
     votes_booked_until = models.DateTimeField(null=True, editable=False)
     skips_booked_until = models.DateTimeField(null=True, editable=False)
 
+    is_held = False  # see voting.voters.held
+
     def __str__(self) -> str:
         return self.user.get_username() if self.user else "(deleted account)"
+
+    @cached_property
+    def policy(self) -> QualityPolicy:
+        """Read once for each request that this voter makes."""
+        return QualityPolicy.current()
 
 
 class Showing(models.Model):
@@ -82,18 +92,20 @@ class Showing(models.Model):
         VACATED = "vacated"  # its vote has weight 0, and may yet regain some
         REPLACED = "replaced"
 
-    token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
+    token = models.CharField(max_length=TOKEN_LENGTH, default=new_token, editable=False)
     voter = models.ForeignKey(Voter, models.PROTECT, related_name="showings", db_index=False)
     battle = models.ForeignKey(Battle, models.PROTECT, related_name="showings")
     # The battle's prompt again, so that a voter's history on one prompt is one index look-up.
     prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="+", db_index=False)
     left = models.CharField(max_length=7, choices=Side)
     # Where the voter was. For a gold task this need not be the battle's round.
-    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="showings")
+    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="showings", db_index=False)
     place = models.CharField(max_length=8, choices=Place, blank=True)
     expires_at = models.DateTimeField(null=True)
     told = models.BooleanField(default=False, help_text="Whether the voter may know the authors.")
-    gold_task = models.ForeignKey(GoldTask, models.PROTECT, null=True, related_name="showings")
+    gold_task = models.ForeignKey(
+        GoldTask, models.PROTECT, null=True, related_name="showings", db_index=False
+    )
     qualifying = models.BooleanField(default=False)
     ad_hoc = models.BooleanField(default=False)
     state = models.CharField(max_length=9, choices=State, default=State.OPEN)
@@ -101,6 +113,7 @@ class Showing(models.Model):
 
     class Meta:
         constraints = [
+            unique_token("showing"),
             models.UniqueConstraint(fields=["voter", "battle"], name="one_showing_per_voter_and_battle"),
             # With two open, one reveal could name an author in the other. Ad hoc outputs are used once.
             models.UniqueConstraint(
@@ -110,9 +123,19 @@ class Showing(models.Model):
             ),
         ]
         indexes = [
+            models.Index(
+                fields=["round"], condition=models.Q(round__isnull=False), name="showings_in_rounds"
+            ),
+            models.Index(
+                fields=["gold_task"], condition=models.Q(gold_task__isnull=False), name="gold_showings"
+            ),
             models.Index(fields=["voter", "prompt"], name="showings_by_prompt"),
             models.Index(fields=["voter", "-id"], name="showings_newest_first"),
-            models.Index(fields=["voter"], condition=models.Q(state="expired"), name="expired_showings"),
+            models.Index(
+                fields=["voter"],
+                condition=models.Q(state__in=["open", "expired"]),
+                name="answerable_showings",
+            ),
             models.Index(fields=["expires_at"], condition=models.Q(place="held"), name="held_places"),
         ]
 
@@ -127,15 +150,18 @@ class Showing(models.Model):
 
 
 class Vote(models.Model):
-    token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
+    token = models.CharField(max_length=TOKEN_LENGTH, default=new_token, editable=False)
     showing = models.OneToOneField(Showing, models.PROTECT, related_name="vote")
     winner = models.CharField(max_length=8, choices=Winner)
     eligibility = models.CharField(max_length=24, choices=Eligibility)
     cast_at = models.DateTimeField(default=timezone.now)
-    time_to_vote = models.DurationField(help_text="From the first time that the battle was sent.")
+    time_to_vote = models.DurationField(help_text="From the first time that the battle was shown.")
     language = models.CharField(
         max_length=24, blank=True, help_text="Of the prompt as shown; blank if original."
     )
+
+    class Meta:
+        constraints = [unique_token("vote")]
 
     def __str__(self) -> str:
         return f"Vote {self.pk}"
