@@ -26,7 +26,7 @@ def upload(folder: Path, cutoff: datetime) -> tuple[Dump, list[DumpFile]]:
         DumpFile(dump=dump, name=name, sha256=entry.sha256, size=entry.bytes, rows=entry.rows)
         for name, entry in entries.items()
     ]
-    with TemporaryDirectory(prefix="arena-gzip-") as scratch:
+    with TemporaryDirectory(dir=folder) as scratch:
         paths = [folder / file.name for file in files] + _compress(files, folder, Path(scratch))
         _save(dump.folder, paths)
     return dump, files

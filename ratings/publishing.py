@@ -1,5 +1,8 @@
 """The nightly job: weigh and export one cut, rate it from the files, then show dump and snapshot together."""
 
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -71,13 +74,22 @@ def _last_nightly_hour() -> datetime:
     return today if today <= now else today - timedelta(days=1)
 
 
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    """In the data folder, where the next publication finds what a killed one left."""
+    parent = settings.ARENA_DATA_DIR / "run" / "publishing"
+    shutil.rmtree(parent, ignore_errors=True)
+    parent.mkdir(exist_ok=True)
+    with TemporaryDirectory(dir=parent) as scratch:
+        yield Path(scratch)
+
+
 def _publish() -> Snapshot:
     from humaneval_ratings.compute import compute_files  # web processes never need NumPy
 
     store.remove_abandoned_uploads()
     parameters = site_parameters()
-    with TemporaryDirectory(prefix="arena-publish-") as scratch:
-        folder = Path(scratch)
+    with _scratch_folder() as folder:
         export = export_files(folder)
         export.weighing.store()
         settle_open_rounds(export.weighing.weight_of)
