@@ -22,6 +22,7 @@ urlpatterns = [
     path("", include("ratings.protocols")),
     path("metrics", metrics, name="metrics"),
     path("logo", views.logo, name="logo"),
+    path("", include("ratings.api.urls")),
     path("setup/<str:token>/", views.create_first_admin, name="first_admin"),
     path("account/", include("voting.account.urls")),
     *([] if settings.EMAIL_URL else [re_path(r"^accounts/(?:password/reset|email)/$", _no_mail)]),

@@ -1,7 +1,7 @@
 import secrets
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from battles.models import Contestant, Round
 from battles.tokens import TOKEN_LENGTH, new_token
@@ -71,6 +71,11 @@ class DumpFile(models.Model):
     @property
     def is_served(self) -> bool:
         return self.withdrawn_at is None and self.expired_at is None
+
+
+def has_data() -> Exists:
+    """A filter for dumps of which some votes, battles or texts can still be downloaded."""
+    return Exists(DumpFile.objects.filter(DATA_FILES, SERVED, dump=OuterRef("pk")))
 
 
 class Upload(models.Model):

@@ -2,7 +2,6 @@ from functools import partial
 
 from django.conf import settings
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseGone
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -13,7 +12,7 @@ from django.views.decorators.http import require_safe
 from battles.file_store import file_bytes
 from battles.media.ranges import range_response
 from dumps.listing import Listed, bibtex, site_address
-from dumps.models import DATA_FILES, GZIP, SERVED, Dump, DumpFile, storage_path
+from dumps.models import GZIP, Dump, DumpFile, has_data, storage_path
 
 DUMPS_PER_PAGE = 60
 CONTENT_TYPES = {"gz": "application/gzip", "jsonl": "application/x-ndjson", "json": "application/json"}
@@ -27,7 +26,7 @@ def downloads(request: HttpRequest, dump_name: str | None = None) -> HttpRespons
         return render(request, "dumps/no_dump.html")
     lists_all = request.GET.get("list") == "all"
     if not lists_all:
-        dumps = dumps.filter(Exists(DumpFile.objects.filter(DATA_FILES, SERVED, dump=OuterRef("pk"))))
+        dumps = dumps.filter(has_data())
     page = Paginator(dumps, DUMPS_PER_PAGE).get_page(request.GET.get("page"))
     site, shown = site_address(request), Listed(dump)
     address = site + reverse("dump", args=[dump.name])

@@ -40,8 +40,6 @@ INSTALLED_APPS = [
     "allauth.socialaccount",
     "django_htmx",
     "rest_framework",
-    "drf_spectacular",
-    "drf_spectacular_sidecar",
 ]
 if OIDC_ISSUER:
     INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")
