@@ -46,7 +46,9 @@ class EndpointSchema(AutoSchema):
 
     def get_override_parameters(self) -> list[Any]:
         parts = [
-            OpenApiParameter(name, str, "path", description=PATH_PARTS[self.get_tags()[0]], pattern=f"^{PART}$")
+            OpenApiParameter(
+                name, str, "path", description=PATH_PARTS[self.get_tags()[0]], pattern=f"^{PART}$"
+            )
             for name in re.findall(r"{(\w+)}", self.path)
         ]
         return [*parts, self.endpoint.query] if self.endpoint.query().fields else parts

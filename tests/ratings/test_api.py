@@ -244,7 +244,7 @@ def test_a_failure_of_the_server_is_json_and_tells_nothing(client, monkeypatch, 
         raise failure("inner workings")
 
     monkeypatch.setattr(snapshots, "current", fail)
-    response = client.get("/api/v1/leaderboard/")
+    response = client.get("/api/v1/categories/")
     assert response.status_code == status and "inner" not in response.json()["detail"]
 
 
