@@ -88,7 +88,9 @@ def run_load(
             await act(client)
             waits.append(time.perf_counter() - began)
             if pause:
+                client.close()  # the server would, after two idle seconds
                 await asyncio.sleep(random.uniform(0, 2 * pause))
+                await client.connect()
         client.close()
 
     async def all_at_once() -> None:

@@ -25,12 +25,12 @@ def start_django() -> None:
     call_command("migrate", verbosity=0)
 
 
-def fill_pool(prompts: int, models: int, set_name: str = "simulated") -> None:
-    """Approved prompts in 8 categories with 40 tags, each with 1,300 characters from every model."""
+def fill_pool(prompts: int, models: int, set_name: str = "simulated", categories: int = 8) -> None:
+    """Approved prompts with 40 tags, each with 1,300 characters from every model."""
     from battles.models import Category, Contestant, Output, Prompt, PromptSet, Tag
 
     prompt_set = PromptSet.objects.create(name=set_name)
-    categories = [Category.objects.get_or_create(name=f"category-{number}")[0] for number in range(8)]
+    groups = [Category.objects.get_or_create(name=f"category-{number}")[0] for number in range(categories)]
     tags = [Tag.objects.get_or_create(name=f"tag-{number}")[0] for number in range(40)]
     contestants = [Contestant.objects.get_or_create(name=f"model-{number:03}")[0] for number in range(models)]
     rendered = None
@@ -38,7 +38,7 @@ def fill_pool(prompts: int, models: int, set_name: str = "simulated") -> None:
         for number in range(prompts):
             prompt = Prompt.objects.create(
                 prompt_set=prompt_set,
-                category=categories[number % len(categories)],
+                category=groups[number % categories],
                 turns=[f"Simulated question {number} of {set_name}"],
                 status=Prompt.Status.APPROVED,
             )

@@ -12,6 +12,8 @@ def consistent_cut() -> Iterator[None]:
     elif connection.vendor == "postgresql":
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            # Cursors are otherwise planned for their first rows, which costs a look-up for every row.
+            cursor.execute("SET LOCAL cursor_tuple_fraction = 1; SET LOCAL work_mem = '64MB'")
             yield
     else:
         # atomic() would begin IMMEDIATE, which blocks every writer.

@@ -19,7 +19,13 @@ if REDIS_URL and not (
 CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL:
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "socket_timeout": 2,
+        "socket_connect_timeout": 2,
+        "max_retries": 0,
+        # A sweep makes up for a lost message. Handing messages back to a Redis that is gone kills the worker.
+        "ack_emulation": False,
+    }
 else:
     _QUEUE = ARENA_DATA_DIR / "run" / "queue"
     _QUEUE.mkdir(exist_ok=True)
@@ -28,6 +34,7 @@ else:
         "data_folder_out": str(_QUEUE),
         "control_folder": str(ARENA_DATA_DIR / "run" / "queue-control"),
     }
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # workers wait for Redis, however long it takes
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

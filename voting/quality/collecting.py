@@ -85,10 +85,12 @@ class Collector:
         return self._tokens.decode().splitlines()
 
     def ballots(self) -> Ballots:
-        battles = _columns(self._battles, 6)
-        voter, battle, choice, left, eligible, gold_task, gold_answer = _columns(self._votes, 7)
+        """Ends the collecting, and frees what only that needed."""
+        self._battle_numbers.clear()
+        battles = _drain(self._battles, 6)
+        voter, battle, choice, left, eligible, gold_task, gold_answer = _drain(self._votes, 7)
         question, board, prompt, model_a, model_b, characters = battles[:, battle].copy()
-        (seconds, cast_at), (skipper, skipped) = _columns(self._times, 2), _columns(self._skips, 2)
+        (seconds, cast_at), (skipper, skipped) = _drain(self._times, 2), _drain(self._skips, 2)
         return Ballots(
             voter=voter,
             question=question,
@@ -111,5 +113,7 @@ class Collector:
         )
 
 
-def _columns(rows: "array[Any]", width: int) -> Any:
-    return np.frombuffer(rows, rows.typecode).reshape(-1, width).T.copy()
+def _drain(rows: "array[Any]", width: int) -> Any:
+    columns = np.frombuffer(rows, rows.typecode).reshape(-1, width).T.copy()
+    del rows[:]
+    return columns
