@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import transaction
+from django.db.models import Model, QuerySet
 from msgspec import json, structs
 
 from battles.aliases import usual_aliases
 from battles.models import Contestant, Round
 from battles.pool import record_entry
 from battles.tokens import TOKEN_LENGTH
+from dumps.bulk import insert_rows
 from dumps.models import ImportedBattle, ImportedVote, Source
 from humaneval_ratings import records
 from humaneval_ratings.errors import InputError, quoted
@@ -62,9 +64,29 @@ def import_history(
     return report
 
 
+class _BattleRow(NamedTuple):
+    token: str
+    source: int
+    round: int | None
+    model_a: int
+    model_b: int
+    record: str
+
+
+class _VoteRow(NamedTuple):
+    token: str
+    battle: str
+    voter: str
+    winner: str
+    weight: float
+    left: str
+    date: str | None
+
+
 class _Importer:
     def __init__(self, source: Source) -> None:
         self.source = source
+        self._first = not source.battles.exists()
         self.battle_tokens: dict[str, str] = {}
         self._salt = bytes.fromhex(source.salt)
         self._round, self._contestant_id = cache(self._find_round), cache(_enter_contestant)
@@ -72,25 +94,29 @@ class _Importer:
     def add_battles(self, battles: list[records.Battle]) -> int:
         rows = {battle.battle_id: self._battle_row(battle) for battle in battles}
         self.battle_tokens |= {given_id: row.token for given_id, row in rows.items()}
-        known = ImportedBattle.objects.filter(token__in=[row.token for row in rows.values()])
-        stored = dict(known.values_list("token", "record"))
+        stored = dict(self._stored(ImportedBattle, rows.values()).values_list("token", "record"))
         for given_id, row in rows.items():
             if row.token in stored and json.decode(stored[row.token]) != json.decode(row.record):
                 raise self._conflict("battle", given_id)
-        return len(
-            ImportedBattle.objects.bulk_create(row for row in rows.values() if row.token not in stored)
-        )
+        new = [row for row in rows.values() if row.token not in stored]
+        insert_rows(ImportedBattle, _BattleRow._fields, new)
+        return len(new)
 
     def add_votes(self, votes: list[records.Vote]) -> int:
         rows = {vote.vote_id: self._vote_row(vote) for vote in votes}
-        known = ImportedVote.objects.filter(token__in=[row.token for row in rows.values()])
+        known = self._stored(ImportedVote, rows.values())
         stored = {token: rest for token, *rest in known.values_list("token", "battle", "voter", "winner")}
         for given_id, row in rows.items():
-            if row.token in stored and stored[row.token] != [row.battle_id, row.voter, row.winner]:
+            if row.token in stored and stored[row.token] != [row.battle, row.voter, row.winner]:
                 raise self._conflict("vote", given_id)
-        return len(ImportedVote.objects.bulk_create(row for row in rows.values() if row.token not in stored))
+        new = [row for row in rows.values() if row.token not in stored]
+        insert_rows(ImportedVote, _VoteRow._fields, new)
+        return len(new)
 
-    def _battle_row(self, given: records.Battle) -> ImportedBattle:
+    def _stored(self, table: type[Model], rows: Iterable[_BattleRow | _VoteRow]) -> QuerySet[Any]:
+        return table._default_manager.filter(token__in=[] if self._first else [row.token for row in rows])
+
+    def _battle_row(self, given: records.Battle) -> _BattleRow:
         round_ = self._round(given.round)
         battle = structs.replace(
             given,
@@ -100,24 +126,24 @@ class _Importer:
             output_b=given.output_b and self._token("output", given.output_b),
             round=round_.name if round_ else None,
         )
-        return ImportedBattle(
+        return _BattleRow(
             token=battle.battle_id,
-            source_id=self.source.pk,
-            round_id=round_.pk if round_ else None,
-            model_a_id=self._contestant_id(given.model_a),
-            model_b_id=self._contestant_id(given.model_b),
+            source=self.source.pk,
+            round=round_.pk if round_ else None,
+            model_a=self._contestant_id(given.model_a),
+            model_b=self._contestant_id(given.model_b),
             record=json.encode(battle).decode(),
         )
 
-    def _vote_row(self, given: records.Vote) -> ImportedVote:
-        return ImportedVote(
+    def _vote_row(self, given: records.Vote) -> _VoteRow:
+        return _VoteRow(
             token=self._token("vote", given.vote_id),
-            battle_id=self.battle_tokens[given.battle_id],
+            battle=self.battle_tokens[given.battle_id],
             voter=self._token("voter", given.voter) if given.voter else "",
             winner=given.winner,
             weight=given.weight,
             left=given.left or "",
-            date=given.date,
+            date=given.date.isoformat() if given.date else None,
         )
 
     def _token(self, kind: str, given_id: str) -> str:

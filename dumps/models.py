@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Exists, OuterRef, Q
 
 from battles.models import Contestant, Round
-from battles.tokens import TOKEN_LENGTH, new_token
+from battles.tokens import TOKEN_LENGTH, new_token, unique_token
 from humaneval_ratings.manifest import Manifest, decode_manifest
 from humaneval_ratings.records import MAX_NAME_LENGTH
 
@@ -121,13 +121,19 @@ class ImportedBattle(models.Model):
 
 
 class ImportedVote(models.Model):
-    token = models.CharField(max_length=TOKEN_LENGTH, unique=True)
-    battle = models.ForeignKey(ImportedBattle, models.PROTECT, to_field="token", related_name="votes")
+    token = models.CharField(max_length=TOKEN_LENGTH)
+    battle = models.ForeignKey(
+        ImportedBattle, models.PROTECT, to_field="token", related_name="votes", db_index=False
+    )
     voter = models.CharField(max_length=TOKEN_LENGTH, blank=True)
     winner = models.CharField(max_length=8)
     weight = models.FloatField()
     left = models.CharField(max_length=7, blank=True)
     date = models.DateField(null=True)
+
+    class Meta:
+        constraints = [unique_token("imported_vote")]
+        indexes = [models.Index(fields=["battle"], name="imported_votes_by_battle")]
 
     def __str__(self) -> str:
         return self.token
