@@ -17,13 +17,12 @@ from ratings.pages.serving import public_page
 from ratings.pages.verdict import verdict
 from ratings.tables import Axis, Line, axis_for, line, shift
 
-STYLE_ORDERS = ("style", "shift")
 ORDERS: dict[str, Order[RatedModel]] = {
-    "raw": Order("Raw rating", lambda model: model.raw.rating),
-    "style": Order("Style-controlled", lambda model: (model.style_controlled or model.raw).rating),
-    "shift": Order("Shift", shift),
-    "votes": Order("Votes", lambda model: model.votes),
-    "name": Order("Name", lambda model: model.model.casefold(), descending=False),
+    "raw": Order(lambda model: model.raw.rating),
+    "style": Order(lambda model: (model.style_controlled or model.raw).rating),
+    "shift": Order(shift),
+    "votes": Order(lambda model: model.votes),
+    "name": Order(lambda model: model.model.casefold(), descending=False),
 }
 
 
@@ -55,7 +54,6 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
         "matches": len(models),
         "ranked": board_rows(shown, ranked, axis, entries),
         "unranked": board_rows(shown, unranked, axis, entries),
-        "hidden_options": () if board.style_coefficients else STYLE_ORDERS,
         "csv_url": shown.url(**filters.query, **sorting.query, format="csv"),
         "clear_url": shown.url(),
         **filters.form(entries.get(each.model) for each in board.models),

@@ -14,11 +14,11 @@ from ratings.pages.listing import Filters, Order, Sorting
 from ratings.pages.serving import public_page
 
 ORDERS: dict[str, Order[LedgerEntry]] = {
-    "entered": Order("Newest", lambda entry: entry.entered),
-    "retired": Order("Last retired", lambda entry: entry.retired or date.min),
-    "battles": Order("Battles", lambda entry: entry.battles),
-    "votes": Order("Votes", lambda entry: entry.votes),
-    "name": Order("Name", lambda entry: entry.name.casefold(), descending=False),
+    "entered": Order(lambda entry: entry.entered),
+    "retired": Order(lambda entry: entry.retired or date.min),
+    "battles": Order(lambda entry: entry.battles),
+    "votes": Order(lambda entry: entry.votes),
+    "name": Order(lambda entry: entry.name.casefold(), descending=False),
 }
 COLUMNS = ("model", "maker", "licence", "entered", "retired", "battles", "votes", "exceptions")
 

@@ -14,7 +14,6 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Order(Generic[Item]):
-    label: str
     key: Callable[[Item], Any]
     descending: bool = True
 
@@ -89,12 +88,10 @@ class Sorting(Generic[Item]):
 
     def form(self, url: Callable[..., str]) -> dict[str, object]:
         direction = "descending" if self.descending else "ascending"
-        options = {name: order.label for name, order in self.orders.items()}
-        options.setdefault(self.asked_for, f"{options[self.name]}, reversed")
         headings = {
             name: Heading(
                 url(sort=f"-{name}" if name == self.asked_for else name), direction * (name == self.name)
             )
             for name in self.orders
         }
-        return {"sort": self.asked_for, "sort_options": options, "headings": headings}
+        return {**self.query, "headings": headings}

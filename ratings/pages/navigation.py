@@ -16,7 +16,7 @@ VIEWS = {
     "leaderboard": "Ranking",
     "matrix": "Win rates",
     "compare": "Compare",
-    "trust": "How far to trust it",
+    "trust": "Trust checks",
 }
 VIEWS_OF_THE_PAST = ("leaderboard", "trust")
 
@@ -64,10 +64,11 @@ def _switches(shown: Shown, view: str, kept: dict[str, str]) -> dict[str, list[L
     rounds = [
         Link(each.round_label, each.url(view, **kept), each.board.round == here.round) for each in mains
     ]
+    dimensions = links(True)
     switches = {
         "Round": rounds if len(rounds) > 1 else [],
-        "Category": links(False) if len(siblings) > 1 else [],
-        "Dimension": links(True),
+        "Overall" if dimensions else "Category": links(False) if len(siblings) > 1 else [],
+        "Dimension": dimensions,
     }
     return {name: its for name, its in switches.items() if its}
 

@@ -1,0 +1,138 @@
+"""The public pages with 300 simulated models, beside an empty Django view in the same server.
+
+    python -m benchmarks.page_speed fill ARENA    # once; takes minutes
+    python -m benchmarks.page_speed serve ARENA   # requests a second; needs wrk
+    python -m benchmarks.page_speed render ARENA  # the time to make each page that is not kept yet
+
+BENCHMARK_DATABASE_URL names a PostgreSQL database to use in place of SQLite. It must be empty before `fill`.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+from typing import Any
+
+import django
+from django.conf import settings
+from django.core.management import call_command
+from django.http import HttpResponse
+from django.urls import include, path
+
+ARENAS = {"year": {"nights": 365, "votes": 60_000}, "votes": {"nights": 1, "votes": 300_000}}
+PAGES = (
+    "/",
+    "/leaderboard/",
+    "/leaderboard/?q=lab+3",
+    "/leaderboard/?format=csv",
+    "/leaderboard/win-rates/",
+    "/leaderboard/compare/",
+    "/leaderboard/trust/",
+    "/models/",
+    "/models/profile/?name=simulated-010",
+)
+LOADS = {
+    "empty view": ("/empty/", "gzip"),
+    "board, gzip": ("/leaderboard/", "gzip"),
+    "board, uncompressed": ("/leaderboard/", "identity"),
+}
+TURNS, SECONDS = 5, 2
+
+urlpatterns: list[Any] = []
+
+
+def application() -> Any:
+    """The site, with an empty view as its first address."""
+    from arena.wsgi import application
+
+    urlpatterns.extend([path("empty/", lambda request: HttpResponse()), path("", include("arena.urls"))])
+    settings.ROOT_URLCONF = __name__
+    return application
+
+
+def fill(arena: str) -> None:
+    from tests.support.simulated_year import fill_year
+
+    fill_year(**ARENAS[arena])
+
+
+def serve(arena: str) -> None:
+    from arena.management.commands.serve import WEB_SERVER
+    from tests.support.services import free_port, is_listening, wait_for
+
+    port = free_port()
+    command = WEB_SERVER.replace("arena.wsgi", "benchmarks.page_speed:application()").split()
+    server = subprocess.Popen([sys.executable, *command, f"--bind=127.0.0.1:{port}", "--workers=1"])
+    try:
+        wait_for(lambda: is_listening(port), "the server")
+        loads = {name: (f"http://127.0.0.1:{port}{page}", coding) for name, (page, coding) in LOADS.items()}
+        sizes = {name: _size(*load) for name, load in loads.items()}
+        turns = [{name: _rate(*load) for name, load in loads.items()} for _ in range(TURNS)]
+    finally:
+        server.terminate()
+        server.wait()
+    for name in LOADS:
+        rate = statistics.median(turn[name] for turn in turns)
+        shares = sorted(turn[name] / turn["empty view"] for turn in turns)
+        spread = f"{statistics.median(shares):.2f} ({shares[0]:.2f} to {shares[-1]:.2f})"
+        print(f"{name:22}{sizes[name]:>9,} bytes{rate:>8,.0f} a second   {spread} of the empty view")
+
+
+def _size(url: str, coding: str) -> int:
+    with urllib.request.urlopen(urllib.request.Request(url, headers={"Accept-Encoding": coding})) as reply:
+        return len(reply.read())
+
+
+def _rate(url: str, coding: str) -> float:
+    command = ["wrk", "-t1", "-c4", f"-d{SECONDS}s", "-H", f"Accept-Encoding: {coding}", url]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    if "Non-2xx" in report or "Socket errors" in report:
+        raise RuntimeError(report)
+    return float(re.findall(r"Requests/sec:\s+([\d.]+)", report)[0])
+
+
+def render(arena: str) -> None:
+    from django.db import connection
+    from django.test import Client
+    from django.test.utils import CaptureQueriesContext
+
+    from ratings.pages.serving import kept_pages
+
+    client = Client(headers={"Host": "localhost", "Accept-Encoding": "gzip"})
+    for page in PAGES:
+        times = []
+        for _ in range(7):
+            kept_pages.clear()
+            with CaptureQueriesContext(connection) as queries:
+                start = time.perf_counter()
+                assert client.get(page).status_code == 200
+                times.append(time.perf_counter() - start)
+        print(f"{page:40}{1000 * statistics.median(times):>6.0f} ms{len(queries):>4} queries")
+
+
+def main() -> None:
+    steps = {step.__name__: step for step in (fill, serve, render)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("step", choices=steps)
+    parser.add_argument("arena", choices=ARENAS)
+    options = parser.parse_args()
+    database = os.environ.get("BENCHMARK_DATABASE_URL", "")
+    folder = Path(__file__).parent / ".work" / f"pages-{options.arena}{'-postgresql' * bool(database)}"
+    os.environ |= {
+        "ARENA_DATA_DIR": str(folder),
+        "DATABASE_URL": database,
+        "REDIS_URL": "",
+        "DJANGO_SETTINGS_MODULE": "arena.settings",
+    }
+    django.setup()
+    call_command("migrate", verbosity=0)
+    steps[options.step](options.arena)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""Every kind of page, in Chromium: accessible, without errors, and loading nothing from elsewhere."""
+
+from urllib.parse import quote
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from battles.models import Round
+from tests.engine.arenas import simulated
+from tests.support.builders import Person, command, fill_pool
+from tests.support.pages import AWKWARD_NAMES
+from tests.support.rounds import start_round
+from tests.support.simulated_year import fill_year
+
+PUBLIC_PAGES = [
+    "/",
+    "/leaderboard/",
+    "/leaderboard/win-rates/",
+    f"/leaderboard/compare/?a={quote(AWKWARD_NAMES[0])}&b={AWKWARD_NAMES[3]}",
+    "/leaderboard/trust/",
+    "/leaderboard/combine/",
+    "/models/",
+    f"/models/profile/?name={AWKWARD_NAMES[3]}",
+    "/methodology/",
+    "/rounds/",
+    "/downloads/",
+    "/accounts/login/",
+]
+VOTERS_PAGES = ["/account/", "/vote/"]
+ALL_RULES = {"rules": {"target-size": {"enabled": True}}}
+RULES_OF_LOOKS = {
+    "runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]
+}
+LOOKS = [("light", 1280, ALL_RULES), ("dark", 340, RULES_OF_LOOKS)]
+LOGO = """<svg xmlns="http://www.w3.org/2000/svg" width="60" height="20"><style>rect { fill: teal }</style>
+<rect width="60" height="20"/></svg>"""
+
+
+@pytest.fixture
+def arena(live_server, settings, tmp_path):
+    settings.ARENA_MIN_VOTES, settings.ARENA_BOOTSTRAP = 50, 40
+    settings.ARENA_LOGO = tmp_path / "logo.svg"
+    settings.ARENA_LOGO.write_text(LOGO)
+    simulated(1, models=3, battles=60, dimension="clarity").write(tmp_path / "history")
+    command("import_dump", tmp_path / "history")
+    fill_pool(prompts=3)
+    start_round(tmp_path)
+    fill_year(models=6, nights=3, votes=240, names=AWKWARD_NAMES)
+    return live_server.url
+
+
+def faults(page):
+    page.evaluate(Axe().axe_script)
+    for scheme, width, rules in LOOKS:
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 800})
+        where = f"{page.url[:80]} ({scheme}, {width} wide)"
+        options = rules | {"resultTypes": ["violations"]}
+        for found in page.evaluate("async options => (await axe.run(options)).violations", options):
+            if found["impact"] in ("serious", "critical"):
+                yield from (f"{where} {found['id']}: {node['html'][:200]}" for node in found["nodes"])
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            yield f"{where} scrolls sideways"
+
+
+def test_no_page_has_a_serious_finding_an_error_or_an_outside_request(page, arena, settings):
+    problems, requested = [], []
+    page.context.on("request", lambda request: requested.append(request.url))
+    page.on("console", lambda said: said.type == "error" and problems.append(said.text))
+    page.on("pageerror", lambda error: problems.append(str(error)))
+
+    def walk(paths):
+        for path in paths:
+            assert page.goto(arena + path).ok and page.url == arena + path
+            problems.extend(faults(page))
+
+    walk([*PUBLIC_PAGES, f"/rounds/{Round.objects.get(name='spring').token}/"])
+    cookie = Person().client.cookies[settings.SESSION_COOKIE_NAME]
+    page.context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": arena}])
+    walk(VOTERS_PAGES)
+    page.keyboard.press("a")
+    expect(page.locator("#outcome")).to_be_visible()
+    problems.extend(faults(page))
+    assert page.locator(".brand img").evaluate("logo => logo.naturalWidth") == 60
+    assert not problems, "\n".join(problems)
+    assert [url for url in requested if not url.startswith(f"{arena}/")] == []
+
+
+def test_a_reader_without_javascript_can_search_sort_and_compare(chromium, arena):
+    with chromium.new_context(base_url=arena, java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto("/leaderboard/")
+        page.get_by_role("link", name="Model", exact=True).first.click()
+        expect(page.locator("tbody bdi").first).to_have_text("<script>")
+        page.get_by_role("searchbox").fill("a/b")
+        page.keyboard.press("Enter")
+        expect(page.locator("tbody bdi")).to_have_text(["a/b:1.0"])
+        assert "sort=name" in page.url
+        page.get_by_role("link", name="a/b:1.0").click()
+        page.get_by_role("link", name="Compare with another model").click()
+        page.get_by_label("Second model").select_option("=1+1")
+        page.get_by_role("button", name="Apply").click()
+        expect(page.locator(".versus")).to_have_text("a/b:1.0 against =1+1")
