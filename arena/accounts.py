@@ -4,6 +4,8 @@ from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.stages import EmailVerificationStage
+from django.core.exceptions import ImproperlyConfigured
+from django.http import HttpRequest
 
 
 class VerifyKnownAddress(EmailVerificationStage):  # type: ignore[misc]
@@ -13,6 +15,12 @@ class VerifyKnownAddress(EmailVerificationStage):  # type: ignore[misc]
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    def get_client_ip(self, request: HttpRequest) -> str:
+        try:
+            return str(super().get_client_ip(request))
+        except ImproperlyConfigured:  # fewer addresses than proxies: it came in behind the first of them
+            return str(request.META["REMOTE_ADDR"])
+
     def get_login_stages(self) -> list[str]:
         usual = f"{EmailVerificationStage.__module__}.{EmailVerificationStage.__name__}"
         ours = f"{__name__}.{VerifyKnownAddress.__name__}"

@@ -5,4 +5,4 @@ class ArenaConfig(AppConfig):
     name = "arena"
 
     def ready(self) -> None:
-        import arena.checks  # noqa: F401
+        from arena import checks, staff  # noqa: F401  (they register checks and receivers)

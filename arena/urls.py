@@ -1,4 +1,3 @@
-from allauth.account.decorators import secure_admin_login
 from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path, re_path
@@ -6,12 +5,13 @@ from django.views.generic import TemplateView
 
 from arena import views
 from arena.metrics import metrics
+from arena.staff import admin_login
 
 admin.site.site_header = admin.site.site_title = settings.ARENA_NAME
 admin.site.index_title = "Administration"
-# The admin's own sign-in form has no rate limit.
-admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
+admin.site.login = admin_login  # type: ignore[method-assign]
 
+handler400 = "arena.refusals.bad_request"
 _no_mail = TemplateView.as_view(template_name="arena/no_mail.html")
 
 urlpatterns = [

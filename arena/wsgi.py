@@ -1,11 +1,22 @@
 import gc
+from collections.abc import Iterable
+from typing import Any
 
 from django.core.wsgi import get_wsgi_application
 
 import arena.celery  # noqa: F401  (names the settings, and points tasks at the broker)
 
-application = get_wsgi_application()
+_django = get_wsgi_application()
 
 # Most of what a request makes is freed without the collector, whose passes took a tenth of a vote's time.
 gc.freeze()
 gc.set_threshold(20_000)
+
+
+def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+    """Reads every request as UTF-8. Django obeys any other charset, before middleware could stop it."""
+    kind, *parameters = environ.get("CONTENT_TYPE", "").split(";")
+    if parameters:
+        boundary = [each for each in parameters if each.strip().lower().startswith("boundary=")]
+        environ["CONTENT_TYPE"] = ";".join([kind, *boundary[:1]])
+    return _django(environ, start_response)

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from arena.environment import number, text
+from arena.environment import flag, number, text
 from arena.settings.product import ARENA_NAME, ARENA_URL
 
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -22,6 +22,12 @@ ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_ADAPTER = "arena.accounts.AccountAdapter"
 ACCOUNT_RATE_LIMITS = {"signup": f"{number('ARENA_SIGNUPS_PER_HOUR', 30, low=1)}/h/ip"}
 ALLAUTH_TRUSTED_PROXY_COUNT = number("ARENA_TRUSTED_PROXIES", 0, high=10)
+
+ARENA_REQUIRE_SECOND_FACTOR = flag("ARENA_REQUIRE_SECOND_FACTOR")
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_ALLOW_UNVERIFIED_EMAIL = not text("EMAIL_URL")  # without mail, none can be verified
+MFA_TOTP_ISSUER = ARENA_NAME
+MFA_TOTP_TOLERANCE = 1  # half a minute either way, for a phone's clock and slow typing
 
 EMAIL_URL = text("EMAIL_URL")
 EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"

@@ -1,4 +1,4 @@
-"""Hosts, TLS, cookies and the Content-Security-Policy."""
+"""Hosts, TLS, cookies, sizes and the Content-Security-Policy."""
 
 from urllib.parse import urlsplit
 
@@ -21,6 +21,9 @@ SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = flag("ARENA_HSTS_SUBDOMAINS", True)
 if ARENA_DEMO:
     SESSION_COOKIE_NAME = "demo_sessionid"  # cookies ignore ports, and a real arena may share the host
+DATA_UPLOAD_MAX_MEMORY_SIZE = 2_500_000  # the longest prompt, at 12 encoded bytes for each character
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 1000
+DATA_UPLOAD_MAX_NUMBER_FILES = 1
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arena.environment import flag, stored_secret_key, text
-from arena.settings.accounts import OIDC_ISSUER
+from arena.settings.accounts import ARENA_REQUIRE_SECOND_FACTOR, OIDC_ISSUER
 from arena.settings.product import ARENA_DATA_DIR, ARENA_DEMO
 
 DEBUG = flag("ARENA_DEBUG")
@@ -37,6 +37,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
     "allauth.socialaccount",
     "django_htmx",
     "rest_framework",
@@ -46,6 +47,7 @@ if OIDC_ISSUER:
 
 MIDDLEWARE = [
     "arena.probes.probe_middleware",
+    "arena.intake.IntakeMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -59,6 +61,8 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
 ]
+if ARENA_REQUIRE_SECOND_FACTOR:
+    MIDDLEWARE.append("arena.staff.second_factor_middleware")
 if ARENA_DEMO:
     MIDDLEWARE.append("arena.demo.guests.guest_middleware")
 

@@ -70,6 +70,13 @@ def test_only_health_checks_are_served_without_tls(stack):
         assert ask(stack, path, {"Host": "10.1.2.3:8000"}).text == "ok\n"
 
 
+@pytest.mark.parametrize("parameter", ["charset=utf-7", "charset=hex", "c*=nonsense''%41"])
+def test_a_request_cannot_choose_its_charset(stack, parameter):
+    half_a_pair_in_utf_7 = "/accounts/login/?next=/%2B2AA-"
+    reply = ask(stack, half_a_pair_in_utf_7, FROM_THE_PROXY | {"Content-Type": f"a/b; {parameter}"})
+    assert (reply.status, 'value="/+2AA-"' in reply.text) == (200, True)
+
+
 def test_the_queue_ages_while_no_worker_takes_from_it(stack):
     stack.processes["worker"].send_signal(signal.SIGTERM)
     assert stack.processes["worker"].wait(30) == 0

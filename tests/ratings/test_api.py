@@ -224,7 +224,6 @@ def test_an_unchanged_answer_is_not_sent_again(two_nights, client, tmp_path):
         ("get", "v1/rounds/%00/", 404, "no such endpoint"),
         ("get", "v2/boards", 404, "no such endpoint"),
         ("get", "v1/models/?limit=1001", 400, "limit: Ensure this value is less than or equal to 1000."),
-        ("get", "v1/models/?name=%00", 400, "name: Null characters"),
         ("get", "v1/dumps/?since=01/02/2030", 400, "YYYY-MM-DD"),
         ("get", "v1/models/?" + "a=1&" * 1001, 400, "cannot be read"),
         ("post", "v1/models/", 405, "not allowed"),

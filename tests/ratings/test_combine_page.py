@@ -76,7 +76,7 @@ def test_a_bad_weight_keeps_the_form_and_names_the_cause(client):
         response = client.get(URL, {"w.code": typed})
         assert response.status_code == 400
         assert cause in response.text
-        assert f'name="w.code" value="{typed}"' in response.text
+        assert f'name="w.code" value="{typed}"'.replace("\0", "\ufffd") in response.text
     assert "names no dimension" in client.get(URL + "?w.%ff%00=1").text
     assert client.get(URL, {"round": "another\0"}).status_code == 404
 

@@ -1,13 +1,29 @@
+import json
 from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db import models
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from voting.models import QualityPolicy
 from voting.qualification import check_policy, save_policy
 from voting.quality.parameters import read_parameters
+
+
+class StorableJSON(json.JSONDecoder):
+    """Refuses what JSON can spell and a database cannot hold: NUL, half a surrogate pair, NaN."""
+
+    def decode(self, s: str, *args: Any) -> Any:
+        try:
+            value = super().decode(s)
+            written = json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+        except (ValueError, RecursionError) as error:
+            raise json.JSONDecodeError(str(error), s, 0) from None
+        if b"\\u0000" in written:
+            raise json.JSONDecodeError("NUL", s, 0)
+        return value
 
 
 class PolicyForm(forms.ModelForm[QualityPolicy]):
@@ -30,6 +46,7 @@ class PolicyForm(forms.ModelForm[QualityPolicy]):
 @admin.register(QualityPolicy)
 class PolicyAdmin(admin.ModelAdmin[QualityPolicy]):
     form = PolicyForm
+    formfield_overrides = {models.JSONField: {"decoder": StorableJSON}}
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return redirect("admin:voting_qualitypolicy_change", 1)

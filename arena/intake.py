@@ -1,0 +1,67 @@
+"""What every request must pass: limits on its size, and no text that a database would refuse."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.db import DataError
+from django.http import HttpRequest, HttpResponse
+
+from arena.refusals import refuse
+from battles.admin.imports import MAX_UPLOAD_BYTES
+
+REPLACEMENT = "\N{REPLACEMENT CHARACTER}"
+ROOM_FOR_FIELDS = 100_000
+
+
+class IntakeMiddleware:
+    """Django reads broken UTF-8 as U+FFFD, and this does the same for NUL in all but a form's fields.
+
+    Those are left to the form, which refuses a NUL and gives back what was typed.
+    """
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if "\0" in request.path:
+            request.path, request.path_info = _without_nul(request.path), _without_nul(request.path_info)
+        meta = request.META
+        for key, value in meta.items():
+            if type(value) is str and "\0" in value:
+                meta[key] = value.replace("\0", "%00" if key == "QUERY_STRING" else "?")
+        if "%00" in meta.get("QUERY_STRING", ""):
+            meta["QUERY_STRING"] = meta["QUERY_STRING"].replace("%00", "%EF%BF%BD")
+        if "\\000" in meta.get("HTTP_COOKIE", ""):  # a quoted cookie's way to spell it
+            meta["HTTP_COOKIE"] = meta["HTTP_COOKIE"].replace("\\000", "?")
+        if "'" in meta.get("HTTP_ACCEPT", ""):  # name*=charset''value, and Django fails on a false charset
+            del meta["HTTP_ACCEPT"]
+        return self.get_response(request)
+
+    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
+        """Runs before the CSRF check, which is the first to read the body."""
+        declared = str(request.META.get("CONTENT_LENGTH") or 0)
+        if not (declared.isascii() and declared.isdigit() and len(declared) < 20):
+            return refuse(request, 400, "The request does not say how long it is.")
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if int(declared) <= limit:
+            return None
+        if request.content_type == "multipart/form-data" and request.user.is_staff:
+            if int(declared) <= MAX_UPLOAD_BYTES + ROOM_FOR_FIELDS:
+                return None
+            limit = MAX_UPLOAD_BYTES
+        return refuse(request, 413, f"That is too large. The limit is {limit / 10**6:g} MB.")
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        """For a field that reaches the database without passing a form, as the admin's ticked rows do."""
+        if isinstance(error, DataError | ValueError) and _has_nul_in_form(request):
+            return refuse(request, 400, "A field contains a NUL character.")
+        return None
+
+
+def _without_nul(text: str) -> str:
+    return text.replace("\0", REPLACEMENT)
+
+
+def _has_nul_in_form(request: HttpRequest) -> bool:
+    return any("\0" in text for name, values in request.POST.lists() for text in (name, *values))

@@ -1,0 +1,105 @@
+"""An arena with one of everything, so that every route has something to show or to keep back."""
+
+import re
+from contextlib import contextmanager
+
+from allauth.account.models import EmailAddress
+from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
+from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
+from django.contrib.auth.models import Group, User
+from django.db import transaction
+from django.test import Client
+
+from battles import models as battles
+from battles.media import media_output, store_media
+from dumps.models import Dump
+from tests.support.builders import MODELS, Person, add_output, add_prompt, command, fill_pool, write_history
+from tests.support.media import picture
+from tests.support.rounds import start_round
+from voting import models as voting
+from voting.roles import CURATORS
+
+ROLES = ("visitor", "voter", "curator", "admin")
+
+
+class Furnished:
+    """`names` fills the placeholders of a path. The showings and the question are the voter's."""
+
+    def __init__(self, folder):
+        self.people = {role: Person(role) for role in ROLES[1:]}
+        User.objects.filter(username="admin").update(is_staff=True, is_superuser=True)
+        User.objects.filter(username="curator").update(is_staff=True)
+        self.people["curator"].user.groups.add(Group.objects.get(name=CURATORS))
+        self.names = {"model": MODELS[0], "rival": MODELS[1]}
+        self._publish(folder)
+        self._show_pictures()
+        self._ask()
+        self._fill_the_other_tables()
+
+    def _publish(self, folder):
+        fill_pool(prompts=4)
+        voter = self.people["voter"]
+        voter.vote(times=2)
+        start_round(folder)
+        command("import_dump", write_history(folder / "history", [(*MODELS[:2], "tie")]))
+        command("publish")
+        round_ = battles.Round.objects.get(name="spring")
+        self.names |= {"dump": Dump.objects.get().name, "round": round_.token, "round_pk": round_.pk}
+
+    def _show_pictures(self):
+        battles.Category.objects.create(name="pictures", modality="image")
+        attachment = store_media(picture(), "image", for_prompt=True).as_json()
+        prompt = add_prompt("A square", "pictures", "pictures", attachment=attachment)
+        for model, colour in zip(battles.Contestant.objects.all(), ("red", "blue"), strict=True):
+            media_output(prompt, model, picture(colour)).save()
+        showing = self._showing(prompt)
+        showing.reports.create(kind="leak")
+        self.names |= {"showing": showing.token, "picture_pk": prompt.pk}
+
+    def _ask(self):
+        voter = self.people["voter"]
+        prompt = add_prompt("My own", origin="ad_hoc", prompt_set="own", author=voter.user)
+        for model in MODELS[:2]:
+            add_output(prompt, model, f"Said by number {MODELS.index(model)}")
+        showing = self._showing(prompt, ad_hoc=True)
+        question = voter.voter.questions.create(prompt=prompt, showing=showing, state="ready")
+        voter.client.post(f"/vote/{showing.token}/", {"choice": "left"})
+        self.names |= {"question": question.token, "judged": showing.token}
+
+    def _showing(self, prompt, **fields):
+        a, b = prompt.outputs.order_by("pk")
+        battle = battles.Battle.objects.create(prompt=prompt, output_a=a, output_b=b)
+        voter = self.people["voter"].voter
+        return voter.showings.create(battle=battle, prompt=prompt, left="model_a", **fields)
+
+    def _fill_the_other_tables(self):
+        prompt, settings = add_prompt("Unjudged", status="submitted"), battles.GenerationSettings.default()
+        model = battles.Contestant.objects.create(name="newcomer")
+        battles.Tag.objects.create(name="tag")
+        battles.Endpoint.objects.create(name="endpoint", base_url="http://127.0.0.1:1/v1")
+        battles.GenerationJob.objects.create(settings=settings)
+        battles.GenerationFailure.objects.create(prompt=prompt, contestant=model, settings=settings)
+        battles.Translation.objects.create(prompt=prompt, language="de", turns=["Frage"])
+        battles.Round.objects.create(name="draft")
+        voting.GoldTask.objects.create(battle=battles.Battle.objects.first(), answer="tie", active=False)
+        voting.Ruling.objects.create(token=self.people["voter"].voter.token, kind="trusted", reason="Known")
+        voting.QualityPolicy.current().save()
+        self.names["invitation"] = voting.Invitation.objects.create(name="team").token
+        user = User.objects.create_user("bystander")
+        TOTP.activate(user, generate_totp_secret())
+        EmailAddress.objects.create(user=user, email="bystander@example.org")
+        SocialApp.objects.create(provider="none", name="app")
+        SocialToken.objects.create(account=SocialAccount.objects.create(user=user, provider="none", uid="1"))
+
+    def path(self, template, **names):
+        return re.sub(r"\{(\w+)\}", lambda name: str((self.names | names)[name[1]]), template)
+
+    @contextmanager
+    def client(self, role, **options):
+        """Whatever it does is undone."""
+        client = Client(raise_request_exception=False, **options)
+        if role != "visitor":
+            client.cookies.load(self.people[role].client.cookies.output(attrs=[], header="", sep=";"))
+        with transaction.atomic():
+            yield client
+            transaction.set_rollback(True)
