@@ -27,6 +27,7 @@ def arena_on(database: str) -> Iterator[None]:
     with Postgres() if own_server else nullcontext() as server:
         if server:
             os.environ["BENCHMARK_DATABASE_URL"] = server.url
+        os.environ["ARENA_VOTES_PER_HOUR"] = "100000000"
         start_django()
         yield
 

@@ -22,7 +22,6 @@ def served() -> Iterator[int]:
         "DJANGO_SETTINGS_MODULE": "benchmarks.baseline.settings",
         "PYTHONPATH": str(Path(__file__).resolve().parents[1]),
         "REDIS_URL": f"redis://127.0.0.1:{free_port()}/0",
-        "ARENA_VOTES_PER_HOUR": "100000000",
     }
     command = [ARENA, "serve", "--port", str(port)]
     with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL) as server:

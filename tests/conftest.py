@@ -25,6 +25,18 @@ def _fail_skips_in_ci(report):
     return report
 
 
+def pytest_collection_modifyitems(config, items):
+    """On PostgreSQL, leave out the tests that never touch the suite's database. They would run the same."""
+    if os.environ.get("TEST_DATABASE") == "postgresql":
+        others = {
+            item
+            for item in items
+            if not item.get_closest_marker("django_db") and "django_db_setup" not in item.fixturenames
+        }
+        config.hook.pytest_deselected(items=list(others))
+        items[:] = [item for item in items if item not in others]
+
+
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     database = django_settings.DATABASES["default"]
