@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import secrets
 import shutil
 import tempfile
 
@@ -19,6 +20,7 @@ def start_django() -> None:
         "ARENA_DATA_DIR": folder,
         "DATABASE_URL": os.environ.get("BENCHMARK_DATABASE_URL", ""),
         "REDIS_URL": "",
+        "ARENA_SECRET_KEY": secrets.token_hex(32),
         "DJANGO_SETTINGS_MODULE": "arena.settings",
     }
     django.setup()
