@@ -24,7 +24,11 @@ from django.core.management import call_command
 from django.http import HttpResponse
 from django.urls import include, path
 
-ARENAS = {"year": {"nights": 365, "votes": 60_000}, "votes": {"nights": 1, "votes": 300_000}}
+ARENAS = {
+    "night": {"nights": 1, "votes": 60_000},
+    "busy": {"nights": 1, "votes": 300_000},
+    "year": {"nights": 365, "votes": 60_000},
+}
 PAGES = (
     "/",
     "/leaderboard/",

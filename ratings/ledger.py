@@ -49,7 +49,7 @@ def public_models() -> QuerySet[Contestant]:
 def ledger(name: str | None = None) -> list[LedgerEntry]:
     """Every model that ever entered, by name, or only the one named. Two queries."""
     contestants = public_models()
-    records = ModelRecord.objects.filter(snapshot=Snapshot.objects.values("pk")[:1])
+    records = ModelRecord.objects.filter(snapshot=Snapshot.objects.values("dump")[:1])
     if name is not None:
         contestants, records = contestants.filter(name=name), records.filter(model=name)
     counts = {row[0]: row[1:] for row in records.values_list("model", "battles", "votes")}

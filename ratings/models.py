@@ -22,7 +22,8 @@ class Snapshot(models.Model):
 class ModelRecord(models.Model):
     """What one snapshot says about one model. `ratings.history` writes and reads it."""
 
-    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="records")
+    # By its dump: to find that in a snapshot's row, SQLite would read through the whole leaderboard.
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, to_field="dump", related_name="records")
     model = models.CharField(max_length=MAX_NAME_LENGTH)
     battles = models.PositiveBigIntegerField()
     votes = models.PositiveBigIntegerField()

@@ -29,6 +29,7 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="records",
                         to="ratings.snapshot",
+                        to_field="dump",
                     ),
                 ),
             ],

@@ -25,6 +25,7 @@ PUBLIC_PAGES = [
     "/methodology/",
     "/rounds/",
     "/downloads/",
+    "/api/v1/docs/",
     "/accounts/login/",
 ]
 VOTERS_PAGES = ["/account/", "/vote/"]

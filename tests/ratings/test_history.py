@@ -1,5 +1,7 @@
 import pytest
+from django.utils import timezone
 
+from dumps.models import Dump
 from ratings import snapshots
 from ratings.history import model_history
 from ratings.ledger import PublicCategory, ledger, public_categories
@@ -7,7 +9,10 @@ from ratings.models import Snapshot
 from tests.support.builders import dumped
 from tests.support.simulated_year import CATEGORIES, fill_year
 
-pytestmark = pytest.mark.django_db
+
+@pytest.fixture(autouse=True)
+def _dumps_and_snapshots_with_different_ids(db):
+    Dump.objects.create(name="1998-01-01", cutoff=timezone.now()).delete()
 
 
 def test_history_repeats_every_snapshot_in_one_query(django_assert_num_queries):
