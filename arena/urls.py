@@ -15,6 +15,7 @@ handler400 = "arena.refusals.bad_request"
 _no_mail = TemplateView.as_view(template_name="arena/no_mail.html")
 
 urlpatterns = [
+    path("api/", include("ratings.api.urls")),
     path("", include("voting.urls")),
     path("", include("voting.media")),
     path("", include("dumps.urls")),
@@ -22,7 +23,6 @@ urlpatterns = [
     path("", include("ratings.protocols")),
     path("metrics", metrics, name="metrics"),
     path("logo", views.logo, name="logo"),
-    path("", include("ratings.api.urls")),
     path("setup/<str:token>/", views.create_first_admin, name="first_admin"),
     path("account/", include("voting.account.urls")),
     *([] if settings.EMAIL_URL else [re_path(r"^accounts/(?:password/reset|email)/$", _no_mail)]),

@@ -26,4 +26,8 @@ def insert(request):
     return HttpResponse("ok")
 
 
-urlpatterns = [path("baseline/insert/", insert), *arena_patterns]
+def empty(request):
+    return HttpResponse("ok")
+
+
+urlpatterns = [path("baseline/insert/", insert), path("baseline/empty/", empty), *arena_patterns]

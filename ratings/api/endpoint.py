@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any, Generic, Self, TypeVar
 
 from django.core.exceptions import SuspiciousOperation
@@ -69,8 +70,12 @@ class Call:
     request: HttpRequest
     query: dict[str, Any]
 
+    @cached_property
+    def _site(self) -> str:
+        return site_address(self.request)
+
     def url(self, route: str, *arguments: str) -> str:
-        return site_address(self.request) + reverse(route, args=arguments)
+        return self._site + _path(route, *arguments)
 
     def matches(self, **values: object) -> bool:
         """Whether each parameter of these names is absent, or has that value."""
@@ -90,7 +95,13 @@ class Call:
     def _page_url(self, offset: int) -> str:
         query = self.request.GET.copy()
         query["offset"] = str(offset)
-        return f"{site_address(self.request)}{self.request.path}?{query.urlencode()}"
+        return f"{self._site}{self.request.path}?{query.urlencode()}"
+
+
+@lru_cache(maxsize=8192)
+def _path(route: str, *arguments: str) -> str:
+    """A page of results holds hundreds of links."""
+    return reverse(route, args=arguments)
 
 
 class Endpoint(APIView):

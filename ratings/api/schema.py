@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, cast
 
 from django.conf import settings
-from django.urls import get_resolver
+from django.urls import include, path
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
@@ -58,8 +58,16 @@ class EndpointSchema(AutoSchema):
         return {
             "200": OpenApiResponse(answer, "The answer, with an ETag."),
             "304": OpenApiResponse(None, "It has not changed since the ETag in If-None-Match."),
+            "414": OpenApiResponse(None, "The web server refused an address of more than 4 kB."),
             **{status: OpenApiResponse(error, meaning) for status, meaning in ERRORS.items()},
         }
+
+    def get_operation(self, *args: Any, **kwargs: Any) -> Any:
+        operation = super().get_operation(*args, **kwargs)
+        for parameter in (operation or {}).get("parameters", ()):
+            if parameter["in"] == "query":
+                parameter["allowEmptyValue"] = True
+        return operation
 
     def _is_list_view(self, serializer: Any = None) -> bool:
         return False  # a page describes itself
@@ -72,9 +80,9 @@ class Schema(Endpoint):
 
 @cache
 def openapi() -> dict[str, Any]:
-    patterns = get_resolver("ratings.api.urls").url_patterns
-    document: dict[str, Any] = SchemaGenerator(patterns=patterns).get_schema(public=True)  # type: ignore[no-untyped-call]
-    views = [getattr(pattern.callback, "cls", None) for pattern in patterns]
+    routes = path("api/", include("ratings.api.urls"))
+    document: dict[str, Any] = SchemaGenerator(patterns=[routes]).get_schema(public=True)  # type: ignore[no-untyped-call]
+    views = [getattr(pattern.callback, "cls", None) for pattern in routes.url_patterns]
     _, components = _described(
         [Error, *(view.returns for view in views if view and hasattr(view, "returns"))]
     )

@@ -30,10 +30,10 @@ _ROUTES = {
 
 urlpatterns = [
     *(
-        re_path(f"^api/v1/{route}$", view.as_view(), name=f"api_{name}")
+        re_path(f"^v1/{route}$", view.as_view(), name=f"api_{name}")
         for name, (route, view) in _ROUTES.items()
     ),
-    path("api/v1/docs/", viewer.viewer, name="api_docs"),
+    path("v1/docs/", viewer.viewer, name="api_docs"),
     # Without a final slash, Django first redirects to the address with one.
-    re_path(r"^api/(?:[\s\S]*/)?$", index.Unknown.as_view(), name="api_unknown"),
+    re_path(r"^(?:[\s\S]*/)?$", index.Unknown.as_view(), name="api_unknown"),
 ]
