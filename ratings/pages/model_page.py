@@ -73,7 +73,8 @@ def model_page(request: HttpRequest) -> HttpResponse:
     if shown and boards:
         if (rated := rated_on(shown.board, name)) is None:
             raise AddressError("That model is not rated on that board.")
-        context |= _on_board(shown, rated) | {"profiles": _profiles(shown, boards, name)}
+        context |= _on_board(shown, rated)
+        context["profiles"] = _profiles(shown, boards, name) if len(boards) > 1 else []
     return render(request, "ratings/model.html", context)
 
 

@@ -12,6 +12,7 @@ from ratings.pages.addresses import asked_board
 from ratings.pages.navigation import render_board, render_no_board
 from ratings.pages.serving import public_page
 from ratings.snapshots import key_of
+from ratings.tables import points, signed
 
 # Where a finding gets its mark. These only choose words: the figures are always printed.
 FRAGILE_SHARE_OF_VOTES = 0.01
@@ -117,10 +118,8 @@ def _sides(audit: BoardAudit) -> Finding:
     if bias is None:
         return Finding(question, "Cannot be told", "The votes do not say which answer was on the left.", None)
     worth = bias.points
-    detail = (
-        f"Given the models' strengths, the left side is worth {worth.value:+.0f} points "
-        f"({worth.lower:+.0f} to {worth.upper:+.0f})."
-    ).replace("-", "−")
+    value, lower, upper = (signed(points(each)) for each in (worth.value, worth.lower, worth.upper))
+    detail = f"Given the models' strengths, the left side is worth {value} points ({lower} to {upper})."
     if bias.share:
         detail = f"The left answer won {bias.share.value:.1%} of decided votes. {detail}"
     if worth.lower > 0 or worth.upper < 0:
