@@ -51,12 +51,12 @@ class JobStatus:
 
     @property
     def is_failing(self) -> bool:
-        """Until a later run has done the work, or found none left to do."""
+        """Until a later run has done the work, or the schedule has found none left of its own."""
         if not (error := self.last_error) or not error.ended_at:
             return False
         since = [run.outcome for run in self.runs if run.started_at >= error.ended_at]
         # A sweep is idle, too, when it finds that a second try is under way.
-        return Outcome.DONE not in since and since[-1:] != [Outcome.IDLE]
+        return Outcome.DONE not in since and (error.by_hand or since[-1:] != [Outcome.IDLE])
 
 
 def job_statuses() -> list[JobStatus]:

@@ -75,7 +75,8 @@ LOCALE_PATHS = [_PACKAGE.parent / "voting" / "locale"]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_ASSETS / "templates"],
+        # In a wheel they are this app's own. Listed twice, one that extends its namesake would extend itself.
+        "DIRS": [] if _ASSETS == _PACKAGE else [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [

@@ -33,6 +33,13 @@ def test_staff_without_a_second_factor_are_sent_to_set_one_up(required, admin_cl
     assert Person().client.get("/vote/").status_code == 200
 
 
+def test_staff_who_have_no_password_can_set_one_and_then_a_second_factor(required, client):
+    client.force_login(User.objects.create_user("federated", is_staff=True))
+    client.post("/accounts/password/set/", {"password1": "a long phrase", "password2": "a long phrase"})
+    client.post("/accounts/reauthenticate/", {"password": "a long phrase"})
+    assert "Scan this code" in client.get("/admin/", follow=True).text
+
+
 def test_a_session_from_before_the_second_factor_must_give_a_code(required, admin_user, client):
     sign_in(client)
     code = add_second_factor(admin_user)

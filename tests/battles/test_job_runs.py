@@ -84,6 +84,13 @@ def test_a_sweep_during_a_second_try_does_not_hide_the_failure():
     assert not publishing().is_failing
 
 
+def test_a_failure_by_hand_stands_although_the_schedule_has_nothing_due():
+    with pytest.raises(ZeroDivisionError), recorded_run(Job.PUBLISH, by_hand=True):
+        raise ZeroDivisionError
+    sweep_that_finds_nothing()
+    assert publishing().is_failing
+
+
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_run_whose_process_was_killed_is_shown_as_killed(admin_client):
     connection.close()

@@ -41,6 +41,8 @@ def test_the_whole_loop_works_when_installed_with_pip(origin, clone, shared_data
     run(pip, "install", "--quiet", "--no-compile", requirement)
     site = Site(tmp_path, programs=pip.parent)
     loop.load_mt_bench(site, shared_data)
+    admin_page = "import django.template.loader as t; print(t.render_to_string('admin/base_site.html'))"
+    assert site.python(admin_page).count("css/admin.css") == 1
     with site.serving():
         loop.new_account_votes_and_reaches_the_leaderboard(site, page)
         loop.llmfao_matches_the_published_strengths(site, shared_data)
