@@ -60,6 +60,10 @@ def test_every_service_passes_its_health_check(stack):
         wait_for(lambda name=name: stack.is_healthy(name), name)
 
 
+def test_djangos_deployment_check_is_clean(stack):
+    assert "no issues (0 silenced)" in stack.site.arena("check", "--deploy", "--fail-level", "WARNING")
+
+
 def test_only_health_checks_are_served_without_tls(stack):
     plain = ask(stack, "/vote/", FROM_THE_PROXY | {"X-Forwarded-Proto": "http"})
     assert (plain.status, plain.headers["Location"]) == (301, "https://arena.example.org/vote/")
