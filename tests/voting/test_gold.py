@@ -4,8 +4,9 @@ import re
 import pytest
 from django.core.management import CommandError
 
-from battles.models import Contestant
+from battles.models import Category, Contestant
 from tests.support.builders import MODELS, Person, command, download, dumped, fill_pool, write_jsonl
+from tests.support.rounds import start_round
 from voting.models import GoldTask, QualityPolicy, Showing, Vote, Voter
 
 pytestmark = pytest.mark.django_db
@@ -173,3 +174,40 @@ def test_skipping_the_tasks_qualifies_no_one(admin_client, tmp_path):
     person.vote("skip", times=3)
     take_test(person, 0, tasks=8)
     assert last_stamp(person) == "not_qualified"
+
+
+def test_a_missing_output_column_is_never_filled_from_the_prompt(tmp_path):
+    fill_pool()
+    row = {"turn_1": "Question", "output_a": "reply", "ouptut_b": "another", "answer": "a"}
+    with pytest.raises(CommandError, match="no second column"):
+        command("import_gold", write_jsonl(tmp_path / "gold.jsonl", [row]))
+
+
+def test_a_flagged_task_is_not_served(tmp_path):
+    fill_pool()
+    add_gold(tmp_path, 1)
+    QualityPolicy(pk=1, gold_rate=1).save()
+    assert "Question 100" in Person("first").look().text
+    GoldTask.objects.update(flagged=True)
+    assert "Question 0" in Person("second").look().text
+
+
+@pytest.mark.parametrize(("modality", "question"), [("text", "Question 100"), ("image", "Question 0")])
+def test_a_round_mixes_in_only_gold_of_its_own_modality(tmp_path, modality, question):
+    fill_pool()
+    add_gold(tmp_path, 1)
+    path = start_round(tmp_path, dimensions=(), overall_set="main")
+    Category.objects.filter(name="general").update(modality=modality)
+    QualityPolicy(pk=1, gold_rate=1).save()
+    assert question in Person().look(path).text
+
+
+def test_a_gold_task_is_translated_from_its_page(tmp_path, admin_client):
+    fill_pool()
+    add_gold(tmp_path, 1)
+    task = GoldTask.objects.get()
+    page = admin_client.get(f"/admin/voting/goldtask/{task.pk}/change/").text
+    address, prompt = re.search(r'href="([^"]+prompt=(\d+))">Add one', page).groups()
+    admin_client.post(address, {"prompt": prompt, "language": "de", "turns": "Eine Frage"})
+    QualityPolicy(pk=1, gold_rate=1).save()
+    assert "Eine Frage" in Person().look(headers={"Accept-Language": "de"}).text

@@ -4,7 +4,8 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Count, F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern, path
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
 
 from battles.admin.tasks import task_page
 from battles.admin.turns import TurnsField, show_content
@@ -54,11 +55,11 @@ class CopyForm(forms.Form):
 
 @admin.register(GoldTask)
 class GoldTaskAdmin(admin.ModelAdmin[GoldTask]):
-    list_display = ["__str__", "prompt", "record", "active", "flagged"]
+    list_display = ["prompt_text", "criterion", "record", "state"]
     list_filter = ["flagged", "active"]
-    list_select_related = ["battle__prompt"]
-    fields = ["question", "first_output", "second_output", "answer", "active", "flagged"]
-    readonly_fields = ["question", "first_output", "second_output"]
+    list_select_related = ["battle__prompt", "battle__dimension"]
+    fields = ["question", "first_output", "second_output", "translations", "answer", "active", "flagged"]
+    readonly_fields = ["question", "first_output", "second_output", "translations"]
     ordering = ["-flagged", "id"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[GoldTask]:
@@ -82,8 +83,24 @@ class GoldTaskAdmin(admin.ModelAdmin[GoldTask]):
         return task_page(request, "Copy unanimous battles", "voting.add_goldtask", CopyForm, CopyForm.run)
 
     @admin.display(description="Prompt")
-    def prompt(self, task: GoldTask) -> str:
+    def prompt_text(self, task: GoldTask) -> str:
         return str(task.battle.prompt)
+
+    @admin.display(description="Dimension")
+    def criterion(self, task: GoldTask) -> str:
+        return str(task.battle.dimension or "Overall preference")
+
+    @admin.display(description="State")
+    def state(self, task: GoldTask) -> str:
+        return "Flagged" if task.flagged else "Active" if task.active else "Off"
+
+    @admin.display(description="Translations")
+    def translations(self, task: GoldTask) -> str:
+        """The form for translations offers only curated prompts, so the link brings this one along."""
+        prompt = task.battle.prompt
+        languages = ", ".join(prompt.translations.order_by("language").values_list("language", flat=True))
+        address = reverse("admin:battles_translation_add", query={"prompt": prompt.pk})
+        return format_html('{} · <a href="{}">Add one</a>', languages or "None", address)
 
     @admin.display(description="Right answers")
     def record(self, task: Any) -> str:

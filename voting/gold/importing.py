@@ -34,6 +34,9 @@ def import_gold(
     report = Report()
     for cells in read_cells(path, columns.values()):
         report.read += 1
+        for role in ("first", "second", "answer"):  # the columns turn_1 and so on are the prompt's alone
+            if cells.key_of(columns[role]) is None:
+                raise cells.missing(columns[role])
         texts = GoldTexts(
             prompt=cells.turns(columns["text"]),
             outputs=(cells.turns(columns["first"]), cells.turns(columns["second"])),
@@ -53,8 +56,6 @@ def import_gold(
 
 
 def _answer(cells: Cells, column: Column) -> GoldTask.Answer:
-    if cells.key_of(column) is None:
-        raise cells.missing(column)
     given = cells.name(column)
     if column_key(given) not in ANSWERS:
         raise cells.error(f"the answer is {quoted(given)}; it must be one of {', '.join(ANSWERS)}")

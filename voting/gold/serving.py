@@ -10,13 +10,17 @@ from voting.models import GoldTask, Voter
 
 
 def servable_tasks(round_: Round | None, *, qualifying: bool) -> QuerySet[GoldTask]:
-    """A check among other battles must put one of their questions, or it would stand out."""
+    """A check among other battles must share their question and modality, or it would stand out."""
     overall = Q(battle__dimension=None)
     if round_ is None:
         asks = overall
     else:
         asks = Q(battle__dimension__in=round_.dimensions.all())
-        asks |= overall if qualifying or round_.overall_set_id else Q()
+        if qualifying:
+            asks |= overall
+        elif round_.overall_set_id:
+            one = Prompt.objects.filter(prompt_set=round_.overall_set_id, status=Prompt.Status.APPROVED)
+            asks |= overall & Q(battle__prompt__category__modality=one.values("category__modality")[:1])
     return GoldTask.objects.filter(
         asks,
         Exists(playable_outputs().filter(pk=OuterRef("battle__output_a"))),
