@@ -11,9 +11,12 @@ from ratings.publishing import site_parameters
 
 
 def interim_boards(round_: Round) -> list[Board]:
+    """One for each dimension and one for overall preference, whose categories wait for the close."""
     from humaneval_ratings.compute import compute_leaderboard  # other pages never need NumPy
 
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         export_round(folder, round_)
-        return compute_leaderboard(folder / BATTLES_FILE, folder / VOTES_FILE, site_parameters()).boards
+        boards = compute_leaderboard(folder / BATTLES_FILE, folder / VOTES_FILE, site_parameters()).boards
+    pooled = any(board.category is None for board in boards if not board.dimension)
+    return [board for board in boards if board.dimension or not (pooled and board.category)]

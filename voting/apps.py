@@ -6,6 +6,6 @@ class VotingConfig(AppConfig):
     name = "voting"
 
     def ready(self) -> None:
-        from voting.roles import create_curator_role
+        from voting.roles import create_roles
 
-        post_migrate.connect(create_curator_role)
+        post_migrate.connect(create_roles)

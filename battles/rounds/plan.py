@@ -61,8 +61,8 @@ class Plan:
 
     @property
     def battles(self) -> int:
-        expected = (len(part.draws) or math.ceil(part.target * len(self.models) / 2) for part in self.parts)
-        return sum(expected)
+        """What the target needs, even where the pool cannot give it."""
+        return sum(max(len(part.draws), math.ceil(part.target * len(self.models) / 2)) for part in self.parts)
 
     @property
     def votes(self) -> int:
@@ -151,7 +151,7 @@ def _fill(plan: Plan, part: Part) -> None:
         plan.blockers.append(f"{part.name}: outputs with {how} are missing for {whose}.")
         return
     if withheld := sum(not answer.ready for answer in part.answers.values()):
-        plan.remarks.append(f"{part.name}: outputs that are held or out of play, and left out: {withheld:,}.")
+        plan.remarks.append(f"{part.name}: held or withdrawn outputs left out: {withheld:,}.")
     seed = f"{plan.round.seed}:{part.name}"
     part.draws = sample_battles(plan.models, part.prompts, part.target, seed, part.is_playable)
     played = Counter(model for draw in part.draws for model in draw[1:])

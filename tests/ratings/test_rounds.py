@@ -2,7 +2,7 @@ import hashlib
 import json
 
 import pytest
-from django.contrib.auth.models import Permission, User
+from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
@@ -33,6 +33,8 @@ def test_the_plan_gives_the_work_and_the_precision(tmp_path):
         "Nothing blocks it.",
     ]
     assert "Fewest voters: 15" in command("round", "create", write_round(tmp_path, reveal="Vote", **fields))
+    beyond_the_pool = fields | {"battles_per_model": 1000}
+    assert "Battles: 2,000\n" in command("round", "create", write_round(tmp_path, **beyond_the_pool))
 
 
 @pytest.mark.parametrize(
@@ -148,7 +150,7 @@ def test_organisers_run_a_round_in_the_admin_and_other_staff_see_nothing(client)
     fill_pool()
     organiser, other = (User.objects.create_user(name, is_staff=True) for name in ("organiser", "other"))
     for user in (organiser, other):
-        user.user_permissions.set(Permission.objects.filter(content_type__model="round"))
+        user.groups.add(Group.objects.get(name="Organisers"))
     client.force_login(organiser)
     form = {"name": "spring", "contestants": Contestant.objects.values_list("pk", flat=True), "seed": 1}
     form |= {"overall_set": PromptSet.objects.get().pk, "battles_per_model": 1, "votes_per_battle": 3}
@@ -160,6 +162,7 @@ def test_organisers_run_a_round_in_the_admin_and_other_staff_see_nothing(client)
         Person(f"voter-{number}").vote("tie", path=f"/vote/round/{Round.objects.get().token}/")
     page = client.get(run + "?ratings").text
     assert "<dd>2 of 3</dd>" in page and "<dd>100%</dd>" in page and "<td>1000</td>" in page
+    assert client.get("/admin/voting/invitation/add/").status_code == 200
     client.post(run, {"step": "close", "sure": "on"})
     publish_nightly()
     assert len(dumped("votes.jsonl")) == 2

@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -8,7 +9,8 @@ from django.utils import timezone
 from battles.models import Battle, Round
 from tests.support.builders import MODELS, Person, command, download, dumped, fill_pool
 from tests.support.rounds import start_round
-from voting.models import Showing, Vote
+from voting.models import Ruling, Showing, Vote
+from voting.quality.standing import rule
 from voting.rounds.closing import settle_places
 from voting.tasks import expire_showings
 
@@ -151,3 +153,34 @@ def test_a_vote_after_the_close_does_not_count_and_the_shortfall_is_recorded(tmp
     assert (stamps(), places()) == (["eligible", "round_closed"], ["counted", ""])
     closing = json.loads(download(f"closing-{Round.objects.get().token}.json"))
     assert (closing["complete"], closing["votes_counted"], len(closing["shortfall"])) == (0, 1, 2)
+
+
+def test_a_closed_round_keeps_its_weights_whatever_is_learnt_later(tmp_path, admin_user):
+    fill_pool()
+    path = start_round(tmp_path)
+    hasty, trusted = people(2)
+    for person in (hasty, trusted):
+        person.vote(path=path)
+    rule([trusted.voter.token], Ruling.Kind.TRUSTED, "Known", admin_user)
+    command("round", "close", "spring")
+    at_the_close = dumped("votes.jsonl")
+    assert sorted(vote["weight"] for vote in at_the_close) == [0.5, 1]
+    rule([hasty.voter.token, trusted.voter.token], Ruling.Kind.EXCLUDED, "Too late", admin_user)
+    command("publish")
+    assert dumped("votes.jsonl") == at_the_close
+
+
+def test_an_excluded_voter_sees_the_same_pages_and_takes_no_place(tmp_path, admin_user):
+    fill_pool(prompts=2)
+    path = start_round(tmp_path, battles_per_model=2, reveal="vote")
+    honest, excluded = people(2)
+    rule([excluded.voter.token], Ruling.Kind.EXCLUDED, "A script", admin_user)
+    seen = []
+    for person in (honest, excluded):
+        page = person.look(path)
+        texts = [page.text, person.answer(page, "tie").text]
+        texts += [person.client.get(address).text for address in ("/account/", "/account/data.json")]
+        varying = r"reply \d-\d|Question \d|\w{24,64}|voter-\d|\d{4}-\S+|\d\.\d+|" + "|".join(MODELS)
+        seen.append([re.sub(varying, "", text) for text in texts])
+    assert seen[0] == seen[1]
+    assert places() == ["counted", "vacated"]
