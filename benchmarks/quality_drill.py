@@ -95,7 +95,7 @@ def crowds(seeds: range, data: Path) -> Table:
 
 
 def speed(seeds: range, data: Path) -> Table:
-    yield "Votes", "Voters", "Weighing, s", "Of which CPU, s", "Writing and rating the same votes, s"
+    yield "Votes", "Voters", "Weighing, s", "CPU time, s", "Writing and rating the same votes, s"
     for voters in (2500, 5000, 10_000, 20_000):
         random = np.random.default_rng(seeds[0])
         ballots = honest_voters(random, World.draw(random, 100, 5000, boards=8), np.full(voters, 50))

@@ -1,12 +1,14 @@
 """Opening a round of 1,500 simulated prompts, 20 models and 10,000 battles per model.
 
+python -m benchmarks.round_opening
+
 The baseline is the time that Django takes to insert the same number of rows into the same table.
 """
 
 import time
 from collections import Counter
 
-from scratch_arena import fill_pool, start_django
+from benchmarks.scratch_arena import fill_pool, start_django
 
 
 def main() -> None:
