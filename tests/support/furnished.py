@@ -27,10 +27,14 @@ class Furnished:
 
     def __init__(self, folder):
         self.people = {role: Person(role) for role in ROLES[1:]}
-        User.objects.filter(username="admin").update(is_staff=True, is_superuser=True)
-        User.objects.filter(username="curator").update(is_staff=True)
+        for role, person in self.people.items():
+            person.user.is_staff, person.user.is_superuser = role != "voter", role == "admin"
+            person.user.set_password("password")
+            person.user.save()
+            person.client.force_login(person.user)
         self.people["curator"].user.groups.add(Group.objects.get(name=CURATORS))
-        self.names = {"model": MODELS[0], "rival": MODELS[1]}
+        self.names = {"model": MODELS[0], "user_pk": self.people["voter"].user.pk}
+        self._client = Client(raise_request_exception=False)  # each new one would list the static files
         self._publish(folder)
         self._show_pictures()
         self._ask()
@@ -45,6 +49,7 @@ class Furnished:
         command("publish")
         round_ = battles.Round.objects.get(name="spring")
         self.names |= {"dump": Dump.objects.get().name, "round": round_.token, "round_pk": round_.pk}
+        self.names["board"] = Client().get("/api/v1/boards/").json()["results"][0]["id"]
 
     def _show_pictures(self):
         battles.Category.objects.create(name="pictures", modality="image")
@@ -95,9 +100,11 @@ class Furnished:
         return re.sub(r"\{(\w+)\}", lambda name: str((self.names | names)[name[1]]), template)
 
     @contextmanager
-    def client(self, role, **options):
+    def client(self, role, enforce_csrf_checks=False):
         """Whatever it does is undone."""
-        client = Client(raise_request_exception=False, **options)
+        client = self._client
+        client.handler.enforce_csrf_checks = enforce_csrf_checks
+        client.cookies.clear()
         if role != "visitor":
             client.cookies.load(self.people[role].client.cookies.output(attrs=[], header="", sep=";"))
         with transaction.atomic():

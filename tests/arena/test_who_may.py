@@ -1,0 +1,110 @@
+import logging
+
+import pytest
+from django.apps import apps
+from django.contrib import admin
+from django.db import transaction
+from django.urls import resolve
+
+from tests.arena import who_may
+from tests.support.furnished import ROLES, Furnished
+from tests.support.routes import all_routes
+
+pytestmark = pytest.mark.django_db
+LINES = [line.split() for line in who_may.ROUTES.splitlines() if line]
+TABLES = {name: rights for name, *rights in map(str.split, who_may.TABLES.strip().splitlines())}
+# The right that each standard page needs.
+TABLE_PAGES = [
+    ("GET", "", "v"),
+    ("GET", "{pk}/change/", "v"),
+    ("GET", "{pk}/history/", "v"),
+    ("POST", "add/", "a"),
+    ("POST", "{pk}/change/", "c"),
+    ("GET", "{pk}/delete/", "d"),
+]
+
+
+@pytest.fixture(scope="module")
+def arena(django_db_setup, django_db_blocker, tmp_path_factory):
+    logging.disable(logging.WARNING)  # each refusal would format a traceback
+    with django_db_blocker.unblock(), transaction.atomic():
+        yield Furnished(tmp_path_factory.mktemp("arena"))
+        transaction.set_rollback(True)
+    logging.disable(logging.NOTSET)
+
+
+def table_path(name, page, pk=1):
+    return f"/admin/{name.replace('.', '/')}/{page.format(pk=pk)}"
+
+
+def outcome(arena, role, method, address, **options):
+    """A POST sends the query as its form."""
+    path, _, form = address.partition("?")
+    with arena.client(role, **options) as client:
+        if method == "GET":
+            response = client.get(address)
+        else:
+            response = client.post(path, form, "application/x-www-form-urlencoded")
+    if response.status_code not in (301, 302):
+        return str(response.status_code)
+    return "sign-in" if response.url.startswith(("/accounts/login/", "/admin/login/")) else "moves"
+
+
+def test_every_route_is_in_the_table(arena):
+    paths = [arena.path(path).partition("?")[0] for _, path, *_ in LINES]
+    pages = ["{pk}/", *(page for _, page, _ in TABLE_PAGES)]  # the first only redirects to the change page
+    paths += [table_path(name, page) for name in TABLES for page in pages]
+    missing = {route for route, _ in all_routes()} - {resolve(path).route for path in paths}
+    assert missing == who_may.SHADOWED
+
+
+def test_each_role_gets_what_the_table_says_from_each_route(arena):
+    wrong = []
+    for method, path, *expected in LINES:
+        got = [outcome(arena, role, method, arena.path(path)) for role in ROLES]
+        if got != (expected * 4 if len(expected) == 1 else expected):
+            wrong.append(" ".join([method, path, *got]))
+    assert not wrong, "\n".join(wrong)
+
+
+def test_each_role_has_the_rights_that_the_table_says_in_the_admin(arena):
+    wrong = []
+    for name, (curator, administrator) in TABLES.items():
+        pk = apps.get_model(name).objects.latest("pk").pk
+        for method, page, right in TABLE_PAGES:
+            got = [outcome(arena, role, method, table_path(name, page, pk)) for role in ROLES]
+            refused = ("moves",) if (name, page) in who_may.REDIRECTING else ("403",)
+            staff = [("200", "moves") if right in rights else refused for rights in (curator, administrator)]
+            if got[:2] != ["sign-in"] * 2 or got[2] not in staff[0] or got[3] not in staff[1]:
+                wrong.append(" ".join([method, table_path(name, page), *got]))
+    assert not wrong, "\n".join(wrong)
+
+
+def test_a_curator_has_only_the_listed_actions(arena, rf):
+    request = rf.get("/admin/")
+    request.user = arena.people["curator"].user
+    pages = {model._meta.label_lower: page for model, page in admin.site._registry.items()}
+    offered = {name: " ".join(page.get_actions(request)) for name, page in pages.items()}
+    visible = [name for name in pages if "v" in TABLES[name][0]]
+    assert {name: offered[name] for name in visible if offered[name]} == who_may.CURATORS_ACTIONS
+
+
+def test_no_route_takes_a_post_without_the_csrf_token(arena):
+    paths = {arena.path(path) for _, path, *_ in LINES} | {table_path(name, "add/") for name in TABLES}
+    for path in paths:
+        # The API has no sessions, and takes no POST at all.
+        refusals = ("403", "404", "405") if path.startswith("/api/") else ("403",)
+        assert outcome(arena, "admin", "POST", path, enforce_csrf_checks=True) in refusals, path
+
+
+def test_a_nul_and_broken_unicode_are_a_server_error_on_no_route(arena):
+    bad = "a%00%ED%A0%80%FF"
+    for method, template, *_ in LINES:
+        role = "admin" if template.startswith("/admin/") else "voter"
+        path, _, form = arena.path(template).partition("?")
+        names = {"q", "next", "round", "name", *(field.partition("=")[0] for field in form.split("&"))}
+        spoilt = [f"{path}?" + "&".join(f"{name}={bad}" for name in sorted(names))]
+        if "{" in template:
+            spoilt.append(arena.path(template, **dict.fromkeys(arena.names, bad)))
+        for address in spoilt:
+            assert outcome(arena, role, method, address) != "500", address

@@ -1,0 +1,180 @@
+"""Who may do what. Every route needs a line here, and test_who_may.py tries each line as each role.
+
+An outcome is a status, `sign-in` for a redirect to a sign-in page, or `moves` for any other redirect.
+`Furnished` fills the placeholders, and the showings and the question in them are the voter's.
+"""
+
+# One outcome for everyone, or else those of a visitor, the voter, a curator and an admin.
+ROUTES = """
+GET  /                                                200
+GET  /logo                                            404
+GET  /leaderboard/                                    200
+GET  /leaderboard/win-rates/                          200
+GET  /leaderboard/compare/                            200
+GET  /leaderboard/trust/                              200
+GET  /leaderboard/combine/                            200
+GET  /models/                                         200
+GET  /models/profile/?name={model}                    200
+GET  /methodology/                                    200
+GET  /methodology/full.txt                            200
+GET  /rounds/                                         200
+GET  /rounds/{round}/                                 200
+GET  /rounds/{round}/protocol.json                    200
+GET  /downloads/                                      200
+GET  /downloads/{dump}/                               200
+GET  /downloads/latest/votes.jsonl                    200
+
+GET  /api/v1/                                         200
+GET  /api/v1/leaderboard/                             200
+GET  /api/v1/boards/                                  200
+GET  /api/v1/boards/{board}/                          200
+GET  /api/v1/models/                                  200
+GET  /api/v1/models/{model}/                          200
+GET  /api/v1/models/{model}/history/                  200
+GET  /api/v1/snapshots/                               200
+GET  /api/v1/snapshots/{dump}/                        200
+GET  /api/v1/snapshots/{dump}/leaderboard/            200
+GET  /api/v1/snapshots/{dump}/audit/                  200
+GET  /api/v1/categories/                              200
+GET  /api/v1/dimensions/                              200
+GET  /api/v1/rounds/                                  200
+GET  /api/v1/rounds/{round}/                          200
+GET  /api/v1/rounds/{round}/protocol/                 200
+GET  /api/v1/dumps/                                   200
+GET  /api/v1/dumps/{dump}/                            200
+GET  /api/v1/schema/                                  200
+GET  /api/v1/docs/                                    200
+GET  /api/v2/                                         404
+
+GET  /vote/                                           sign-in  200      200      200
+GET  /vote/round/{round}/                             sign-in  200      200      200
+GET  /vote/consent/                                   sign-in  200      200      200
+POST /vote/consent/?consent=on                        sign-in  moves    moves    moves
+GET  /vote/ask/                                       sign-in  200      200      200
+POST /vote/ask/                                       sign-in  200      200      200
+GET  /vote/ask/{question}/                            sign-in  moves    404      404
+GET  /vote/{showing}/                                 sign-in  moves    404      404
+GET  /vote/{judged}/                                  sign-in  200      404      404
+POST /vote/{showing}/?choice=left                     sign-in  moves    404      404
+POST /vote/{showing}/?choice=left&ahead=1             sign-in  moves    404      404
+POST /vote/{showing}/?choice=skip                     sign-in  moves    404      404
+POST /vote/{showing}/report/?about=left&kind=abuse    sign-in  moves    404      404
+POST /vote/{judged}/offer/                            sign-in  moves    404      404
+GET  /vote/{showing}/media/prompt                     404      200      404      404
+GET  /vote/{showing}/media/left                       404      200      404      404
+GET  /join/{invitation}/                              200
+POST /join/{invitation}/?consent=on                   moves
+
+GET  /account/                                        sign-in  200      200      200
+GET  /account/data.json                               sign-in  200      200      200
+GET  /account/delete/                                 sign-in  200      200      200
+POST /account/delete/?confirm=on                      sign-in  moves    200      200
+GET  /accounts/login/                                 200      moves    moves    moves
+GET  /accounts/login/code/confirm/                    sign-in  moves    moves    moves
+GET  /accounts/signup/                                200      moves    moves    moves
+GET  /accounts/logout/                                moves    200      200      200
+GET  /accounts/inactive/                              200
+GET  /accounts/reauthenticate/                        sign-in  200      200      200
+GET  /accounts/reauthenticate/code/                   sign-in  moves    moves    moves
+GET  /accounts/reauthenticate/code/confirm/           sign-in  moves    moves    moves
+GET  /accounts/email/                                 200
+GET  /accounts/confirm-email/                         200
+GET  /accounts/confirm-email/guess/                   200
+GET  /accounts/password/change/                       sign-in  200      200      200
+GET  /accounts/password/set/                          sign-in  moves    moves    moves
+GET  /accounts/password/reset/                        200
+GET  /accounts/password/reset/done/                   200
+GET  /accounts/password/reset/key/1-guess/            200
+GET  /accounts/password/reset/key/done/               200
+GET  /accounts/2fa/                                   sign-in  200      200      200
+GET  /accounts/2fa/authenticate/                      sign-in  moves    moves    moves
+GET  /accounts/2fa/reauthenticate/                    sign-in  moves    moves    moves
+GET  /accounts/2fa/totp/activate/                     sign-in  moves    moves    moves
+GET  /accounts/2fa/totp/deactivate/                   sign-in  404      404      404
+GET  /accounts/2fa/recovery-codes/                    sign-in  404      404      404
+GET  /accounts/2fa/recovery-codes/generate/           sign-in  moves    moves    moves
+GET  /accounts/2fa/recovery-codes/download/           sign-in  404      404      404
+GET  /accounts/3rdparty/                              sign-in  200      200      200
+GET  /accounts/3rdparty/signup/                       sign-in
+GET  /accounts/3rdparty/login/cancelled/              200
+GET  /accounts/3rdparty/login/error/                  401
+GET  /accounts/social/connections/                    moves
+GET  /accounts/social/signup/                         moves
+GET  /accounts/social/login/cancelled/                moves
+GET  /accounts/social/login/error/                    moves
+
+GET  /setup/guess/                                    404
+GET  /metrics                                         403      403      200      200
+GET  /admin/                                          sign-in  sign-in  200      200
+GET  /admin/login/                                    sign-in  403      moves    moves
+POST /admin/logout/                                   moves    moves    200      200
+GET  /admin/password_change/                          sign-in  sign-in  200      200
+GET  /admin/password_change/done/                     sign-in  sign-in  200      200
+GET  /admin/jsi18n/                                   sign-in  sign-in  200      200
+GET  /admin/r/1/1/                                    sign-in  sign-in  404      404
+GET  /admin/no-such-page/                             sign-in  sign-in  404      404
+GET  /admin/battles/                                  sign-in  sign-in  200      200
+GET  /admin/auth/                                     sign-in  sign-in  404      200
+GET  /admin/auth/user/{user_pk}/password/             sign-in  sign-in  403      200
+GET  /admin/autocomplete/?app_label=voting&model_name=voter&field_name=user  sign-in  sign-in  403  200
+GET  /admin/battles/prompt/import/                    sign-in  sign-in  200      200
+GET  /admin/battles/prompt/coverage/                  sign-in  sign-in  200      200
+GET  /admin/battles/output/import/                    sign-in  sign-in  200      200
+GET  /admin/battles/output/media/prompt/{picture_pk}/ sign-in  sign-in  200      200
+GET  /admin/battles/round/file/                       sign-in  sign-in  403      200
+GET  /admin/battles/round/{round_pk}/run/             sign-in  sign-in  404      200
+POST /admin/battles/round/{round_pk}/run/             sign-in  sign-in  404      moves
+GET  /admin/voting/goldtask/copy/                     sign-in  sign-in  403      200
+"""
+
+# The standard pages of each table in the admin, which send visitors and voters to sign in.
+# The letters are what a curator, and then an admin, may do with its newest row: view, add, change, delete.
+TABLES = """
+account.emailaddress           -     vacd
+auth.group                     -     vacd
+auth.user                      -     vacd
+battles.category               vac   vacd
+battles.contestant             -     vacd
+battles.dimension              -     vacd
+battles.endpoint               -     vacd
+battles.generationfailure      -     vd
+battles.generationjob          -     vad
+battles.generationsettings     -     vacd
+battles.jobrun                 -     v
+battles.output                 v     v
+battles.prompt                 vac   vacd
+battles.promptset              vac   vacd
+battles.round                  -     vacd
+battles.tag                    vacd  vacd
+battles.translation            vacd  vacd
+dumps.dump                     -     v
+dumps.dumpfile                 -     v
+dumps.source                   -     vc
+mfa.authenticator              -     vd
+socialaccount.socialaccount    -     vacd
+socialaccount.socialapp        -     vacd
+socialaccount.socialtoken      -     vacd
+voting.assessment              -     v
+voting.goldtask                -     vacd
+voting.invitation              -     vacd
+voting.qualitypolicy           -     vc
+voting.report                  v     v
+voting.ruling                  -     v
+voting.voter                   -     vc
+"""
+
+# These turn a curator away by a redirect: to the front page, and to a page that refuses them.
+REDIRECTING = {("battles.round", "{pk}/history/"), ("voting.qualitypolicy", "")}
+
+# What a curator may do to ticked rows.
+_EXPORTS = "export_jsonl export_json export_xlsx export_csv export_tsv"
+CURATORS_ACTIONS = {
+    "battles.output": f"show keep_away {_EXPORTS}",
+    "battles.prompt": f"mark_approved mark_rejected mark_submitted mark_draft mark_retired {_EXPORTS}",
+    "battles.tag": "delete_selected",
+    "battles.translation": "delete_selected",
+    "voting.report": "uphold dismiss",
+}
+
+# Without EMAIL_URL, the page that says so stands in front of these.
+SHADOWED = {"accounts/email/", "accounts/password/reset/"}
