@@ -7,7 +7,6 @@ whichever outputs a voter may no longer meet.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 # In battles. The floor is a small share, and needs a long memory.
 PACE_WINDOW, CAP_WINDOW, MEMORY = 20, 100, 500
@@ -30,9 +29,9 @@ class Limits:
 class Shares:
     def __init__(self, recent: Sequence[Served], present: Iterable[int], limits: Limits) -> None:
         """`recent` is newest first. `present` are the models at hand, which may not have played yet."""
-        first, second, _ = zip(*recent, strict=True) if recent else ((), (), ())
+        first, second = [each[0] for each in recent], [each[1] for each in recent]
         self._paced, self._capped, self._remembered = (
-            Counter(chain(first[:window], second[:window]))
+            Counter(first[:window] + second[:window])
             for window in (PACE_WINDOW, CAP_WINDOW - 1, MEMORY)
         )
         even = 2 / max(len(self._remembered.keys() | present), 2)
@@ -58,5 +57,5 @@ class Shares:
 
 def chance_of_repeat(recent: Sequence[Served], limits: Limits) -> float:
     """How likely to look for a repeat. Not every prompt has one, so a shortfall raises the chance."""
-    behind = sum(repeat for _, _, repeat in recent) < limits.repeats * len(recent)
+    behind = [each[2] for each in recent].count(True) < limits.repeats * len(recent)
     return limits.repeats * (3 if behind else 0.5)

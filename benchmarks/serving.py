@@ -21,6 +21,7 @@ def served() -> Iterator[int]:
     settings = {
         "DJANGO_SETTINGS_MODULE": "benchmarks.baseline.settings",
         "PYTHONPATH": str(Path(__file__).resolve().parents[1]),
+        "ARENA_LOG_FORMAT": "text",
         "REDIS_URL": f"redis://127.0.0.1:{free_port()}/0",
     }
     command = [ARENA, "serve", "--port", str(port)]

@@ -10,14 +10,14 @@ from benchmarks.busy_arena import arena_on, fill_to
 from benchmarks.crowd import Load, insert, run_load, vote
 from benchmarks.serving import served, signed_in
 
-VOTERS, TURNS = 32, 3
+VOTERS, TURNS = 32, 6
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database", choices=["postgresql", "sqlite"])
     parser.add_argument("--votes", type=int, default=1_000_000, help="stored before the load begins")
-    parser.add_argument("--seconds", type=float, default=10, help=f"of each of {TURNS} turns")
+    parser.add_argument("--seconds", type=float, default=5, help=f"of each of {TURNS} turns")
     options = parser.parse_args()
     with arena_on(options.database):
         fill_to(options.votes)

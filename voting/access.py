@@ -15,6 +15,8 @@ from battles.models import Round
 from voting.pace import TooFastError
 from voting.voters import voter_of
 
+View = Callable[..., HttpResponse]
+
 
 def is_htmx(request: HttpRequest) -> bool:
     return bool(getattr(request, "htmx", False))
@@ -29,27 +31,38 @@ def signed_in_user(request: HttpRequest) -> User:
     return request.user
 
 
-def voter_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Pass the signed-in voter to the view. Its pages are never cached, so Back cannot show a stale form."""
+def account_view(view: View) -> View:
+    """For signed-in people. Its pages are never cached, so Back cannot show a stale form."""
 
     @never_cache
     @wraps(view)
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         if not request.user.is_authenticated:
-            elsewhere = redirect_to_login(
-                request.get_full_path() if request.method == "GET" else reverse("vote")
-            )
-        elif voter := voter_of(request.user.pk):
-            try:
-                return view(request, voter, **kwargs)
-            except TooFastError as error:
-                return _slow_down(error.seconds)
-        else:
-            elsewhere = redirect("consent")
-        # htmx would follow a plain redirect and put a whole page where the battle was.
-        return HttpResponseClientRedirect(elsewhere.url) if is_htmx(request) else elsewhere
+            back = request.get_full_path() if request.method == "GET" else reverse("vote")
+            return _send_to(request, redirect_to_login(back).url)
+        try:
+            return view(request, **kwargs)
+        except TooFastError as error:
+            return _slow_down(error.seconds)
 
     return guarded
+
+
+def voter_view(view: View) -> View:
+    """As `account_view`, and pass the voter to the view."""
+
+    @account_view
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        voter = voter_of(signed_in_user(request).pk)
+        return view(request, voter, **kwargs) if voter else _send_to(request, reverse("consent"))
+
+    return guarded
+
+
+def _send_to(request: HttpRequest, url: str) -> HttpResponse:
+    # htmx would follow a plain redirect and put a whole page where the battle was.
+    return HttpResponseClientRedirect(url) if is_htmx(request) else redirect(url)
 
 
 def _slow_down(seconds: int) -> HttpResponse:

@@ -1,9 +1,13 @@
 """Putting a battle before a voter, in the open arena or in a round."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import Http404
 from django.utils import timezone
@@ -19,19 +23,27 @@ from voting.qualification import is_qualified, must_qualify
 from voting.quality.standing import is_excluded
 from voting.rounds.choosing import claim_battle, spare_battle
 from voting.rounds.places import expire_abandoned, give_up_place, take_place
-from voting.voters import held
+from voting.voters import held, just_locked
 
 State = Showing.State
 ANSWERABLE = (State.OPEN, State.EXPIRED)
 _CHANCE = secrets.SystemRandom()
 
 
-def own_showing(voter: Voter, token: str, *, texts: bool = True) -> Showing:
-    """Another voter's showing is not found, like one that does not exist."""
-    for showing in _by_token(voter.pk, token, texts=texts):
-        showing.voter = voter
-        return showing
-    raise Http404("There is no such showing.")
+def own_showing(voter: Voter, token: str) -> Showing:
+    """With its texts. Another voter's showing is not found, like one that does not exist."""
+    showing = _found(_with_texts(voter.pk, token))
+    showing.voter = voter
+    return showing
+
+
+@contextmanager
+def answering(user: User, token: str) -> Iterator[Showing]:
+    """One of the user's own showings, without its texts, and with its voter held."""
+    with transaction.atomic():
+        showing = _found(_with_locked_voter(user.pk, token))
+        with just_locked(showing.voter):
+            yield showing
 
 
 def current_showing(voter: Voter, round_: Round | None = None) -> Showing | None:
@@ -70,13 +82,26 @@ def _current_showing(voter: Voter, round_: Round | None) -> Showing | None:
     return own_showing(voter, issued.token) if issued else None
 
 
+def _found(showings: list[Showing]) -> Showing:
+    if not showings:
+        raise Http404("There is no such showing.")
+    return showings[0]
+
+
 @compiled
-def _by_token(voter_id: int, token: str, *, texts: bool) -> QuerySet[Showing]:
+def _with_texts(voter_id: int, token: str) -> QuerySet[Showing]:
+    return _with_parts(Showing.objects.filter(voter=voter_id, token=token), "created_at")
+
+
+@compiled
+def _with_locked_voter(user_id: int, token: str) -> QuerySet[Showing]:
+    theirs = Showing.objects.filter(voter__user=user_id, token=token).select_related("voter")
+    return _with_parts(theirs, "created_at", "turns", "html").select_for_update(no_key=True, of=["voter"])
+
+
+def _with_parts(showings: QuerySet[Showing], *unread: str) -> QuerySet[Showing]:
     parts = ("prompt", "battle__output_a", "battle__output_b")
-    unread = ["prompt__decided_at", "battle__output_a__sent", "battle__output_b__sent"]
-    for field in ("created_at",) if texts else ("created_at", "turns", "html"):
-        unread += [f"{part}__{field}" for part in parts]
-    return Showing.objects.filter(voter=voter_id, token=token).select_related(*parts).defer(*unread)
+    return showings.select_related(*parts).defer(*(f"{part}__{field}" for part in parts for field in unread))
 
 
 @compiled

@@ -1,4 +1,3 @@
-from contextlib import nullcontext
 from datetime import timedelta
 
 from django.contrib.auth.decorators import login_required
@@ -10,7 +9,7 @@ from django_htmx.http import reswap, retarget
 
 from battles.models import Round
 from battles.pool import playable_prompts
-from voting.access import is_htmx, signed_in_user, voter_view, voting_url
+from voting.access import account_view, is_htmx, signed_in_user, voter_view, voting_url
 from voting.blind import blind_turns
 from voting.casting import Choice, cast_vote, reveals, skip
 from voting.forms import ConsentForm
@@ -18,9 +17,9 @@ from voting.invitations import participation
 from voting.languages import translations_for
 from voting.models import Showing, Voter
 from voting.rounds.choosing import rounds_for
-from voting.showings import current_showing, own_showing
+from voting.showings import answering, current_showing, own_showing
 from voting.standing import standing
-from voting.voters import held, record_consent
+from voting.voters import record_consent
 
 SKIP = "skip"
 Context = dict[str, object]
@@ -34,12 +33,14 @@ def vote(request: HttpRequest, voter: Voter, round_token: str | None = None) -> 
 
 
 @require_http_methods(["GET", "POST"])
+def showing(request: HttpRequest, token: str) -> HttpResponse:
+    return (_answer if request.method == "POST" else _show_again)(request, token=token)
+
+
 @voter_view
-def showing(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
-    """POST answers a showing. GET shows it again with its reveal, for browsers without JavaScript."""
-    shown = own_showing(voter, token, texts=request.method == "GET")
-    if request.method == "POST":
-        return _answer(request, voter, shown)
+def _show_again(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
+    """With its reveal, for browsers without JavaScript."""
+    shown = own_showing(voter, token)
     revealed = _revealed(voter, shown)
     if revealed or (shown.ad_hoc and shown.state == Showing.State.OPEN):
         context = _contents(request, shown) | {"standing": standing(voter)} | revealed
@@ -47,30 +48,38 @@ def showing(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
     return _move_on(request, voter, shown)
 
 
-def _answer(request: HttpRequest, voter: Voter, shown: Showing) -> HttpResponse:
-    choice = request.POST.get("choice", "")
-    if choice == SKIP:
-        skip(shown)
-        return _move_on(request, voter, shown)
-    if choice not in tuple(Choice):
-        return HttpResponseBadRequest("choice must be left, right, tie, both_bad or skip", "text/plain")
-    # One commit serves the vote and the next battle. In a round each locks battles, and so has its own.
-    with nullcontext() if shown.round else held(voter):
-        repeated = not cast_vote(shown, Choice(choice), _language_shown(request, shown), _unseen(request))
-        context = _revealed(voter, shown) if is_htmx(request) else {}
-        if context and "ahead" in request.POST and not shown.ad_hoc:
-            # The next battle rides along, so that it shows at once and a vote takes one request.
-            context |= _next_contents(request, voter, shown.round) | {"ahead": True, "round": shown.round}
+@account_view
+def _answer(request: HttpRequest, token: str) -> HttpResponse:
+    choice, context = request.POST.get("choice", ""), Context()
+    with answering(signed_in_user(request), token) as shown:
+        voter = shown.voter
+        if choice == SKIP:
+            skip(shown)
+        elif choice in tuple(Choice):
+            repeated = not cast_vote(shown, Choice(choice), _language_shown(request, shown), _unseen(request))
+            if not is_htmx(request):
+                return redirect("showing", token)
+            context = _revealed(voter, shown, repeated=repeated)
+        else:
+            return HttpResponseBadRequest("choice must be left, right, tie, both_bad or skip", "text/plain")
+        # The next battle rides along, so that it shows at once and a vote takes one request and one commit.
+        ahead = bool(context) and "ahead" in request.POST and not shown.ad_hoc
+        if ahead and not shown.round:
+            context |= _next_contents(request, voter, None)
     if not context:
-        return _move_on(request, voter, shown) if is_htmx(request) else redirect("showing", shown.token)
-    response = render(request, "voting/reveal.html", context | {"repeated": repeated})
+        return _move_on(request, voter, shown)
+    if ahead and shown.round:  # a vote there may lock one battle and the choice another, so each commits alone
+        context |= _next_contents(request, voter, shown.round)
+    response = render(request, "voting/reveal.html", context | {"ahead": ahead, "round": shown.round})
     return reswap(retarget(response, "#ballot"), "outerHTML")
 
 
-def _revealed(voter: Voter, shown: Showing) -> Context:
+def _revealed(voter: Voter, shown: Showing, *, repeated: bool = False) -> Context:
     """Empty without a vote, and while the authors stay secret."""
     reveal = next(iter(reveals(voter, shown)), None)
-    return {"reveal": reveal, "next_url": voting_url(shown.round)} if reveal and reveal.left else {}
+    if reveal is None or reveal.left is None:
+        return {}
+    return {"reveal": reveal, "repeated": repeated, "next_url": voting_url(shown.round)}
 
 
 @login_required

@@ -31,11 +31,19 @@ def held(voter: Voter) -> Iterator[None]:
         return
     with transaction.atomic():
         (stored,) = _for_update(voter.pk)
-        vars(voter).update(vars(stored), is_held=True)
-        try:
+        vars(voter).update(vars(stored))
+        with just_locked(voter):
             yield
-        finally:
-            voter.is_held = False
+
+
+@contextmanager
+def just_locked(voter: Voter) -> Iterator[None]:
+    """As `held`, for a voter who was read for update in the caller's transaction."""
+    voter.is_held = True
+    try:
+        yield
+    finally:
+        voter.is_held = False
 
 
 @compiled

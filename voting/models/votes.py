@@ -96,7 +96,7 @@ class Showing(models.Model):
     voter = models.ForeignKey(Voter, models.PROTECT, related_name="showings", db_index=False)
     battle = models.ForeignKey(Battle, models.PROTECT, related_name="showings")
     # The battle's prompt again, so that a voter's history on one prompt is one index look-up.
-    prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="+", db_index=False)
+    prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="+", db_index=False, db_constraint=False)
     left = models.CharField(max_length=7, choices=Side)
     # Where the voter was. For a gold task this need not be the battle's round.
     round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="showings", db_index=False)
