@@ -31,8 +31,7 @@ class Shares:
         """`recent` is newest first. `present` are the models at hand, which may not have played yet."""
         first, second = [each[0] for each in recent], [each[1] for each in recent]
         self._paced, self._capped, self._remembered = (
-            Counter(first[:window] + second[:window])
-            for window in (PACE_WINDOW, CAP_WINDOW - 1, MEMORY)
+            Counter(first[:window] + second[:window]) for window in (PACE_WINDOW, CAP_WINDOW - 1, MEMORY)
         )
         even = 2 / max(len(self._remembered.keys() | present), 2)
         self.cap = limits.cap if limits.cap >= even else min(RELAXED_CAP * even, 1)

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
-from typing import Any
 
 from django.conf import settings
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from battles.statements import Update, compiled, compiled_update, insert, store_fields
+from battles.statements import Update, compiled_update, insert, store_fields
 from voting.eligibility import decide_eligibility
 from voting.invitations import credit_vote
 from voting.models import Eligibility, Showing, Side, Vote, Voter, Winner
@@ -93,6 +92,7 @@ def _cast(voter: Voter, showing: Showing, choice: Choice, language: str, unseen:
     credit_vote(voter, showing)
     voter.votes_cast += 1
     store_fields(voter, *_CHANGED_BY_A_VOTE)
+    showing.state, showing.told = Showing.State.VOTED, told
     return vote
 
 
@@ -120,23 +120,21 @@ def skip(showing: Showing) -> None:
             store_fields(voter, "skips_booked_until")
 
 
-def reveals(voter: Voter, showing: Showing | None = None) -> list[Reveal]:
-    """The only way from a voter's showings, or one of them, to the authors' names. It takes a stored vote."""
-    revealed = []
-    for vote in _votes_with_authors(voter.pk, showing.pk if showing else None):
-        left, right = (vote.a, vote.b) if vote.showing.left == Side.A else (vote.b, vote.a)
-        choice = next(choice for choice, won in _winners(vote.showing.left).items() if won == vote.winner)
-        revealed.append(
-            Reveal(left, right, choice, vote) if vote.showing.told else Reveal(None, None, choice, vote)
-        )
-    return revealed
+def reveal(vote: Vote) -> Reveal:
+    """The only way from a showing to its authors' names. It takes the stored vote."""
+    showing = vote.showing
+    left, right = (output.contestant.name for output in showing.outputs) if showing.told else (None, None)
+    choice = next(choice for choice, won in _winners(showing.left).items() if won == vote.winner)
+    return Reveal(left, right, choice, vote)
 
 
-@compiled
-def _votes_with_authors(voter_id: int, showing_id: int | None) -> QuerySet[Vote, Any]:
-    votes = Vote.objects.filter(showing__voter=voter_id).select_related("showing").order_by("id")
-    authors = {side: F(f"showing__battle__output_{side}__contestant__name") for side in "ab"}
-    return (votes if showing_id is None else votes.filter(showing=showing_id)).annotate(**authors)
+def reveals(showings: QuerySet[Showing]) -> list[Reveal]:
+    """For those that have a vote, in the order they were cast."""
+    outputs = [f"showing__battle__output_{side}" for side in "ab"]
+    votes = Vote.objects.filter(showing__in=showings).order_by("id")
+    named = votes.select_related(*(f"{output}__contestant" for output in outputs))
+    texts = (f"{output}__{field}" for output in outputs for field in ("turns", "html", "sent"))
+    return [reveal(vote) for vote in named.defer(*texts).iterator(1000)]
 
 
 def _winners(on_left: str) -> dict[Choice, Winner]:

@@ -42,7 +42,8 @@ class Translations:
 def translations_for(request: HttpRequest, showing: Showing) -> Translations:
     """In the browser's first language only: someone who lists German second prefers an English original."""
     accepted = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
-    if not accepted:
+    # The query that reads a showing's texts also tells whether its prompt has any translation.
+    if not accepted or not (getattr(showing, "translated", True) or showing.battle.dimension_id):
         return Translations()
     parts = accepted[0][0].split("-")[:3]
     tags = ["-".join(parts[:length]) for length in range(1, len(parts) + 1)]

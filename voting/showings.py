@@ -8,11 +8,11 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
-from battles.models import Battle, Output, Prompt, Round
+from battles.models import Battle, Output, Prompt, Round, Translation
 from battles.statements import compiled, insert
 from voting.choosing import choose_battle
 from voting.eligibility import provisional_window
@@ -27,6 +27,7 @@ from voting.voters import held, just_locked
 
 State = Showing.State
 ANSWERABLE = (State.OPEN, State.EXPIRED)
+_OUTPUTS = ("battle__output_a", "battle__output_b")
 _CHANCE = secrets.SystemRandom()
 
 
@@ -90,18 +91,24 @@ def _found(showings: list[Showing]) -> Showing:
 
 @compiled
 def _with_texts(voter_id: int, token: str) -> QuerySet[Showing]:
-    return _with_parts(Showing.objects.filter(voter=voter_id, token=token), "created_at")
+    showings = Showing.objects.filter(voter=voter_id, token=token).select_related("prompt", *_OUTPUTS)
+    translated = Exists(Translation.objects.filter(prompt=OuterRef("prompt")))
+    unread = (f"{part}__created_at" for part in ("prompt", *_OUTPUTS))
+    return showings.defer("prompt__decided_at", *unread).annotate(translated=translated)
 
 
 @compiled
 def _with_locked_voter(user_id: int, token: str) -> QuerySet[Showing]:
-    theirs = Showing.objects.filter(voter__user=user_id, token=token).select_related("voter")
-    return _with_parts(theirs, "created_at", "turns", "html").select_for_update(no_key=True, of=["voter"])
-
-
-def _with_parts(showings: QuerySet[Showing], *unread: str) -> QuerySet[Showing]:
-    parts = ("prompt", "battle__output_a", "battle__output_b")
-    return showings.select_related(*parts).defer(*(f"{part}__{field}" for part in parts for field in unread))
+    theirs = Showing.objects.filter(voter__user=user_id, token=token).select_for_update(
+        no_key=True, of=["voter"]
+    )
+    related = theirs.select_related("voter", "prompt", *(f"{output}__contestant" for output in _OUTPUTS))
+    return related.only(
+        *(field.name for field in Showing._meta.concrete_fields),
+        *(f"prompt__{field}" for field in ("origin", "status", "author")),
+        *(f"battle__{field}" for field in ("dimension", "output_a", "output_b")),
+        *(f"{output}__{field}" for output in _OUTPUTS for field in ("status", "contestant__name")),
+    )
 
 
 @compiled

@@ -11,11 +11,11 @@ from battles.models import Round
 from battles.pool import playable_prompts
 from voting.access import account_view, is_htmx, signed_in_user, voter_view, voting_url
 from voting.blind import blind_turns
-from voting.casting import Choice, cast_vote, reveals, skip
+from voting.casting import Choice, cast_vote, reveal, reveals, skip
 from voting.forms import ConsentForm
 from voting.invitations import participation
 from voting.languages import translations_for
-from voting.models import Showing, Voter
+from voting.models import Showing, Vote, Voter
 from voting.rounds.choosing import rounds_for
 from voting.showings import answering, current_showing, own_showing
 from voting.standing import standing
@@ -41,7 +41,7 @@ def showing(request: HttpRequest, token: str) -> HttpResponse:
 def _show_again(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
     """With its reveal, for browsers without JavaScript."""
     shown = own_showing(voter, token)
-    revealed = _revealed(voter, shown)
+    revealed = _revealed(shown)
     if revealed or (shown.ad_hoc and shown.state == Showing.State.OPEN):
         context = _contents(request, shown) | {"standing": standing(voter)} | revealed
         return _page(request, voter, shown.round, context)
@@ -56,10 +56,10 @@ def _answer(request: HttpRequest, token: str) -> HttpResponse:
         if choice == SKIP:
             skip(shown)
         elif choice in tuple(Choice):
-            repeated = not cast_vote(shown, Choice(choice), _language_shown(request, shown), _unseen(request))
+            cast = cast_vote(shown, Choice(choice), _language_shown(request, shown), _unseen(request))
             if not is_htmx(request):
                 return redirect("showing", token)
-            context = _revealed(voter, shown, repeated=repeated)
+            context = _revealed(shown, cast, repeated=cast is None)
         else:
             return HttpResponseBadRequest("choice must be left, right, tie, both_bad or skip", "text/plain")
         # The next battle rides along, so that it shows at once and a vote takes one request and one commit.
@@ -68,18 +68,20 @@ def _answer(request: HttpRequest, token: str) -> HttpResponse:
             context |= _next_contents(request, voter, None)
     if not context:
         return _move_on(request, voter, shown)
-    if ahead and shown.round:  # a vote there may lock one battle and the choice another, so each commits alone
+    if (
+        ahead and shown.round
+    ):  # a vote there may lock one battle and the choice another, so each commits alone
         context |= _next_contents(request, voter, shown.round)
     response = render(request, "voting/reveal.html", context | {"ahead": ahead, "round": shown.round})
     return reswap(retarget(response, "#ballot"), "outerHTML")
 
 
-def _revealed(voter: Voter, shown: Showing, *, repeated: bool = False) -> Context:
+def _revealed(shown: Showing, cast: Vote | None = None, *, repeated: bool = False) -> Context:
     """Empty without a vote, and while the authors stay secret."""
-    reveal = next(iter(reveals(voter, shown)), None)
-    if reveal is None or reveal.left is None:
+    found = [reveal(cast)] if cast else reveals(Showing.objects.filter(pk=shown.pk))
+    if not found or found[0].left is None:
         return {}
-    return {"reveal": reveal, "repeated": repeated, "next_url": voting_url(shown.round)}
+    return {"reveal": found[0], "repeated": repeated, "next_url": voting_url(shown.round)}
 
 
 @login_required

@@ -24,9 +24,6 @@ if DATABASES["default"].get("ENGINE") == "django.db.backends.sqlite3":
     }
 elif _database == {} or DATABASES["default"].get("ENGINE") != "django.db.backends.postgresql":
     raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host:5432/name.")
-else:
-    # Only the cursors of battles.statements can prepare; the ORM's are not affected.
-    DATABASES["default"]["OPTIONS"] = {"prepare_threshold": 2} | DATABASES["default"].get("OPTIONS", {})
 
 
 def _file_store() -> dict[str, Any]:

@@ -22,7 +22,7 @@ def personal_data(user: User, voter: Voter) -> dict[str, Any]:
             "right_model": each.right,
             "choice": each.choice.value,
         }
-        for each in reveals(voter)
+        for each in reveals(voter.showings.all())
     ]
     return {
         "account": {"username": user.username, "email": user.email, "joined_at": user.date_joined},

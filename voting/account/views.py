@@ -18,7 +18,7 @@ from voting.standing import standing
 @require_GET
 @voter_view
 def account(request: HttpRequest, voter: Voter) -> HttpResponse:
-    votes = reveals(voter)
+    votes = reveals(voter.showings.all())
     choices = Counter(vote.choice.value for vote in votes)
     context = {
         "standing": standing(voter),

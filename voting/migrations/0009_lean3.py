@@ -5,16 +5,21 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('battles', '0009_merge'),
-        ('voting', '0008_lean'),
+        ("battles", "0009_merge"),
+        ("voting", "0008_lean"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='showing',
-            name='prompt',
-            field=models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='battles.prompt'),
+            model_name="showing",
+            name="prompt",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="battles.prompt",
+            ),
         ),
     ]

@@ -1,22 +1,18 @@
-"""Queries that are compiled once, for the requests that every vote makes.
-
-Django takes several times longer to turn a queryset into SQL than the database takes to run it. These helpers
-keep the SQL, and PostgreSQL keeps its plan. Everything else should use the ORM as usual.
-"""
+"""Compiling a queryset once, with placeholders for its values."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
-import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Field, Model, QuerySet
+from django.db.models import Expression, Field, QuerySet
 from django.db.models.query import FlatValuesListIterable, get_related_populators  # type: ignore[attr-defined]
 from django.db.models.sql import UpdateQuery
 
+from battles.statements.running import run_statement
+
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
-Stored = TypeVar("Stored", bound=Model)
 Shape = tuple[int | None, ...]
 SCALAR = -1
 
@@ -43,7 +39,7 @@ def compiled(query: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
     @wraps(query)
     def run(*values: Arguments.args, **constants: Arguments.kwargs) -> list[Row]:
         sql, read = prepare(_shape(values), **constants)  # type: ignore[arg-type]
-        return read(_execute(connections[DEFAULT_DB_ALIAS], sql, _named(values)).fetchall())
+        return read(run_statement(sql, _named(values)).rows)
 
     return run
 
@@ -61,46 +57,9 @@ def compiled_update(update: Callable[Arguments, Update]) -> Callable[Arguments, 
     @wraps(update)
     def run(*values: Arguments.args, **constants: Arguments.kwargs) -> int:
         sql = prepare(_shape(values), **constants)  # type: ignore[arg-type]
-        return int(_execute(connections[DEFAULT_DB_ALIAS], sql, _named(values)).rowcount)
+        return run_statement(sql, _named(values)).written
 
     return run
-
-
-def insert(instance: Stored, *, unless_there: bool = False) -> Stored:
-    """Store a new row, without `save()` or signals. `unless_there` leaves `pk` None where one conflicts."""
-    connection = connections[DEFAULT_DB_ALIAS]
-    sql, fields = _insert_sql(type(instance), unless_there)
-    values = [each.get_db_prep_save(each.pre_save(instance, True), connection) for each in fields]
-    if (cursor := _execute(connection, sql, values)).rowcount:
-        instance.pk = cursor.fetchone()[0] if connection.vendor == "postgresql" else cursor.lastrowid
-        instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
-    return instance
-
-
-def store_fields(instance: Model, *names: str) -> None:
-    """As `save(update_fields=names)`, without signals."""
-    connection = connections[DEFAULT_DB_ALIAS]
-    sql, fields = _store_sql(type(instance), names)
-    values = [each.get_db_prep_save(getattr(instance, each.attname), connection) for each in fields]
-    _execute(connection, sql, [*values, instance.pk])
-
-
-def _execute(connection: Any, sql: str, values: Sequence[Any] | dict[str, Any]) -> Any:
-    if connection.vendor != "postgresql" or connection.queries_logged:
-        cursor = connection.cursor()
-        cursor.execute(sql, values)
-        return cursor
-    # Django's cursors merge the values into the SQL, so the server cannot prepare their statements.
-    connection.close_if_health_check_failed()
-    if connection.connection is None:
-        connection.ensure_connection()
-    connection.validate_no_broken_transaction()
-    # A cursor that runs the same statement again also keeps its converters.
-    cursors = vars(connection.connection).setdefault("arena_cursors", {})
-    with connection.wrap_database_errors:
-        if sql not in cursors:
-            cursors[sql] = psycopg.Cursor(connection.connection)
-        return cursors[sql].execute(sql, values)
 
 
 class _Placeholder(Expression):
@@ -130,7 +89,7 @@ def _named(values: Sequence[Any]) -> dict[str, Any]:
     for position, value in enumerate(values):
         if isinstance(value, list):
             named.update((f"v{position}_{number}", item) for number, item in enumerate(value))
-        else:
+        elif value is not None:
             named[f"v{position}"] = value
     return named
 
@@ -165,22 +124,3 @@ def _reader(queryset: QuerySet[Any, Any], compiler: Any) -> Callable[[list[Any]]
         return made
 
     return lambda rows: [instance(row) for row in converted(rows)]
-
-
-@cache
-def _insert_sql(model: Any, unless_there: bool) -> tuple[str, list[Any]]:
-    connection = connections[DEFAULT_DB_ALIAS]
-    quote, meta = connection.ops.quote_name, model._meta
-    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
-    columns, values = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
-    conflict = " ON CONFLICT DO NOTHING" if unless_there else ""
-    returning = f" RETURNING {quote(meta.pk.column)}" if connection.vendor == "postgresql" else ""
-    return f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES ({values}){conflict}{returning}", fields
-
-
-@cache
-def _store_sql(model: Any, names: tuple[str, ...]) -> tuple[str, list[Any]]:
-    quote, meta = connections[DEFAULT_DB_ALIAS].ops.quote_name, model._meta
-    fields = [meta.get_field(name) for name in names]
-    assignments = ", ".join(f"{quote(field.column)} = %s" for field in fields)
-    return f"UPDATE {quote(meta.db_table)} SET {assignments} WHERE {quote(meta.pk.column)} = %s", fields
