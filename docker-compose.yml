@@ -65,6 +65,8 @@ services:
   postgres:
     <<: *service
     image: postgres:17-trixie
+    # Each vote writes to random places in several indexes, which should stay in memory.
+    command: [postgres, -c, shared_buffers=1GB, -c, max_wal_size=4GB]
     shm_size: 256mb
     environment:
       POSTGRES_USER: arena

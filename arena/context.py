@@ -8,7 +8,7 @@ def site(request: HttpRequest) -> dict[str, object]:
     """What every page's header and footer need."""
     return {
         "site_name": settings.ARENA_NAME,
-        "site_logo": reverse("logo") if settings.ARENA_LOGO else static("icon.svg"),
+        "site_logo": lambda: reverse("logo") if settings.ARENA_LOGO else static("icon.svg"),
         "site_contact": settings.ARENA_CONTACT,
         "data_licence": settings.ARENA_DATA_LICENCE,
         "has_mail": bool(settings.EMAIL_URL),

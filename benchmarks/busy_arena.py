@@ -15,6 +15,7 @@ from benchmarks.simulated_votes import WINNERS, draw_outcomes
 from tests.support.services import Postgres
 
 PROMPTS, MODELS, VOTERS = 1500, 50, 20_000
+POSTGRES_OPTIONS = "-c shared_buffers=1GB -c max_wal_size=4GB"
 BEGINNING = datetime(2026, 1, 1, tzinfo=UTC)
 _random = np.random.default_rng(1)
 _strength = _random.normal(0, 0.6, MODELS)
@@ -22,9 +23,9 @@ _strength = _random.normal(0, 0.6, MODELS)
 
 @contextmanager
 def arena_on(database: str) -> Iterator[None]:
-    """Start Django on an empty "sqlite" or "postgresql" database. The server has its default settings."""
+    """Start Django on an empty "sqlite" or "postgresql" database. The server is set up as Compose's."""
     own_server = database == "postgresql" and not os.environ.get("BENCHMARK_DATABASE_URL")
-    with Postgres() if own_server else nullcontext() as server:
+    with Postgres(options=POSTGRES_OPTIONS) if own_server else nullcontext() as server:
         if server:
             os.environ["BENCHMARK_DATABASE_URL"] = server.url
         os.environ["ARENA_VOTES_PER_HOUR"] = "100000000"

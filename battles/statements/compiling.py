@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, QuerySet
-from django.db.models.query import FlatValuesListIterable, get_related_populators  # type: ignore[attr-defined]
+from django.db.models.base import ModelState
+from django.db.models.query import FlatValuesListIterable
 from django.db.models.sql import UpdateQuery
 
 from battles.statements.running import run_statement
@@ -27,7 +28,7 @@ def compiled(query: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
 
     The function runs once, on placeholders for its positional arguments, which must be numbers, strings,
     booleans or lists of them. It can only put them into lookups, or test them for None. Keyword arguments are
-    passed as they are, and each value compiles anew.
+    passed as they are, and each value compiles anew. `select_related` can only follow foreign keys forward.
     """
 
     @lru_cache(maxsize=512)
@@ -111,16 +112,26 @@ def _reader(queryset: QuerySet[Any, Any], compiler: Any) -> Callable[[list[Any]]
         return lambda rows: [row[0] for row in converted(rows)]
     if not queryset.query.default_cols:
         return converted
-    own = compiler.klass_info["select_fields"]
-    names = [compiler.select[column][0].target.attname for column in own]
-    related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+    instance = _builder(compiler.klass_info, compiler.select, compiler.annotation_col_map)
+    return lambda rows: [instance(row) for row in converted(rows)]
+
+
+def _builder(table: dict[str, Any], select: list[Any], annotations: dict[str, int]) -> Callable[[Any], Any]:
+    """Makes an instance, and those of `select_related`, as unpickling does: without `__init__`."""
+    model = table["model"]
+    columns = {select[column][0].target.attname: column for column in table["select_fields"]} | annotations
+    key = columns[model._meta.pk.attname]
+    related = [
+        (each["field"].name, _builder(each, select, {})) for each in table.get("related_klass_infos", ())
+    ]
 
     def instance(row: tuple[Any, ...]) -> Any:
-        made = queryset.model.from_db(DEFAULT_DB_ALIAS, names, row[own[0] : own[-1] + 1])
-        for populator in related:
-            populator.populate(row, made)
-        for name, column in compiler.annotation_col_map.items():
-            setattr(made, name, row[column])
+        if row[key] is None:
+            return None
+        made, state = model.__new__(model), ModelState()
+        state.adding, state.db = False, DEFAULT_DB_ALIAS
+        state.fields_cache = {name: build(row) for name, build in related}
+        vars(made).update({name: row[column] for name, column in columns.items()}, _state=state)
         return made
 
-    return lambda rows: [instance(row) for row in converted(rows)]
+    return instance

@@ -65,7 +65,8 @@ class Stack:
 
     def _start_postgres(self):
         """What its image does with the POSTGRES_ variables."""
-        self.postgres = self.running.enter_context(Postgres(self.ports["5432"]))
+        options = " ".join(self.services["postgres"]["command"][1:])
+        self.postgres = self.running.enter_context(Postgres(self.ports["5432"], options))
         given = self.services["postgres"]["environment"]
         for statement in (
             f"CREATE USER {given['POSTGRES_USER']} PASSWORD '{given['POSTGRES_PASSWORD']}'",

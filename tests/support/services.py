@@ -36,7 +36,8 @@ def program(*names, also_in=()):
 
 
 class Postgres:
-    def __init__(self, port=None):
+    def __init__(self, port=None, options=""):
+        self.options = options
         self.bin = Path(program("initdb", also_in=sorted(Path("/usr/lib/postgresql").glob("*/bin")))).parent
         self.port = port or free_port()
         self.url = f"postgres://postgres@127.0.0.1:{self.port}/postgres"
@@ -54,7 +55,7 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def control(self, *action):
-        options = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1"
+        options = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1 {self.options}"
         self._run("pg_ctl", "--wait", f"--log={self.folder}/log", "-o", options, *action)
 
     def _run(self, name, *arguments):
