@@ -7,5 +7,5 @@ def create_cache_table(apps: object, schema_editor: object) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("voting", "0003_gold_tasks")]
+    dependencies = [("voting", "0001_initial")]
     operations = [migrations.RunPython(create_cache_table, migrations.RunPython.noop)]
