@@ -15,7 +15,7 @@ from msgspec import DecodeError
 from arena.backup import archive
 from arena.backup.archive import Contents
 from arena.backup.rows import columns_of, load_rows
-from arena.backup.schema import Schema
+from arena.backup.schema import Schema, references_checked_at_once
 from battles.file_store import file_store
 from battles.locks import job_lock
 from humaneval_ratings.errors import InputError
@@ -105,14 +105,15 @@ def _restore_tables(zipped: ZipFile, contents: Contents, tables: Tables) -> None
             cursor.execute("PRAGMA cache_size = -200000")  # 200 MB: random tokens touch all of an index
         for statement in connection.ops.sql_flush(no_style(), list(tables)):
             cursor.execute(statement)
+        name = "its tables"
         try:
-            for name, table in contents.tables.items():
-                with zipped.open(archive.table_member(name)) as member:
-                    load_rows(tables[name], table.columns, member)
-                if (count := tables[name]._base_manager.count()) != table.rows:
-                    raise InputError(f"The backup is damaged: {name} has {count:,} rows, not {table.rows:,}.")
-            name = "a reference between tables"
-            connection.check_constraints()
+            with references_checked_at_once(tables):
+                for name, table in contents.tables.items():
+                    with zipped.open(archive.table_member(name)) as member:
+                        load_rows(tables[name], table.columns, member)
+                    if (count := tables[name]._base_manager.count()) != table.rows:
+                        raise InputError(f"Damaged: {name} has {count:,} rows, not {table.rows:,}.")
+                name = "a reference between tables"
         except (DatabaseError, DecodeError) as error:
             raise InputError(f"Nothing was restored, as the database refused {name}: {error}") from error
         for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):

@@ -1,6 +1,7 @@
 """The database's tables as its migrations define them, which may be earlier than this release's models."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -10,6 +11,27 @@ from django.db.models import Model
 
 from arena.backup.archive import Migration
 from humaneval_ratings.errors import InputError
+
+FOREIGN_KEYS = """
+    SELECT conrelid::regclass::text, quote_ident(conname), pg_get_constraintdef(oid) FROM pg_constraint
+    WHERE contype = 'f' AND conrelid::regclass::text = ANY(%s)
+"""
+
+
+@contextmanager
+def references_checked_at_once(tables: Collection[str]) -> Iterator[None]:
+    """Within a transaction, for filling the tables. PostgreSQL would queue a check for every row and key."""
+    with connection.cursor() as cursor:
+        keys = []
+        if connection.vendor == "postgresql":
+            cursor.execute(FOREIGN_KEYS, [list(tables)])
+            keys = cursor.fetchall()
+        for table, name, _ in keys:
+            cursor.execute(f"ALTER TABLE {table} DROP CONSTRAINT {name}")
+        yield
+        for table, name, definition in keys:
+            cursor.execute(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
+    connection.check_constraints()
 
 
 class Schema:

@@ -11,8 +11,8 @@ MAX_LIMIT = 1000
 
 
 def _text(meaning: str) -> serializers.CharField:
-    return serializers.RegexField(
-        r"^[^\x00]*$", required=False, max_length=MAX_NAME_LENGTH, trim_whitespace=False, help_text=meaning
+    return serializers.CharField(
+        required=False, max_length=MAX_NAME_LENGTH, trim_whitespace=False, help_text=meaning
     )
 
 
