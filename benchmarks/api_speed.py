@@ -12,7 +12,7 @@ from benchmarks.busy_arena import arena_on
 from benchmarks.crowd import Client, run_load
 from benchmarks.serving import served
 
-CLIENTS, TURNS, SECONDS = 8, 5, 1
+CLIENTS, TURNS, SECONDS = 8, 11, 0.6
 
 
 def main() -> None:

@@ -107,7 +107,7 @@ def _path(route: str, *arguments: str) -> str:
 class Endpoint(APIView):
     """A subclass gives `answer`, and for the schema what it `returns` and the `query` that it takes."""
 
-    authentication_classes = permission_classes = ()
+    authentication_classes = permission_classes = parser_classes = ()
     throttle_classes = (PerMinute,)
     http_method_names = ["get", "head", "options"]
     returns: Any
@@ -119,7 +119,7 @@ class Endpoint(APIView):
         encoded = answer if isinstance(answer, Encoded) else Encoded.of(json.encode(answer))
         headers = {"ETag": encoded.etag, "Cache-Control": "public, max-age=60"}
         response = HttpResponse(encoded.body, content_type="application/json", headers=headers)
-        if "HTTP_IF_NONE_MATCH" in request.META:
+        if "HTTP_IF_NONE_MATCH" in request._request.META:
             return get_conditional_response(request._request, encoded.etag, response=response) or response
         return response
 
@@ -155,10 +155,9 @@ class Endpoint(APIView):
 
     def _parameters(self, request: Request) -> dict[str, Any]:
         """An empty parameter counts as absent, as a form sends those."""
-        given = {name: value for name, value in request.query_params.items() if value}
-        if not given:
+        if not request._request.META.get("QUERY_STRING"):
             return {}
-        checked = self.query(data=given)
+        checked = self.query(data={name: value for name, value in request.query_params.items() if value})
         if not checked.is_valid():
             raise exceptions.ParseError(" ".join(f"{name}: {why[0]}" for name, why in checked.errors.items()))
         return dict(checked.validated_data)
