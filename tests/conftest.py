@@ -31,7 +31,8 @@ def pytest_collection_modifyitems(config, items):
         others = {
             item
             for item in items
-            if not item.get_closest_marker("django_db") and "django_db_setup" not in item.fixturenames
+            if not any(map(item.get_closest_marker, ("django_db", "either_database")))
+            and "django_db_setup" not in item.fixturenames
         }
         config.hook.pytest_deselected(items=list(others))
         items[:] = [item for item in items if item not in others]

@@ -110,6 +110,7 @@ def test_a_two_dimension_round_goes_from_its_file_to_a_verified_dump(site, share
     ]
 
 
+@pytest.mark.either_database
 def test_concurrent_voters_fill_every_battle_exactly_and_the_planted_order_returns(site, monkeypatch):
     # These voters answer faster than anyone can read.
     monkeypatch.setitem(site.env, "ARENA_QUALITY_PIPELINE", "voting.quality.pipeline.leave_alone")
