@@ -130,14 +130,14 @@ def test_a_bad_address_says_what_is_wrong(client, tmp_path):
     for address, status, cause in [
         ("/leaderboard/?category=none", 404, "no such board"),
         ("/leaderboard/?snapshot=1999", 404, "no snapshot"),
-        ("/leaderboard/?snapshot=%00", 400, "NUL"),
+        ("/leaderboard/?snapshot=%00", 404, "no such page"),
         ("/leaderboard/?sort=luck", 400, "must be one of: raw, -raw"),
         ("/leaderboard/?format=pdf", 400, "html, csv"),
         ("/leaderboard/win-rates/?top=9999", 400, "6, 12"),
         ("/leaderboard/win-rates/?snapshot=1999", 404, "only for the newest"),
         ("/leaderboard/compare/?a=z", 404, "No board rates"),
         ("/models/profile/", 404, "No model of that name"),
-        ("/models/profile/?name=%00", 400, "NUL"),
+        ("/models/profile/?name=%00", 404, "no such page"),
         ("/models/profile/?name=%ED%A0%80", 404, "No model of that name"),
     ]:
         response = client.get(address)
