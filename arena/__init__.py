@@ -1,0 +1,5 @@
+import gc
+
+# Reference counts free most of what Django makes. The collector's passes took a tenth of a vote's time, and
+# more of a command's start.
+gc.set_threshold(20_000)

@@ -8,9 +8,7 @@ import arena.celery  # noqa: F401  (names the settings, and points tasks at the 
 
 _django = get_wsgi_application()
 
-# Most of what a request makes is freed without the collector, whose passes took a tenth of a vote's time.
-gc.freeze()
-gc.set_threshold(20_000)
+gc.freeze()  # so that the collector leaves the pages that forked servers share
 
 
 def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:

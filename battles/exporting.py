@@ -5,8 +5,6 @@ import io
 from collections.abc import Iterable
 
 from msgspec import json
-from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from battles.models import Output, Prompt
 from battles.spreadsheets import inert
@@ -54,6 +52,10 @@ def encode_table(records: list[Record], file_format: str) -> bytes:
 
 
 def _workbook(rows: list[list[str]]) -> bytes:
+    # openpyxl loads NumPy, which would slow the start of every process.
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
     book, data = Workbook(), io.BytesIO()
     for line, row in enumerate(rows, 1):
         for column, text in enumerate(row, 1):

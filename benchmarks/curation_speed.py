@@ -3,7 +3,7 @@
 import statistics
 import time
 
-from scratch_arena import fill_pool, start_django
+from benchmarks.scratch_arena import fill_pool, start_django
 
 PAGES = {
     "Front page": "/admin/",

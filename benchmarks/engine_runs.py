@@ -59,18 +59,18 @@ def measure(command: list[str | Path], folder: Path) -> Run:
 
     def watch(pid: int) -> None:
         while not finished.wait(0.02):
-            peak[0] = max(peak[0], _resident_bytes(pid))
+            peak[0] = max(peak[0], _resident_bytes(pid), _high_water_bytes(pid))
 
     busy, own, start = _busy_seconds(), sum(os.times()[:4]), time.perf_counter()
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
         threading.Thread(target=watch, args=[process.pid]).start()
-        _, status, usage = os.wait4(process.pid, 0)
+        _, status = os.waitpid(process.pid, 0)
     seconds = time.perf_counter() - start
     finished.set()
     if status:
         raise SystemExit(f"{command[0]} failed")
     others = _busy_seconds() - busy - (sum(os.times()[:4]) - own)
-    return Run(seconds, max(peak[0], usage.ru_maxrss * 1024) / 1e6, max(others / seconds, 0))
+    return Run(seconds, peak[0] / 1e6, max(others / seconds, 0))
 
 
 def _resident_bytes(pid: int) -> int:
@@ -79,6 +79,18 @@ def _resident_bytes(pid: int) -> int:
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
         return pages * os.sysconf("SC_PAGESIZE") + sum(_resident_bytes(int(child)) for child in children)
     return 0
+
+
+def _high_water_bytes(pid: int) -> int:
+    """Not `ru_maxrss`, which starts from the size of the process that forked it."""
+    with suppress(OSError, IndexError):
+        return 1024 * int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0])
+    return 0
+
+
+def stolen_seconds() -> float:
+    """Processor time that a virtual machine wanted and did not get."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
 def _busy_seconds() -> float:

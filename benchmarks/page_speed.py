@@ -10,19 +10,17 @@ BENCHMARK_DATABASE_URL names a PostgreSQL database to use in place of SQLite. It
 import argparse
 import os
 import re
+import secrets
 import statistics
 import subprocess
-import sys
 import time
 import urllib.request
 from pathlib import Path
-from typing import Any
 
 import django
-from django.conf import settings
 from django.core.management import call_command
-from django.http import HttpResponse
-from django.urls import include, path
+
+from benchmarks.serving import served
 
 ARENAS = {
     "night": {"nights": 1, "votes": 60_000},
@@ -41,22 +39,11 @@ PAGES = (
     "/models/profile/?name=simulated-010",
 )
 LOADS = {
-    "empty view": ("/empty/", "gzip"),
+    "empty view": ("/baseline/empty/", "gzip"),
     "board, gzip": ("/leaderboard/", "gzip"),
     "board, uncompressed": ("/leaderboard/", "identity"),
 }
 TURNS, SECONDS = 5, 2
-
-urlpatterns: list[Any] = []
-
-
-def application() -> Any:
-    """The site, with an empty view as its first address."""
-    from arena.wsgi import application
-
-    urlpatterns.extend([path("empty/", lambda request: HttpResponse()), path("", include("arena.urls"))])
-    settings.ROOT_URLCONF = __name__
-    return application
 
 
 def fill(arena: str) -> None:
@@ -66,20 +53,10 @@ def fill(arena: str) -> None:
 
 
 def serve(arena: str) -> None:
-    from arena.management.commands.serve import WEB_SERVER
-    from tests.support.services import free_port, is_listening, wait_for
-
-    port = free_port()
-    command = WEB_SERVER.replace("arena.wsgi", "benchmarks.page_speed:application()").split()
-    server = subprocess.Popen([sys.executable, *command, f"--bind=127.0.0.1:{port}", "--workers=1"])
-    try:
-        wait_for(lambda: is_listening(port), "the server")
+    with served() as port:
         loads = {name: (f"http://127.0.0.1:{port}{page}", coding) for name, (page, coding) in LOADS.items()}
         sizes = {name: _size(*load) for name, load in loads.items()}
         turns = [{name: _rate(*load) for name, load in loads.items()} for _ in range(TURNS)]
-    finally:
-        server.terminate()
-        server.wait()
     for name in LOADS:
         rate = statistics.median(turn[name] for turn in turns)
         shares = sorted(turn[name] / turn["empty view"] for turn in turns)
@@ -93,7 +70,7 @@ def _size(url: str, coding: str) -> int:
 
 
 def _rate(url: str, coding: str) -> float:
-    command = ["wrk", "-t1", "-c4", f"-d{SECONDS}s", "-H", f"Accept-Encoding: {coding}", url]
+    command = ["wrk", "-t1", "-c8", f"-d{SECONDS}s", "-H", f"Accept-Encoding: {coding}", url]
     report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     if "Non-2xx" in report or "Socket errors" in report:
         raise RuntimeError(report)
@@ -131,6 +108,7 @@ def main() -> None:
         "ARENA_DATA_DIR": str(folder),
         "DATABASE_URL": database,
         "REDIS_URL": "",
+        "ARENA_SECRET_KEY": secrets.token_hex(32),
         "DJANGO_SETTINGS_MODULE": "arena.settings",
     }
     django.setup()

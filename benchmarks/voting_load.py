@@ -5,9 +5,11 @@ python -m benchmarks.voting_load sqlite
 """
 
 import argparse
+import time
 
 from benchmarks.busy_arena import arena_on, fill_to
 from benchmarks.crowd import Load, insert, run_load, vote
+from benchmarks.engine_runs import stolen_seconds
 from benchmarks.serving import served, signed_in
 
 VOTERS, TURNS = 32, 6
@@ -39,10 +41,13 @@ def compare(seconds: float) -> None:
         clients = signed_in(port, VOTERS)
         for act in loads:
             run_load(clients, act, 3)  # warming up
-        before = counted.count()
+        before, stolen, start = counted.count(), stolen_seconds(), time.monotonic()
         for _ in range(TURNS):
             for act in loads:
                 loads[act] += run_load(clients, act, seconds)
+    print(
+        f"The host withheld {(stolen_seconds() - stolen) / (time.monotonic() - start):.2f} cores meanwhile.\n"
+    )
     print("| Request | A second | Median | p99 | Against the baseline |\n|---|---|---|---|---|")
     for name, load in zip(
         ("One signed-in insert", "A vote and the next battle"), loads.values(), strict=True

@@ -24,7 +24,7 @@ from humaneval_ratings.audit import audit_folder
 from humaneval_ratings.leaderboard import Parameters, Resample
 from humaneval_ratings.manifest import write_manifest
 from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, VOTES_FILE
-from ratings.derived import derive_from
+from ratings.history import record_history
 from ratings.models import Snapshot
 from ratings.priorities import hand_over_priorities
 from voting.models import Eligibility, Vote
@@ -85,7 +85,9 @@ def _scratch_folder() -> Iterator[Path]:
 
 
 def _publish() -> Snapshot:
-    from humaneval_ratings.compute import compute_files  # web processes never need NumPy
+    # Web processes never need NumPy.
+    from humaneval_ratings.compute import compute_files
+    from ratings.tallying import count_tallies, replace_tallies
 
     store.remove_abandoned_uploads()
     parameters = site_parameters()
@@ -97,6 +99,7 @@ def _publish() -> Snapshot:
             folder / BATTLES_FILE, folder / VOTES_FILE, folder / LEADERBOARD_FILE, parameters
         )
         audit_folder(folder)
+        tallies = count_tallies(folder)
         write_manifest(
             folder,
             cutoff=export.cutoff,
@@ -112,6 +115,7 @@ def _publish() -> Snapshot:
         store.record(dump, files)
         hand_over_priorities(rated)
         snapshot = Snapshot.objects.create(dump=dump, leaderboard_bytes=leaderboard, audit_bytes=audit)
-        derive_from(snapshot)
+        record_history(snapshot)
+        replace_tallies(snapshot, tallies)
     apply_retention()
     return snapshot

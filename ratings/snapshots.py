@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
 
+from django.db.models import QuerySet
+
 from battles.models import Round
+from battles.statements import compiled
 from humaneval_ratings.audit import Audit, decode_audit
 from humaneval_ratings.leaderboard import Board, BoardKey, Leaderboard, decode_leaderboard
 from humaneval_ratings.manifest import Manifest
@@ -35,8 +38,18 @@ class Published:
         return decode_audit(self.audit_bytes)
 
 
+def newest_folder() -> str | None:
+    """All that a request for a kept page or answer reads from the database."""
+    return next(iter(_newest_folder()), None)
+
+
+@compiled
+def _newest_folder() -> QuerySet[Snapshot, str]:
+    return Snapshot.objects.values_list("dump__folder", flat=True)[:1]
+
+
 def current() -> Published | None:
-    folder = Snapshot.objects.values_list("dump__folder", flat=True).first()
+    folder = newest_folder()
     return _load(folder) if folder else None
 
 

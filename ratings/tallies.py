@@ -42,7 +42,7 @@ _decoder = msgpack.Decoder(list[Tally])
 
 
 def tallies_on(published: Published, board: BoardKey, models: Collection[str]) -> dict[str, Tally]:
-    """By model, in one query. Empty for the moment between a publication and its count."""
+    """By model, in one query. Empty once a newer snapshot is shown."""
     stored = ModelTally.objects.filter(snapshot=published.id, model__in=models)
     return {
         model: tally

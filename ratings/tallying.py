@@ -1,18 +1,13 @@
 """Counting the tallies, from the same observations that the ratings are fitted on."""
 
-import shutil
 from collections import defaultdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
-from django.core.files.storage import default_storage
-from django.db import transaction
 from msgspec import msgpack
 
-from dumps.models import Dump
 from humaneval_ratings.arrays import Flags, Floats
-from humaneval_ratings.dataset import Dataset, load_dataset
+from humaneval_ratings.dataset import load_dataset
 from humaneval_ratings.observations import Observations, board_observations
 from humaneval_ratings.records import BATTLES_FILE, VOTES_FILE
 from ratings.models import ModelTally, Snapshot
@@ -20,32 +15,26 @@ from ratings.snapshots import key_of
 from ratings.tallies import Habit, Record, Tally
 
 
-def replace_tallies(snapshot: Snapshot) -> None:
-    dataset = _dataset(snapshot.dump)
+def count_tallies(folder: Path) -> dict[str, list[Tally]]:
+    """By model, from a dump's files."""
+    dataset = load_dataset(folder / BATTLES_FILE, folder / VOTES_FILE, details=False)
     by_model: dict[str, list[Tally]] = defaultdict(list)
     for key, observations in board_observations(dataset):
         if observations:
             habits = _habits(observations, dataset.battles.styled[observations.battle])
             for model, records, own in zip(observations.models, _records(observations), habits, strict=True):
                 by_model[model].append(Tally(key_of(key), records, own))
+    return by_model
+
+
+def replace_tallies(snapshot: Snapshot, by_model: dict[str, list[Tally]]) -> None:
+    """Call it within the transaction that shows the snapshot."""
     rows = [
         ModelTally(snapshot=snapshot, model=model, boards=msgpack.encode(tallies))
         for model, tallies in by_model.items()
     ]
-    with transaction.atomic():
-        ModelTally.objects.all().delete()
-        ModelTally.objects.bulk_create(rows, batch_size=50)
-
-
-def _dataset(dump: Dump) -> Dataset:
-    with TemporaryDirectory(prefix="arena-tally-") as scratch:
-        for file in dump.files.filter(name__in=(BATTLES_FILE, VOTES_FILE)):
-            with (
-                default_storage.open(file.storage_path) as stored,
-                Path(scratch, file.name).open("wb") as copy,
-            ):
-                shutil.copyfileobj(stored, copy)
-        return load_dataset(Path(scratch, BATTLES_FILE), Path(scratch, VOTES_FILE), details=False)
+    ModelTally.objects.all().delete()
+    ModelTally.objects.bulk_create(rows, batch_size=50)
 
 
 def _records(observations: Observations) -> list[dict[str, Record]]:

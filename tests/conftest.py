@@ -8,6 +8,8 @@ import arena.celery  # noqa: F401  (or tasks would go to Celery's default broker
 from tests.support.services import Postgres, program
 from tests.support.site import CHECKOUT, Site
 
+LONG = ("faults", "journeys", "generation")
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
@@ -26,7 +28,9 @@ def _fail_skips_in_ci(report):
 
 
 def pytest_collection_modifyitems(config, items):
-    """On PostgreSQL, leave out the tests that never touch the suite's database. They would run the same."""
+    # The long files go first, so that no worker is left alone with one at the end.
+    items.sort(key=lambda item: (item.path.name != "test_installed.py", item.path.parent.name not in LONG))
+    # On PostgreSQL, leave out the tests that never touch the suite's database. They would run the same.
     if os.environ.get("TEST_DATABASE") == "postgresql":
         others = {
             item

@@ -97,7 +97,8 @@ class PromptAdmin(TakesDown, FreezableAdmin[Prompt]):
         curated = Prompt.objects.filter(origin=Prompt.Origin.CURATED)
         twins = curated.filter(~Q(pk=OuterRef("pk")), fingerprint=OuterRef("fingerprint"), replaced_at=None)
         outputs = Output.objects.filter(prompt=OuterRef("pk")).values("prompt").annotate(total=Count("id"))
-        return curated.annotate(has_twin=Exists(twins), output_total=Subquery(outputs.values("total")))
+        counted = curated.annotate(has_twin=Exists(twins), output_total=Subquery(outputs.values("total")))
+        return counted.order_by("-id")
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Prompt], search_term: str

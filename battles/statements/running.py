@@ -1,8 +1,9 @@
 """Running a statement whose text never changes. On PostgreSQL it is prepared once for each connection."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connections
 from psycopg import Connection, errors
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq import ExecStatus, TransactionStatus
@@ -17,12 +18,19 @@ class Result(NamedTuple):
 
 def run_statement(sql: str, values: dict[str, Any]) -> Result:
     """`sql` has a `%(name)s` for each value, and always gets them in the same order."""
-    connection = connections[DEFAULT_DB_ALIAS]
+    connection: Any = connections[DEFAULT_DB_ALIAS]
     if connection.vendor != "postgresql" or connection.queries_logged:
         with connection.cursor() as cursor:
             cursor.execute(sql, values)
             rows = cursor.fetchall() if cursor.description else []
             return Result(rows, cursor.rowcount, getattr(cursor.cursor, "lastrowid", None))
+    unchecked = connection.connection and not (connection.health_check_done or connection.in_atomic_block)
+    if unchecked and sql.startswith("SELECT"):
+        # A read that succeeds spares Django's check of the connection. One that fails is safe to repeat.
+        with suppress(OperationalError), connection.wrap_database_errors:
+            result = _run_prepared(connection.connection, sql, values)
+            connection.health_check_done = True
+            return result
     connection.close_if_health_check_failed()
     if connection.connection is None:
         connection.ensure_connection()
@@ -51,5 +59,6 @@ def _run_prepared(connection: Connection[Any], sql: str, values: dict[str, Any])
 
 def _checked(result: PGresult) -> PGresult:
     if result.status not in (ExecStatus.TUPLES_OK, ExecStatus.COMMAND_OK):
-        raise errors.error_from_result(result)
+        error = errors.error_from_result(result)
+        raise error if error.sqlstate else errors.OperationalError(str(error))  # the connection is lost
     return result

@@ -71,12 +71,6 @@ def page_url(page: str, /, **query: str) -> str:
     return f"{reverse(page)}?{given}" if given else reverse(page)
 
 
-def parameter(request: HttpRequest, name: str) -> str:
-    if "\0" in (value := request.GET.get(name, "")):
-        raise AddressError(f"The address has a NUL character in “{name}”.", 400)
-    return value
-
-
 def choice(request: HttpRequest, name: str, allowed: Collection[str], default: str) -> str:
     if (value := request.GET.get(name) or default) not in allowed:
         raise AddressError(f"In the address, “{name}” must be one of: {', '.join(allowed)}.", 400)
@@ -89,7 +83,7 @@ def names_a_board(request: HttpRequest) -> bool:
 
 def asked_board(request: HttpRequest, *, past: bool = False, holding: Collection[str] = ()) -> Shown | None:
     """None while there is no board. An address that names none gets the main one with those models."""
-    name = parameter(request, "snapshot")
+    name = request.GET.get("snapshot", "")
     if name and not past:
         raise AddressError("This page is kept only for the newest snapshot.")
     published = snapshots.named(name) if name else snapshots.current()

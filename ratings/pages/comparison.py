@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from humaneval_ratings.leaderboard import RatedModel
 from ratings.history import model_history
 from ratings.ledger import ledger
-from ratings.pages.addresses import Shown, asked_board, boards_holding, parameter
+from ratings.pages.addresses import Shown, asked_board, boards_holding
 from ratings.pages.boards import board_rows
 from ratings.pages.charts import chart, series
 from ratings.pages.csv_files import csv_file, wants_csv
@@ -20,7 +20,7 @@ from ratings.tallies import tallies_on
 
 @public_page
 def compare(request: HttpRequest) -> HttpResponse:
-    asked = {side: name for side in "ab" if (name := parameter(request, side))}
+    asked = {side: name for side in "ab" if (name := request.GET.get(side, ""))}
     if (shown := asked_board(request, holding=asked.values())) is None:
         return render_no_board(request)
     if not all(boards_holding(shown.published, [name]) for name in asked.values()):

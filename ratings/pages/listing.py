@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from django.http import HttpRequest
 
 from ratings.ledger import LedgerEntry
-from ratings.pages.addresses import choice, parameter
+from ratings.pages.addresses import choice
 
 Item = TypeVar("Item")
 
@@ -35,7 +35,7 @@ class Filters:
     @classmethod
     def asked(cls, request: HttpRequest) -> "Filters":
         return cls(
-            parameter(request, "q").strip(), parameter(request, "maker"), parameter(request, "licence")
+            request.GET.get("q", "").strip(), request.GET.get("maker", ""), request.GET.get("licence", "")
         )
 
     @property

@@ -13,7 +13,7 @@ from battles.rounds.opening import public_rounds
 from humaneval_ratings.leaderboard import Board, RatedModel
 from ratings.history import model_history
 from ratings.ledger import ledger, public_models
-from ratings.pages.addresses import BOARD_PARTS, Shown, asked_board, boards_holding, page_url, parameter
+from ratings.pages.addresses import BOARD_PARTS, Shown, asked_board, boards_holding, page_url
 from ratings.pages.boards import about
 from ratings.pages.charts import chart, series
 from ratings.pages.csv_files import RATED_COLUMNS, csv_file, rated_cells, wants_csv
@@ -51,7 +51,7 @@ class Profile:
 
 @public_page
 def model_page(request: HttpRequest) -> HttpResponse:
-    name = parameter(request, "name")
+    name = request.GET.get("name", "")
     entry = next(iter(ledger(name)), None)
     shown = asked_board(request, holding=[name])
     boards = boards_holding(shown.published, [name]) if shown else []

@@ -8,15 +8,14 @@ from functools import wraps
 
 from django.contrib.messages import get_messages
 from django.core.cache.backends.locmem import LocMemCache
-from django.db import connection
 from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from ratings.snapshots import newest_folder
+
 # A new snapshot shows at once. This is how long an edit to a model's maker or licence can take.
 KEPT_SECONDS = 60
-# Plain SQL, as building this query in the ORM would cost more than all the rest of a request.
-NEWEST_FOLDER = "SELECT folder FROM dumps_dump WHERE id = (SELECT MAX(dump_id) FROM ratings_snapshot)"
 TAKES_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))")
 
 View = Callable[[HttpRequest], HttpResponse]
@@ -39,7 +38,7 @@ def public_page(view: View) -> View:
     @wraps(view)
     def serve(request: HttpRequest) -> HttpResponse:
         try:
-            folder = _newest_folder()
+            folder = newest_folder()
             if folder is None or get_messages(request):
                 return view(request)
             return _kept(request, view, folder)
@@ -47,13 +46,6 @@ def public_page(view: View) -> View:
             return render(request, "ratings/no_such.html", {"error": error}, status=error.status)
 
     return serve
-
-
-def _newest_folder() -> str | None:
-    with connection.cursor() as cursor:
-        cursor.execute(NEWEST_FOLDER)
-        row = cursor.fetchone()
-    return row[0] if row else None
 
 
 def _kept(request: HttpRequest, view: View, folder: str) -> HttpResponse:

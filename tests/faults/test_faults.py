@@ -121,6 +121,16 @@ def test_postgresql_crashes_during_votes_and_a_publication(arena):
     arena.check_finished(before)
 
 
+def test_no_reader_meets_a_connection_from_before_a_restart(arena):
+    def read_on_every_thread():
+        with ThreadPoolExecutor(8) as readers:
+            return list(readers.map(arena.site.get, ["/leaderboard/"] * 40))
+
+    read_on_every_thread()
+    arena.postgres.control("restart", "--mode=fast")
+    assert all(read_on_every_thread())
+
+
 def test_a_store_that_refuses_writes_leaves_the_last_dump_up(arena, monkeypatch):
     before = arena.dumps()
     with monkeypatch.context() as patch:

@@ -101,14 +101,15 @@ def test_a_retired_model_keeps_its_page_its_settings_and_its_line_in_the_ledger(
     ]
 
 
-def test_a_failed_count_leaves_the_ratings_up_and_shows_no_older_record(client, tmp_path, monkeypatch):
+def test_records_change_together_with_the_ratings_or_not_at_all(client, tmp_path, monkeypatch):
     command("import_dump", write_history(tmp_path, duel("x", "y", 2, 1)))
     publish()
+    command("import_dump", write_history(tmp_path, duel("x", "y", 2, 2)))
     with monkeypatch.context() as patch:
         patch.setattr("ratings.tallying.load_dataset", None)
-        publish()
-    for path in ("/models/profile/?name=x", "/leaderboard/compare/", "/leaderboard/win-rates/"):
-        assert "not been counted for this dump yet" in words(client.get(path))
-    publish()
+        with pytest.raises(TypeError):
+            publish()
     assert "y 2–0–1" in words(client.get("/models/profile/?name=x"))
+    publish()
+    assert "y 2–0–2" in words(client.get("/models/profile/?name=x"))
     assert ModelTally.objects.count() == 2
