@@ -46,7 +46,7 @@ def compare() -> None:
     }
     os.environ["ARENA_API_PER_MINUTE"] = "100000000"  # still counted, and never reached
     with served() as port:
-        clients = [Client(port, "") for _ in range(CLIENTS)]
+        clients = [Client(port, "", keep_alive=True) for _ in range(CLIENTS)]
 
         def rate(path: str) -> float:
             return run_load(clients, lambda client: client.send(path.encode()), SECONDS).rate

@@ -17,22 +17,26 @@ LENGTH = re.compile(rb"\r\nContent-Length: (\d+)", re.IGNORECASE)
 
 
 class Client:
-    def __init__(self, port: int, session: str) -> None:
+    """Without `keep_alive`, each request has a connection of its own, as it does from nginx by default."""
+
+    def __init__(self, port: int, session: str, *, keep_alive: bool = False) -> None:
         csrf = secrets.token_hex(16)
-        self.port, self.ballot = port, b""
+        self.port, self.ballot, self._keep_alive, self._writer = port, b"", keep_alive, None
         self._headers = (
             f"Host: 127.0.0.1:{port}\r\nCookie: sessionid={session}; csrftoken={csrf}\r\n"
             f"X-CSRFToken: {csrf}\r\nHX-Request: true\r\nAccept-Language: en-US,en;q=0.9\r\n"
             "Content-Type: application/x-www-form-urlencoded\r\n"
+            f"Connection: {'keep-alive' if keep_alive else 'close'}\r\n"
         ).encode()
 
-    async def connect(self) -> None:
-        self._reader, self._writer = await asyncio.open_connection("127.0.0.1", self.port)
-
     def close(self) -> None:
-        self._writer.close()
+        if self._writer:
+            self._writer.close()
+            self._writer = None
 
     async def send(self, path: bytes, form: bytes = b"") -> bytes:
+        if self._writer is None:
+            self._reader, self._writer = await asyncio.open_connection("127.0.0.1", self.port)
         method = b"POST" if form else b"GET"
         self._writer.write(
             b"%s %s HTTP/1.1\r\n%sContent-Length: %d\r\n\r\n%s"
@@ -41,7 +45,10 @@ class Client:
         head = await self._reader.readuntil(b"\r\n\r\n")
         if not head.startswith(b"HTTP/1.1 200"):
             raise SystemExit(f"{path.decode()} answered {head.splitlines()[0].decode()}")
-        return await self._reader.readexactly(int(LENGTH.search(head)[1]))
+        body = await self._reader.readexactly(int(LENGTH.search(head)[1]))
+        if not self._keep_alive:
+            self.close()
+        return body
 
 
 async def vote(client: Client) -> None:
@@ -83,14 +90,11 @@ def run_load(
     waits: list[float] = []
 
     async def keep_acting(client: Client) -> None:
-        await client.connect()
         while (began := time.perf_counter()) < start + seconds and not until():
             await act(client)
             waits.append(time.perf_counter() - began)
             if pause:
-                client.close()  # the server would, after two idle seconds
                 await asyncio.sleep(random.uniform(0, 2 * pause))
-                await client.connect()
         client.close()
 
     async def all_at_once() -> None:

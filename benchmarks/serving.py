@@ -33,7 +33,7 @@ def served() -> Iterator[int]:
             server.terminate()
 
 
-def signed_in(port: int, count: int) -> list[Client]:
+def signed_in(port: int, count: int, *, keep_alive: bool = False) -> list[Client]:
     """New voters who are past the provisional window, so that their votes count."""
     from django.contrib.auth.models import User
     from django.test import Client as Browser
@@ -47,5 +47,5 @@ def signed_in(port: int, count: int) -> list[Client]:
         user, browser = User.objects.create_user(new_token()), Browser()
         Voter.objects.create(user=user, joined_at=timezone.now() - timedelta(days=2), votes_cast=10)
         browser.force_login(user)
-        clients.append(Client(port, browser.session.session_key))
+        clients.append(Client(port, browser.session.session_key, keep_alive=keep_alive))
     return clients

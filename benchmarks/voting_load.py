@@ -20,13 +20,14 @@ def main() -> None:
     parser.add_argument("database", choices=["postgresql", "sqlite"])
     parser.add_argument("--votes", type=int, default=1_000_000, help="stored before the load begins")
     parser.add_argument("--seconds", type=float, default=5, help=f"of each of {TURNS} turns")
+    parser.add_argument("--keep-alive", action="store_true", help="reuse each voter's connection")
     options = parser.parse_args()
     with arena_on(options.database):
         fill_to(options.votes)
-        compare(options.seconds)
+        compare(options.seconds, options.keep_alive)
 
 
-def compare(seconds: float) -> None:
+def compare(seconds: float, keep_alive: bool) -> None:
     from django.db import connection
 
     from benchmarks.baseline.urls import Click
@@ -38,7 +39,7 @@ def compare(seconds: float) -> None:
     counted = Vote.objects.filter(eligibility=Eligibility.ELIGIBLE)
     loads = {insert: Load(0, []), vote: Load(0, [])}
     with served() as port:
-        clients = signed_in(port, VOTERS)
+        clients = signed_in(port, VOTERS, keep_alive=keep_alive)
         for act in loads:
             run_load(clients, act, 3)  # warming up
         before, stolen, start = counted.count(), stolen_seconds(), time.monotonic()
