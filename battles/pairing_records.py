@@ -29,9 +29,31 @@ def _outputs_with_priorities(prompt_ids: list[int]) -> QuerySet[Output, Any]:
     return outputs.values_list("prompt", "id", "contestant", "fingerprint", "settings", *priority)
 
 
+class RecentlyServed:
+    """The newest pairings, newest first. Only their head is read again, while it joins up with the rest."""
+
+    HEAD = 24  # more than commit at once, so that none is missed for committing late
+
+    def __init__(self) -> None:
+        self._known: list[Any] = []
+
+    def __call__(self) -> list[Served]:
+        rows, known = _newest_pairings(most=self.HEAD), self._known
+        if len(rows) == self.HEAD:
+            if rows[-1] in known[: self.HEAD]:
+                rows = (rows + known[known.index(rows[-1]) + 1 :])[:MEMORY]
+            else:
+                rows = _newest_pairings(most=MEMORY)
+        self._known = rows
+        return rows
+
+
+recently_served = RecentlyServed()
+
+
 @compiled
-def recently_served() -> QuerySet[RecentPairing, Served]:
-    return RecentPairing.objects.order_by("-id").values_list("first", "second", "repeat")[:MEMORY]
+def _newest_pairings(*, most: int) -> QuerySet[RecentPairing, Any]:
+    return RecentPairing.objects.order_by("-id").values_list("first", "second", "repeat", "id")[:most]
 
 
 def serve(prompt_id: int, match: Match, *, repeat: bool = False) -> Battle:

@@ -16,7 +16,7 @@ RELAXED_CAP = 1.5  # even shares
 # Pacing aims a little over the cap, which cuts off the excess; aiming at it would end up below.
 PACE_AIM, PACE_GAIN = 1.15, 2
 
-Served = tuple[int, int, bool]  # two models, and whether the battle was chosen as a repeat
+Served = Sequence[int]  # begins with two models, and whether the battle was chosen as a repeat
 
 
 @dataclass(frozen=True)

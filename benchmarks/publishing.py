@@ -35,7 +35,7 @@ def main() -> None:
 
 
 def _publish_while_voting() -> Run:
-    with served() as port, ThreadPoolExecutor() as threads:
+    with served(behind_a_proxy=True) as port, ThreadPoolExecutor() as threads:
         clients = signed_in(port, VOTERS)
         run_load(clients, vote, 2)  # warming up
         publishing = threads.submit(measure, [ARENA, "publish"], ROOT)

@@ -15,13 +15,14 @@ ARENA = Path(sys.executable).with_name("arena")
 
 
 @contextmanager
-def served() -> Iterator[int]:
+def served(*, behind_a_proxy: bool = False) -> Iterator[int]:
     """Yield the port. No job runs, as with Redis they have processes of their own."""
     port = free_port()
     settings = {
         "DJANGO_SETTINGS_MODULE": "benchmarks.baseline.settings",
         "PYTHONPATH": str(Path(__file__).resolve().parents[1]),
         "ARENA_LOG_FORMAT": "text",
+        "ARENA_TRUSTED_PROXIES": str(int(behind_a_proxy)),
         "REDIS_URL": f"redis://127.0.0.1:{free_port()}/0",
     }
     command = [ARENA, "serve", "--port", str(port)]

@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("database", choices=["postgresql", "sqlite"])
     parser.add_argument("--votes", type=int, default=1_000_000, help="stored before the load begins")
     parser.add_argument("--seconds", type=float, default=5, help=f"of each of {TURNS} turns")
-    parser.add_argument("--keep-alive", action="store_true", help="reuse each voter's connection")
+    parser.add_argument("--keep-alive", action="store_true", help="serve as without a proxy")
     options = parser.parse_args()
     with arena_on(options.database):
         fill_to(options.votes)
@@ -38,7 +38,7 @@ def compare(seconds: float, keep_alive: bool) -> None:
             editor.create_model(Click)
     counted = Vote.objects.filter(eligibility=Eligibility.ELIGIBLE)
     loads = {insert: Load(0, []), vote: Load(0, [])}
-    with served() as port:
+    with served(behind_a_proxy=not keep_alive) as port:
         clients = signed_in(port, VOTERS, keep_alive=keep_alive)
         for act in loads:
             run_load(clients, act, 3)  # warming up

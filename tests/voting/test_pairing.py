@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 from battles.models import Contestant, Output, PairingPriority, RecentPairing
 from battles.pairing import NEW, Candidate, draw_match
+from battles.pairing_records import RecentlyServed
 from battles.shares import MEMORY, Limits, Shares
 from humaneval_ratings.leaderboard import Board, Estimate, Inputs, Leaderboard, Parameters, RatedModel
 from ratings import snapshots
@@ -160,6 +161,16 @@ def test_battles_with_one_vote_are_repeated(settings, share, fewest, most):
     fill([set(old_models(40))] * 10)
     served = play(100, each=10)
     assert fewest <= len(served) - len(set(served)) <= most
+
+
+def test_a_process_knows_the_newest_pairings_however_many_it_missed():
+    recently_served, chance = RecentlyServed(), random.Random(3)
+    for missed in (3, 30, 1, 0, 23, 24, 600, 5, 22):
+        RecentPairing.objects.bulk_create(
+            RecentPairing(first=chance.randrange(3), second=3, repeat=False) for _ in range(missed)
+        )
+        stored = RecentPairing.objects.order_by("-id").values_list("first", "second", "repeat")[:MEMORY]
+        assert [row[:3] for row in recently_served()] == list(stored)
 
 
 def test_choosing_takes_as_many_queries_late_as_early(settings):

@@ -1,8 +1,5 @@
-from functools import lru_cache
-
 from django import template
-from django.template.loader import render_to_string
-from django.utils.safestring import SafeString
+from django.template.base import FilterExpression, NodeList, Parser, Token
 from django.utils.translation import get_language
 
 from voting.ad_hoc.asking import is_available
@@ -13,12 +10,25 @@ register.simple_tag(is_available, name="ad_hoc_available")
 register.simple_tag(lambda: Report.Kind.choices, name="report_kinds")
 
 
-@register.simple_tag
-def fixed(name: str, **context: str | bool) -> SafeString:
-    """Include a template that depends only on the language and on these few values. It is rendered once."""
-    return _rendered(name, get_language(), **context)
+@register.tag
+def fixed(parser: Parser, token: Token) -> template.Node:
+    """Render a block once for each language. It may read only the values given, which must have few states.
+
+    Django's own `cache` tag costs more than the labels that this saves.
+    """
+    values = [parser.compile_filter(each) for each in token.split_contents()[1:]]
+    block = parser.parse(("endfixed",))
+    parser.delete_first_token()
+    return _Fixed(block, values)
 
 
-@lru_cache(maxsize=1024)
-def _rendered(name: str, language: str, **context: str | bool) -> SafeString:
-    return render_to_string(name, context)
+class _Fixed(template.Node):
+    def __init__(self, block: NodeList, values: list[FilterExpression]) -> None:
+        self.nodelist, self.values = block, values
+        self.rendered: dict[tuple[object, ...], str] = {}
+
+    def render(self, context: template.Context) -> str:
+        key = (get_language(), *(value.resolve(context) for value in self.values))
+        if key not in self.rendered:
+            self.rendered[key] = self.nodelist.render(context)
+        return self.rendered[key]

@@ -20,6 +20,9 @@ logger = logging.getLogger(__name__)
 WORKER = "-m celery -A arena --quiet worker --pool threads --concurrency 4"
 BEAT = "-m celery -A arena --quiet beat"
 WEB_SERVER = "-m gunicorn arena.wsgi --preload --threads 4 --graceful-timeout 5 --log-level warning"
+# A process then takes a request only when it has a free thread, so all wait in one queue. Without a proxy,
+# browsers' idle connections would use up the places.
+BEHIND_A_PROXY = "--worker-connections 4 --keep-alive 0"
 
 
 class Command(BaseCommand):
@@ -41,6 +44,7 @@ class Command(BaseCommand):
         self._announce(url)
         connections.close_all()
         web = [sys.executable, *WEB_SERVER.split(), "--bind", address, "--workers", str(workers)]
+        web += BEHIND_A_PROXY.split() if settings.ALLAUTH_TRUSTED_PROXY_COUNT else []
         jobs = [] if settings.REDIS_URL else [[sys.executable, *job.split()] for job in (WORKER, BEAT)]
         if status := supervise(web, jobs):
             raise CommandError(f"The web server ended with status {status}.")
