@@ -1,4 +1,3 @@
-import json
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +12,7 @@ from battles.admin.coverage import coverage_view
 from battles.admin.exports import export_actions
 from battles.admin.imports import PromptUpload, upload_view
 from battles.admin.takedowns import TakesDown
-from battles.admin.turns import TurnsField, show_content
+from battles.admin.turns import TurnsField, show_content, turns_contain
 from battles.exporting import prompt_records
 from battles.models import Category, Output, Prompt, PromptSet, Tag
 from battles.review import decide_prompts
@@ -103,10 +102,8 @@ class PromptAdmin(TakesDown, FreezableAdmin[Prompt]):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Prompt], search_term: str
     ) -> tuple[QuerySet[Prompt], bool]:
-        # SQLite holds the turns as JSON text, with quotes and everything beyond ASCII escaped.
         for word in search_term.split():
-            spellings = Q(turns__icontains=word) | Q(turns__icontains=json.dumps(word)[1:-1])
-            queryset = queryset.filter(spellings | Q(key=word))
+            queryset = queryset.filter(turns_contain("turns", word) | Q(key=word))
         return queryset, False
 
     def get_urls(self) -> list[URLPattern]:

@@ -2,10 +2,11 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
 from battles.admin.base import acting_user
-from battles.admin.turns import TurnsField, show_content
+from battles.admin.turns import TurnsField, show_content, turns_contain
 from battles.models import Translation
 
 
@@ -28,9 +29,17 @@ class TranslationAdmin(admin.ModelAdmin[Translation]):
     list_display = ["of", "language", "machine_made", "corrected_by"]
     list_filter = ["language", "machine_made"]
     list_select_related = ["prompt", "dimension", "corrected_by"]
-    search_fields = ["=prompt__key", "prompt__turns", "dimension__name"]
+    search_fields = ["turns", "prompt__turns", "=prompt__key", "dimension__name"]
     autocomplete_fields = ["prompt"]
     readonly_fields = ["original", "made_by", "corrected_by"]
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Translation], search_term: str
+    ) -> tuple[QuerySet[Translation], bool]:
+        for word in search_term.split():
+            texts = turns_contain("turns", word) | turns_contain("prompt__turns", word)
+            queryset = queryset.filter(texts | Q(prompt__key=word) | Q(dimension__name__icontains=word))
+        return queryset, False
 
     def get_fields(self, request: HttpRequest, obj: Translation | None = None) -> list[Any]:
         if obj is None:

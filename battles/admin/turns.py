@@ -1,9 +1,11 @@
-"""Editing and showing the turns of a prompt or an output."""
+"""Editing, showing and searching the turns of a prompt or an output."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 from django.http import QueryDict
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
@@ -41,6 +43,13 @@ class TurnsField(forms.Field):
         super().validate(value)
         if problem := text_problem(value):
             raise forms.ValidationError(f"The text {problem}.")
+
+
+def turns_contain(field: str, word: str) -> Q:
+    """Turns are JSON text. SQLite's escapes all that is not ASCII, and ignores the case of ASCII alone."""
+    cases = {word, word.lower(), word.upper(), word.capitalize()}
+    spellings = {json.dumps(case, ensure_ascii=escaped)[1:-1] for case in cases for escaped in (True, False)}
+    return Q(*((f"{field}__icontains", spelling) for spelling in sorted(spellings)), _connector=Q.OR)
 
 
 def show_content(row: Prompt | Output) -> SafeString:

@@ -7,7 +7,7 @@ from django.contrib.auth.models import Group, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from openpyxl import load_workbook
 
-from battles.models import Contestant, GenerationSettings, Output, Prompt, Tag
+from battles.models import Contestant, GenerationSettings, Output, Prompt, Tag, Translation
 from battles.review import hold_telling_outputs
 from dumps.models import DumpFile
 from tests.support.builders import HTMX, Person, add_output, add_prompt, command, download, dumped, fill_pool
@@ -87,11 +87,12 @@ def test_an_export_holds_no_live_formula(admin_client):
     assert (book.active["E2"].value, book.active["E2"].data_type) == ("=1+1", "s")
 
 
-def test_search_finds_text_beyond_ascii(curator):
-    add_prompt('Die "Größe" von 北京')
-    add_prompt("Something else")
-    for term in ("größe", "北京", 'die "Größe"'):
-        assert curator.get("/admin/battles/prompt/", {"q": term}).context["cl"].result_count == 1
+@pytest.mark.parametrize("table", ["prompt", "translation"])
+def test_search_finds_text_beyond_ascii(admin_client, table):
+    for text in ('Die "Größe" von 北京. Привет', "Something else"):
+        Translation.objects.create(prompt=add_prompt(text), language="fr", turns=["Autre chose"])
+    for term in ("größe", "北京", 'die "Größe"', "привет"):
+        assert admin_client.get(f"/admin/battles/{table}/", {"q": term}).context["cl"].result_count == 1
 
 
 def test_coverage_counts_by_category_tag_and_model(curator):

@@ -30,10 +30,23 @@ def clone(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("venv")
+    run(sys.executable, "-m", "venv", folder)
+    return folder
+
+
+@pytest.fixture
+def pip(environment):
+    """The second installation keeps the first one's dependencies, and nothing of the arena."""
+    yield environment / "bin/pip"
+    run(environment / "bin/pip", "uninstall", "--quiet", "--yes", "humaneval-arena")
+    assert not (environment / "bin/arena").exists()
+
+
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_whole_loop_works_when_installed_with_pip(origin, clone, shared_data, tmp_path, page):
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
-    pip = tmp_path / "venv/bin/pip"
+def test_the_whole_loop_works_when_installed_with_pip(origin, pip, clone, shared_data, tmp_path, page):
     requirement = f"git+{clone.as_uri()}"
     if origin == "wheel":
         run(pip, "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, clone)
