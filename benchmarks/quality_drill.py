@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.quality_crowds import LADDER, TACTICS, price_of_a_rank, uneven_votes
-from benchmarks.quality_real import llmfao, mt_bench, plant
+from benchmarks.quality_real import llmfao, lookalikes, mt_bench, plant
 from benchmarks.quality_trials import ATTACKS, attack, mean_weights, peace, rate, weights_of
 from benchmarks.quality_voters import World, honest_voters
 
@@ -60,6 +60,8 @@ def planted(seeds: range, data: Path) -> Table:
     for name, read, exposure in (
         ("MT-Bench", mt_bench, None),
         ("LLMFAO", llmfao, None),
+        ("LLMFAO", llmfao, 2 / 59),
+        ("LLMFAO", llmfao, 0.05),
         ("LLMFAO", llmfao, 0.1),
     ):
         real = read(data)
@@ -72,13 +74,15 @@ def planted(seeds: range, data: Path) -> Table:
 
 
 def real_voters(seeds: range, data: Path) -> Table:
-    yield "Data", "Voters", "Below 0.5", "Mean weight by voter", "By vote", "Rating moves: median (largest)"
+    weighed = "Below 0.5", "Mean weight by voter", "By vote", "Rating moves: median (largest)"
+    yield "Data", "Voters", *weighed, "Lookalikes"
     for name, read in (("MT-Bench", mt_bench), ("LLMFAO", llmfao)):
         real = read(data)
         weights = weights_of(real)
         means, moves = mean_weights(real, weights), np.abs(rate(real, weights).points - rate(real).points)
         moved = f"{np.median(moves):.0f} ({moves.max():.0f})"
-        yield name, real.voters, (means < 0.5).sum(), f"{means.mean():.2f}", f"{weights.mean():.2f}", moved
+        kept = f"{means.mean():.2f}", f"{weights.mean():.2f}"
+        yield name, real.voters, (means < 0.5).sum(), *kept, moved, lookalikes(real)
 
 
 def crowds(seeds: range, data: Path) -> Table:

@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks.quality_trials import CARELESS, RIGGERS, mean_weights, rate, weights_of
 from benchmarks.quality_voters import NO_SKIPS, careless, only, rigging, together
+from voting.quality.appearances import Appearances
 from voting.quality.ballots import Ballots
 
 CHOICES = {"left": 1, "model_a": 1, "right": -1, "model_b": -1}
@@ -73,6 +74,13 @@ def plant(real: Ballots, seed: int, direction: int, exposure: float | None = Non
         real_weight=float(weights[: len(real)].mean()),
         meetings=np.count_nonzero((riggers.model_a == target) | (riggers.model_b == target)) / RIGGERS,
     )
+
+
+def lookalikes(real: Ballots, meetings: int = 3) -> int:
+    """Voters who met some model at least that often, and picked it every time."""
+    records = Appearances(real, real.question)
+    perfect = (records.runs.total(records.outcome != 1) == 0) & (records.runs.sizes >= meetings)
+    return len(np.unique(records.voter[perfect]))
 
 
 def _ballots(rows: list[tuple[str, ...]], *, a_is_left: bool) -> Ballots:
