@@ -88,6 +88,18 @@ def test_no_page_has_a_serious_finding_an_error_or_an_outside_request(page, aren
     assert [url for url in requested if not url.startswith(f"{arena}/")] == []
 
 
+def test_names_the_axis_and_the_menu_stay_readable_at_every_width(page, arena):
+    page.goto(f"{arena}/leaderboard/")
+    for width in (340, 768, 1000, 1280):
+        page.set_viewport_size({"width": width, "height": 400})
+        page.evaluate("scrollTo(0, 0)")
+        expect(page.locator(".sections a").last).to_be_in_viewport(ratio=1)
+        board = page.locator("table.board").first
+        assert board.locator("tbody .model").first.bounding_box()["width"] > 150
+        board.locator("tbody tr").nth(1).evaluate("row => scrollBy(0, row.getBoundingClientRect().top)")
+        expect(board.locator("thead .chart")).to_be_in_viewport()
+
+
 def test_a_reader_without_javascript_can_search_sort_and_compare(chromium, arena):
     with chromium.new_context(base_url=arena, java_script_enabled=False) as context:
         page = context.new_page()
