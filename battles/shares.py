@@ -35,12 +35,12 @@ class Shares:
         )
         even = 2 / max(len(self._remembered.keys() | present), 2)
         self.cap = limits.cap if limits.cap >= even else min(RELAXED_CAP * even, 1)
-        self._most = self.cap * min(max(len(recent) + 1, PACE_WINDOW), CAP_WINDOW)
+        self._most = round(self.cap * min(max(len(recent) + 1, PACE_WINDOW), CAP_WINDOW), 6)
         self._fewest = limits.floor * even * FLOOR_HEADROOM * min(len(recent), MEMORY)
 
     def has_room(self, model: int) -> bool:
         """Whether it can play the next battle and stay within the cap."""
-        return self._capped[model] + 1 <= round(self._most, 6)
+        return self._capped.get(model, 0) + 1 <= self._most
 
     def is_starved(self, model: int) -> bool:
         return self._remembered[model] < self._fewest
@@ -51,7 +51,7 @@ class Shares:
         Under the cap alone a newcomer would play 30 battles in a row, and voters could tell when.
         """
         aim = self.cap * PACE_AIM
-        return aim + PACE_GAIN * (aim - self._paced[model] / PACE_WINDOW)
+        return aim + PACE_GAIN * (aim - self._paced.get(model, 0) / PACE_WINDOW)
 
 
 def chance_of_repeat(recent: Sequence[Served], limits: Limits) -> float:
