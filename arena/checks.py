@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 from arena.broker import refusal_by_redis
 from arena.environment import text
 from arena.settings.product import SHIPPED_PIPELINE
-from battles.management.base import migrations_are_pending
+from battles.migration_state import NOT_MIGRATED, migrations_are_pending
 from battles.redaction import redact
 
 START = "start"
@@ -25,7 +25,7 @@ def reasons_not_to_start(*, migrated: bool) -> str:
     try:
         connection.ensure_connection()
         if migrated and migrations_are_pending():
-            problems.append("The database is not up to date. Run `arena migrate` first.")
+            problems.append(NOT_MIGRATED)
     except OperationalError as error:
         problems.append(unreachable_database(error))
     finally:

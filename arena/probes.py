@@ -7,7 +7,7 @@ from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 
-from battles.management.base import migrations_are_pending
+from battles.migration_state import migrations_are_pending
 
 Handler = Callable[[HttpRequest], HttpResponse]
 _pending = cache(migrations_are_pending)

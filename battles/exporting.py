@@ -1,13 +1,12 @@
 """Prompts and outputs as tables that the importers read back."""
 
-import csv
 import io
 from collections.abc import Iterable
 
 from msgspec import json
 
 from battles.models import Output, Prompt
-from battles.spreadsheets import inert
+from battles.spreadsheets import csv_bytes
 from humaneval_ratings.errors import InputError
 
 FORMATS = ("jsonl", "json", "xlsx", "csv", "tsv")
@@ -44,11 +43,7 @@ def encode_table(records: list[Record], file_format: str) -> bytes:
     rows = [header, *([*labels.values(), *turns, *[""] * (most - len(turns))] for labels, turns in records)]
     if file_format == "xlsx":
         return _workbook(rows)
-    text = io.StringIO()
-    csv.writer(text, "excel" if file_format == "csv" else "excel-tab").writerows(
-        map(inert, row) for row in rows
-    )
-    return text.getvalue().encode("utf-8-sig")
+    return csv_bytes(rows, "excel" if file_format == "csv" else "excel-tab")
 
 
 def _workbook(rows: list[list[str]]) -> bytes:

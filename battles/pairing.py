@@ -10,6 +10,7 @@ from random import Random
 from typing import NamedTuple
 
 from battles.shares import Shares
+from humaneval_ratings.leaderboard import CENTRE
 
 # In rating points.
 FIRM_MARGIN, SETTLED_MARGIN, UNKNOWN_MARGIN = 15, 20, 200
@@ -46,7 +47,7 @@ def unsettled(rating: float, margin: float) -> Priority:
     return Priority(rating, margin, UNSETTLED_WEIGHT * (margin / SETTLED_MARGIN) ** 2)
 
 
-NEW = unsettled(1000, UNKNOWN_MARGIN)
+NEW = unsettled(CENTRE, UNKNOWN_MARGIN)
 
 
 def doubt(gap: float, margin: float, other_margin: float, slack: float = 0) -> float:

@@ -1,7 +1,29 @@
-def inert(text: str) -> str:
-    """A CSV cell that a spreadsheet shows as text, where it might have run it as a formula."""
-    return (
-        f"'{text}"
-        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-        else text
-    )
+"""CSV files that a spreadsheet opens as UTF-8, and in which it runs no formula."""
+
+import csv
+import io
+from collections.abc import Iterable
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+
+def csv_bytes(rows: Iterable[Iterable[object]], dialect: str = "excel") -> bytes:
+    text = io.StringIO()
+    csv.writer(text, dialect).writerows(map(_cell, row) for row in rows)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def csv_response(name: str, rows: Iterable[Iterable[object]]) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.csv") or ""}
+    return HttpResponse(csv_bytes(rows), "text/csv; charset=utf-8", headers=headers)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str) and (
+        value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))
+    ):
+        return f"'{value}"
+    return value

@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Sequence
 
+from humaneval_ratings.records import MAX_NAME_LENGTH
+
 MAX_TURNS = 20
 MAX_CHARACTERS = 200_000
 
@@ -11,6 +13,15 @@ def fingerprint(turns: Sequence[str]) -> str:
     """Equal for texts that differ only in line endings and in white space around a turn."""
     trimmed = "\0".join(turn.strip().replace("\r\n", "\n") for turn in turns)
     return hashlib.sha256(trimmed.encode()).hexdigest()[:32]
+
+
+def is_name(name: str) -> bool:
+    return 0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()
+
+
+def is_blank(turns: Sequence[str]) -> bool:
+    """Whether any turn lacks a text."""
+    return not turns or not all(turn.strip() for turn in turns)
 
 
 def text_problem(turns: Sequence[str]) -> str | None:

@@ -16,9 +16,8 @@ from numpy.typing import NDArray
 from benchmarks.simulated_votes import WINNERS, draw_outcomes
 from humaneval_ratings.combine import combine
 from humaneval_ratings.compute import compute_leaderboard
-from humaneval_ratings.leaderboard import Leaderboard
+from humaneval_ratings.leaderboard import POINTS_PER_LOG_ODDS, Leaderboard
 from humaneval_ratings.records import Battle, Vote, write_records
-from humaneval_ratings.scale import POINTS_PER_LOG_ODDS
 
 MODELS, VOTES_A_BOARD = 20, 20_000
 PLANTED = {"coding": 0.5, "maths": 0.3, "writing": 0.2, "humour": 0.0}

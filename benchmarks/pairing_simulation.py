@@ -21,9 +21,8 @@ from battles.shares import MEMORY, Limits, Served, Shares
 from benchmarks.scratch_arena import start_django
 from benchmarks.simulated_votes import WINNERS, draw_outcomes
 from humaneval_ratings.compute import compute_leaderboard
-from humaneval_ratings.leaderboard import Estimate, Leaderboard
+from humaneval_ratings.leaderboard import POINTS_PER_LOG_ODDS, Estimate, Leaderboard
 from humaneval_ratings.records import Battle, write_records
-from humaneval_ratings.scale import POINTS_PER_LOG_ODDS
 
 MODELS, SPREAD = 30, 120  # the newcomer is number 30; strengths are normal, in points
 HISTORY, VOTES_A_DAY, TARGET = 30_000, 500, 20

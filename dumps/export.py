@@ -11,18 +11,19 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Count, QuerySet
 from django.utils import timezone
-from msgspec import json
+from msgspec import json, structs
 
-from battles.models import Battle, Modality, Output, Prompt, Round
+from battles.models import Battle, Category, Modality, Output, Prompt, Round
 from battles.pool import playable_prompts
 from dumps.cut import consistent_cut
 from dumps.models import ImportedBattle, ImportedVote, Source
-from dumps.rounds import publishable_votes, round_fields, sealed_prompts, write_round_documents
+from dumps.rounds import round_fields, sealed_prompts, write_round_documents
 from dumps.weighing import Weighing, weigh_in_cut
 from humaneval_ratings import manifest, records
 from voting.models import Eligibility, Vote
 from voting.rounds.closing import WeightOf
 from voting.rounds.progress import counted_votes
+from voting.rounds.sealing import publishable_votes
 
 CHUNK = 5000
 STYLE_COUNTS = ("length", "markdown", "lists", "headers")
@@ -138,9 +139,19 @@ def _battles(battles: QuerySet[Battle]) -> Iterator[records.Battle]:
 
 
 def _history(listed: set[str]) -> Iterator[records.Battle]:
+    """A board has one modality, so a category that the site or another import uses for another is renamed."""
     decoder = json.Decoder(records.Battle)
-    rows = _rows(ImportedBattle.objects.all(), "record")
-    return (decoder.decode(record) for token, record in rows if token in listed)
+    taken: dict[tuple[str | None, str, str | None], str] = {
+        (None, name, None): modality for name, modality in Category.objects.values_list("name", "modality")
+    }
+    for token, record in _rows(ImportedBattle.objects.all(), "record"):
+        if token in listed:
+            battle = decoder.decode(record)
+            modality = battle.modality or records.DEFAULT_MODALITY
+            if taken.setdefault((battle.round, battle.category, battle.dimension), modality) != modality:
+                name = f"{modality}: {battle.category}"[: records.MAX_NAME_LENGTH]
+                battle = structs.replace(battle, category=name)
+            yield battle
 
 
 def _votes(votes: QuerySet[Vote], weight_of: WeightOf, *, interim: bool = False) -> Iterator[records.Vote]:

@@ -20,7 +20,7 @@ from dumps.bulk import insert_rows
 from dumps.models import ImportedBattle, ImportedVote, Source
 from humaneval_ratings import records
 from humaneval_ratings.errors import InputError, quoted
-from humaneval_ratings.reading import find_file, read_battles, read_votes
+from humaneval_ratings.reading import MAX_MODELS, find_file, read_battles, read_votes
 
 BATCH = 5000
 Item = TypeVar("Item")
@@ -57,6 +57,10 @@ def import_history(
         report.battles_read += len(battles)
         report.battles_added += importer.add_battles(battles)
         progress(report)
+    if Contestant.objects.exclude(entered_at=None).count() > MAX_MODELS:
+        raise InputError(
+            f"With these, the arena would have more than {MAX_MODELS:,} models, which is the limit."
+        )
     for votes in _batches(read_votes(votes_path, importer.battle_tokens)):
         report.votes_read += len(votes)
         report.votes_added += importer.add_votes(votes)

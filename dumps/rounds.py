@@ -2,17 +2,13 @@
 
 from pathlib import Path
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from battles.models import Battle, Round
-from battles.rounds.opening import finished_rounds, public_rounds
 from battles.rounds.protocol import documents, protocol_of
+from battles.rounds.visibility import finished_rounds, public_rounds
 from dumps.weighing import weigh_votes
 from voting.rounds.closing import WeightOf, finish_closing, settle_places
-
-
-def publishable_votes() -> Q:
-    return Q(showing__round=None) | Q(showing__round__in=finished_rounds())
 
 
 def sealed_prompts() -> QuerySet[Battle, int]:

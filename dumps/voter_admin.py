@@ -113,8 +113,8 @@ class AssessmentAdmin(RecordAdmin[Assessment]):
         tokens = list(chosen.values_list("token", flat=True))
         who = chosen.get() if len(tokens) == 1 else f"{len(tokens):,} voters"
         explanation = (
-            "This holds from the next dump on, and can be reversed. Published dumps do not change, and the "
-            "voter is not told. Your name and reason are logged for staff."
+            "This holds from the next dump on, and can be reversed. Published dumps and closed rounds do not "
+            "change, and the voter is not told. Your name and reason are logged for staff."
         )
         reason = ask_for_reason(request, f"{verb} {who}", explanation)
         if not isinstance(reason, str):

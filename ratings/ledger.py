@@ -6,8 +6,8 @@ from datetime import date
 from django.db.models import QuerySet
 
 from battles.models import Contestant
-from battles.rounds.opening import public_rounds
 from battles.rounds.protocol import Protocol, protocol_of
+from battles.rounds.visibility import public_rounds
 from ratings.models import ModelRecord, Snapshot
 from ratings.snapshots import Published
 

@@ -14,7 +14,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from battles.locks import job_lock
-from battles.rounds.opening import finished_rounds, public_rounds
+from battles.rounds.visibility import finished_rounds, public_rounds
 from dumps import store
 from dumps.export import export_files
 from dumps.models import Dump, ImportedVote

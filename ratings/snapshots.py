@@ -55,8 +55,12 @@ def current() -> Published | None:
 
 def named(dump_name: str) -> Published | None:
     """Any snapshot, past or current."""
-    folder = Snapshot.objects.filter(dump__name=dump_name).values_list("dump__folder", flat=True).first()
-    return _load(folder) if folder else None
+    return next(map(_load, _folder_named(dump_name)), None)
+
+
+@compiled
+def _folder_named(dump_name: str) -> QuerySet[Snapshot, str]:
+    return Snapshot.objects.filter(dump__name=dump_name).values_list("dump__folder", flat=True)
 
 
 @lru_cache(maxsize=8)

@@ -4,15 +4,11 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from urllib.parse import urlencode
 
-from django.urls import reverse
-
-from humaneval_ratings.leaderboard import BoardKey, Estimate, RatedModel
+from humaneval_ratings.leaderboard import CENTRE, POINTS_PER_LOG_ODDS, BoardKey, Estimate, RatedModel
 
 TICK_STEPS = (5, 10, 25, 50, 100, 200, 500, 1000, 2000, 5000)
 MOST_TICKS = 5
-CENTRE = 1000
 
 
 @dataclass(frozen=True)
@@ -78,10 +74,6 @@ def board_query(board: BoardKey) -> dict[str, str]:
     return {name: value for name, value in parts.items() if value} | {"modality": board.modality}
 
 
-def board_url(board: BoardKey) -> str:
-    return f"{reverse('leaderboard')}?{urlencode(board_query(board))}"
-
-
 def rank_band(estimate: Estimate) -> str:
     if estimate.rank is None:
         return ""
@@ -103,7 +95,7 @@ def signed(number: int) -> str:
 
 def expected_score(lead: float) -> float:
     """The share of the points that a lead in rating predicts, with ties as halves."""
-    return (1 + math.tanh(lead * math.log(10) / 800)) / 2
+    return (1 + math.tanh(lead / POINTS_PER_LOG_ODDS / 2)) / 2
 
 
 def shift(model: RatedModel) -> int:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import OuterRef, QuerySet, Subquery
@@ -36,11 +36,22 @@ class History:
     pairs: set[OutputIds] = field(default_factory=set)
 
 
+class Chosen(NamedTuple):
+    prompt_id: int
+    match: Match
+    repeat: bool = False
+
+
 def choose_battle(voter: Voter) -> Battle | None:
+    chosen = choose_match(voter)
+    return serve(chosen.prompt_id, chosen.match, repeat=chosen.repeat) if chosen else None
+
+
+def choose_match(voter: Voter) -> Chosen | None:
     limits = Limits(settings.ARENA_PAIRING_CAP, settings.ARENA_PAIRING_FLOOR, settings.ARENA_PAIRING_REPEATS)
     recent, chance = recently_served(), Random(secrets.randbits(128))
     repeating = chance.random() < chance_of_repeat(recent, limits)
-    over_cap: tuple[int, Match] | None = None
+    over_cap: Chosen | None = None
     passed = 0
     for prompt_id, candidates, seen in _blind_candidates(voter):
         if len(candidates) > 1:
@@ -49,13 +60,13 @@ def choose_battle(voter: Voter) -> Battle | None:
                 if repeating and (
                     again := draw_repeat(candidates, _voted_once(prompt_id), seen, shares, chance)
                 ):
-                    return serve(prompt_id, again, repeat=True)
+                    return Chosen(prompt_id, again, repeat=True)
                 if all(shares.has_room(each.model) for each in match):
-                    return serve(prompt_id, match)
-                over_cap, repeating = over_cap or (prompt_id, match), False
+                    return Chosen(prompt_id, match)
+                over_cap, repeating = over_cap or Chosen(prompt_id, match), False
         if over_cap and (passed := passed + 1) >= MOST_PASSED:
             break
-    return serve(*over_cap) if over_cap else None
+    return over_cap
 
 
 def _blind_candidates(voter: Voter) -> Iterator[tuple[int, list[Candidate], set[OutputIds]]]:

@@ -1,7 +1,6 @@
 """Joining by an invitation link, and the work done under one."""
 
-import csv
-import io
+from collections.abc import Iterator, Sequence
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -9,7 +8,6 @@ from django.db.models import F, Max, Min, QuerySet, Sum
 from django.utils.translation import gettext as _
 
 from battles.models import Round
-from battles.spreadsheets import inert
 from battles.statements import compiled
 from battles.tokens import new_token
 from humaneval_ratings.errors import InputError
@@ -57,21 +55,17 @@ def credit_vote(voter: Voter, showing: Showing) -> None:
         Participant.objects.filter(pk=participant.pk).update(votes=F("votes") + 1)
 
 
-def work_done(invitations: list[Invitation]) -> str:
-    """A CSV table with a row for each participant."""
-    text = io.StringIO()
-    table = csv.writer(text)
-    table.writerow(
-        [
-            "invitation",
-            "participant",
-            "votes",
-            "quota",
-            "completion_code",
-            "minutes",
-            "first_vote",
-            "last_vote",
-        ]
+def work_done(invitations: list[Invitation]) -> Iterator[Sequence[object]]:
+    """A header, and a row for each participant."""
+    yield (
+        "invitation",
+        "participant",
+        "votes",
+        "quota",
+        "completion_code",
+        "minutes",
+        "first_vote",
+        "last_vote",
     )
     for participant in Participant.objects.filter(invitation__in=invitations).select_related("invitation"):
         invitation = participant.invitation
@@ -83,6 +77,5 @@ def work_done(invitations: list[Invitation]) -> str:
         ).aggregate(time=Sum("time_to_vote"), first=Min("cast_at"), last=Max("cast_at"))
         minutes = work["time"].total_seconds() / 60 if work["time"] else 0
         moments = [work[end].isoformat(timespec="seconds") if work[end] else "" for end in ("first", "last")]
-        names, code = [inert(invitation.name), inert(str(participant))], inert(participant.completion_code)
-        table.writerow([*names, participant.votes, invitation.quota, code, f"{minutes:.1f}", *moments])
-    return text.getvalue()
+        who, tally = (invitation.name, str(participant)), (participant.votes, invitation.quota)
+        yield *who, *tally, participant.completion_code, f"{minutes:.1f}", *moments

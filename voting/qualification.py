@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from battles.models import Round
 from voting.gold.serving import servable_tasks
-from voting.models import Eligibility, QualityPolicy, Vote, Voter
+from voting.models import Eligibility, QualityPolicy, Showing, Vote, Voter
 
 Qualification = Voter.Qualification
 
@@ -26,8 +26,20 @@ def record_answer(voter: Voter, right: bool, policy: QualityPolicy) -> None:
     voter.qualifying_answers += 1
     voter.qualifying_passes += right
     if voter.qualifying_answers >= policy.qualifying_tasks:
-        passed = voter.qualifying_passes >= policy.passes_needed
-        voter.qualification = Qualification.PASSED if passed else Qualification.FAILED
+        _give_verdict(voter, policy)
+
+
+def settle_without_tasks(voter: Voter, policy: QualityPolicy) -> None:
+    """No task is left to take the place of those that the voter skipped, so they count as wrong."""
+    skipped = voter.showings.filter(qualifying=True, state=Showing.State.SKIPPED).count()
+    if voter.qualifying_answers + skipped >= policy.qualifying_tasks:
+        _give_verdict(voter, policy)
+        voter.save(update_fields=["qualification"])
+
+
+def _give_verdict(voter: Voter, policy: QualityPolicy) -> None:
+    passed = voter.qualifying_passes >= policy.passes_needed
+    voter.qualification = Qualification.PASSED if passed else Qualification.FAILED
 
 
 def shortage_of_tasks(policy: QualityPolicy, round_: Round | None = None) -> str | None:

@@ -14,12 +14,12 @@ from django.utils import timezone
 
 from battles.models import Battle, Output, Prompt, Round, Translation
 from battles.statements import compiled, insert
-from voting.choosing import choose_battle
+from voting.choosing import choose_battle, choose_match
 from voting.eligibility import provisional_window
 from voting.gold.serving import choose_gold_task
 from voting.meetings import is_blind
 from voting.models import GoldTask, QualityPolicy, Showing, Side, Voter
-from voting.qualification import is_qualified, must_qualify
+from voting.qualification import is_qualified, must_qualify, settle_without_tasks
 from voting.quality.standing import is_excluded
 from voting.rounds.choosing import claim_battle, spare_battle
 from voting.rounds.places import expire_abandoned, give_up_place, take_place
@@ -140,11 +140,15 @@ def _issue(voter: Voter, round_: Round | None, counts: bool, policy: QualityPoli
         return insert(Showing(voter_id=voter.pk, left=_CHANCE.choice((Side.A, Side.B)), **where, **more))
 
     qualifying = must_qualify(policy, round_) and voter.qualification == Voter.Qualification.PENDING
-    if qualifying and (task := choose_gold_task(voter, round_, qualifying=True)):
-        return show(task.battle, task, qualifying=True)
+    if qualifying:
+        if task := choose_gold_task(voter, round_, qualifying=True):
+            return show(task.battle, task, qualifying=True)
+        settle_without_tasks(voter, policy)
     task = choose_gold_task(voter, round_, qualifying=False) if _CHANCE.random() < policy.gold_rate else None
     claims = counts and task is None
     if round_ is None:
+        if task:  # choosing a battle would put one on the record that no one sees
+            return show(task.battle, task) if choose_match(voter) else None
         battle = choose_battle(voter)
     else:
         battle = claim_battle(voter, round_) if claims else spare_battle(voter, round_)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from voting import joining, reports, views
+from voting import joining, reporting, views
 from voting.ad_hoc import views as ad_hoc
 
 urlpatterns = [
@@ -11,6 +11,6 @@ urlpatterns = [
     path("vote/ask/", ad_hoc.ask, name="ask"),
     path("vote/ask/<slug:token>/", ad_hoc.question, name="question"),
     path("vote/<slug:token>/offer/", ad_hoc.offer, name="offer"),
-    path("vote/<slug:token>/report/", reports.report, name="report"),
+    path("vote/<slug:token>/report/", reporting.report, name="report"),
     path("vote/<slug:token>/", views.showing, name="showing"),
 ]

@@ -1,6 +1,9 @@
 """The arena itself: its data folder, and the rules of voting and publishing."""
 
+from typing import get_args
+
 from arena.environment import choice, data_folder, flag, number, text
+from humaneval_ratings.leaderboard import MAX_BOOTSTRAP, Parameters, Resample
 
 ARENA_DATA_DIR = data_folder()
 # A mark in the folder, not a variable, so that simulated votes cannot be served without their label.
@@ -28,7 +31,8 @@ ARENA_AD_HOC_SECONDS = number("ARENA_AD_HOC_SECONDS", 180, low=1, high=3600)
 
 ARENA_PUBLISH_HOUR = number("ARENA_PUBLISH_HOUR", 0, high=23)
 ARENA_WITHHOLD_TEXTS = flag("ARENA_WITHHOLD_TEXTS")
-ARENA_SEED = number("ARENA_SEED", 42)
-ARENA_BOOTSTRAP = number("ARENA_BOOTSTRAP", 100, low=40, high=10_000)
-ARENA_RESAMPLE = choice("ARENA_RESAMPLE", "vote", ("vote", "battle", "prompt", "voter"))
-ARENA_MIN_VOTES = number("ARENA_MIN_VOTES", 100)
+_engine = Parameters()
+ARENA_SEED = number("ARENA_SEED", _engine.seed)
+ARENA_BOOTSTRAP = number("ARENA_BOOTSTRAP", _engine.bootstrap, low=40, high=MAX_BOOTSTRAP)
+ARENA_RESAMPLE = choice("ARENA_RESAMPLE", _engine.resample, get_args(Resample))
+ARENA_MIN_VOTES = number("ARENA_MIN_VOTES", _engine.min_votes)

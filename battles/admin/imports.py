@@ -14,7 +14,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from battles.admin.base import acting_user
-from battles.importing.outputs import OutputImport, OutputOptions
+from battles.importing.outputs import OutputImport
+from battles.importing.pending import OutputOptions
 from battles.importing.prompts import PromptImport, PromptOptions
 from battles.importing.report import Report
 from battles.models import GenerationSettings, PromptSet

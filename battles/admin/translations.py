@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from battles.admin.base import acting_user
 from battles.admin.turns import TurnsField, show_content, turns_contain
-from battles.models import Translation
+from battles.models import Prompt, Translation
 
 
 class TranslationForm(forms.ModelForm[Translation]):
@@ -45,6 +45,13 @@ class TranslationAdmin(admin.ModelAdmin[Translation]):
         if obj is None:
             return ["prompt", "dimension", "language", "turns", "machine_made"]
         return ["original", "turns", "machine_made", "made_by", "corrected_by"]
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name == "prompt":
+            kwargs["queryset"] = Prompt.objects.exclude(
+                origin=Prompt.Origin.AD_HOC
+            )  # voters' own, and private
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Translation, form: Any, change: bool) -> None:
         obj.corrected_by = acting_user(request)

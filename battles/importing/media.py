@@ -6,13 +6,13 @@ from pathlib import Path
 
 from django.db import transaction
 
-from battles.importing.names import Names
-from battles.importing.outputs import OutputOptions, find_settings
+from battles.importing.pending import ClashError, OutputOptions, PendingOutputs
 from battles.importing.report import Report
 from battles.media import Staging
 from battles.media.files import modality_of, read_file
 from battles.media.records import MediaError, digest
-from battles.models import Category, Contestant, Modality, Output, Prompt
+from battles.models import Category, Modality, Output, Prompt
+from battles.texts import is_name
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.records import MAX_NAME_LENGTH
 
@@ -21,36 +21,18 @@ SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini")
 NOTES = (".txt", ".json", ".jsonl", ".md", ".csv", ".xmp", ".yaml", ".yml", ".log")
 
 
-class MediaImport:
-    """Checks and re-encodes all the files at once; `save` then stores all of them or nothing."""
-
+class MediaImport(PendingOutputs):
     def __init__(self, folders: Sequence[Path], options: OutputOptions) -> None:
-        self.options = options
-        self.report = Report()
-        self.new: list[Output] = []
-        self._outdated: list[int] = []
+        super().__init__(options)
         self._staging = Staging()
-        self._contestants = Names(Contestant, Contestant.named)
-        self._settings = find_settings(options.settings)
-        prompts = Prompt.objects.filter(prompt_set__name=options.set_name, replaced_at=None)
-        self._prompts = {_composed(prompt.key): prompt for prompt in prompts.select_related("category")}
-        if not self._prompts:
-            raise InputError(
-                f"There is no prompt set named {quoted(options.set_name)}. Import its prompts first."
-            )
-        stored = Output.objects.filter(prompt__in=prompts, settings=self._settings)
-        self._stored = {
-            (output.prompt_id, output.contestant_id): output
-            for output in stored.exclude(status=Output.Status.REPLACED).defer("turns", "html")
-        }
+        self._by_key = {_composed(prompt.key): prompt for prompt in self._prompts}
         self._modalities: dict[int, str] = {}
-        self._read_before: dict[tuple[int, str], str] = {}
         for path in [path for folder in folders for path in _files_in(folder)]:
             self.report.read += 1
             try:
                 if reason := self._read(path):
                     self.report.skipped[reason].append(f"{path.parent.name}/{path.name}")
-            except MediaError as error:
+            except (MediaError, ClashError) as error:
                 raise InputError(f"{path}: {error}") from error
 
     def _read(self, path: Path) -> str | None:
@@ -59,7 +41,7 @@ class MediaImport:
             raise MediaError(f"this folder is one level too deep. The layout is {LAYOUT}")
         if path.suffix.lower() in NOTES:
             return "not media"
-        prompt = self._prompts.get(_composed(path.parent.name))
+        prompt = self._by_key.get(_composed(path.parent.name))
         if prompt is None:
             raise MediaError(
                 f"the set {quoted(self.options.set_name)} has no prompt {quoted(path.parent.name)}. "
@@ -72,27 +54,10 @@ class MediaImport:
         contestant = self._contestants.get(self.options.model or _model_name(path))
         modality = self._modality_for(prompt.category, modality_of(path))
         data = read_file(path, modality)
-        place, source = (prompt.pk, contestant.name), digest(data)
-        whose = f"{quoted(contestant.name)} already has another output for prompt {quoted(prompt.key)}"
-        if place in self._read_before:
-            if self._read_before[place] != source:
-                raise MediaError(f"{whose}, earlier in this import")
-            return "repeated in the files"
-        self._read_before[place] = source
-        if older := self._stored.get((prompt.pk, contestant.pk)):
-            if older.status == Output.Status.TAKEN_DOWN:
-                return "taken down"
-            if older.media and older.media["source_digest"] == source:
-                return "already stored"
-            if not self.options.replace:
-                raise MediaError(f"{whose}. Use --replace to put this one in its place.")
-            self._outdated.append(older.pk)
-            self.report.replaced += 1
+        if reason := self._reason_to_skip(prompt, contestant, digest(data)):
+            return reason
         media = self._staging.add(data, modality).as_json()
-        output = Output(prompt=prompt, contestant=contestant, settings=self._settings, turns=[], media=media)
-        output.derive()
-        self.new.append(output)
-        self.report.added += 1
+        self._add(Output(prompt=prompt, contestant=contestant, turns=[], media=media))
         return None
 
     def _modality_for(self, category: Category, found: str) -> str:
@@ -113,12 +78,9 @@ class MediaImport:
 
     def save(self) -> Report:
         with self._staging.stored(), transaction.atomic():
-            self._contestants.save_new()
             for category_id, modality in self._modalities.items():
                 Category.objects.filter(pk=category_id).update(modality=modality)
-            Output.objects.filter(pk__in=self._outdated).update(status=Output.Status.REPLACED)
-            Output.objects.bulk_create(self.new, batch_size=200)
-        return self.report
+            return super().save()
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -139,7 +101,7 @@ def _entries(folder: Path) -> Iterator[Path]:
 
 def _model_name(path: Path) -> str:
     name = _composed(path.stem).strip()
-    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+    if not is_name(name):
         raise MediaError(f"a model's name must be 1 to {MAX_NAME_LENGTH} printable characters")
     return name
 

@@ -2,49 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from django.db import transaction
-
 from battles.importing.cells import Cells, Column, read_cells
-from battles.importing.names import Names
-from battles.importing.report import Report
-from battles.models import Contestant, GenerationSettings, Modality, Output, Prompt
-from battles.texts import fingerprint
-from humaneval_ratings.errors import InputError, quoted
+from battles.importing.pending import ClashError, OutputOptions, PendingOutputs
+from battles.models import Modality, Output, Prompt
+from battles.texts import fingerprint, is_blank
+from humaneval_ratings.errors import quoted
 
 NESTED_LAYOUTS = ("choices", "messages")
 
 
-@dataclass(frozen=True)
-class OutputOptions:
-    set_name: str
-    model: str | None = None
-    replace: bool = False
-    settings: str | None = None
-    prompt_column: str | None = None
-    model_column: str | None = None
-    text_column: str | None = None
-
-
-def find_settings(name: str | None) -> GenerationSettings | None:
-    """The settings under which imported outputs are said to have been made; None when unknown."""
-    found = GenerationSettings.objects.filter(name=name).first()
-    if name and found is None:
-        raise InputError(f"There are no generation settings named {quoted(name)}. Add them in the admin.")
-    return found
-
-
-class OutputImport:
-    """Reads and checks all the files at once; `save` then stores all of them or nothing."""
-
+class OutputImport(PendingOutputs):
     def __init__(self, paths: Sequence[Path], options: OutputOptions) -> None:
-        self.options = options
-        self.report = Report()
-        self.new: list[Output] = []
-        self._outdated: list[int] = []
-        self._contestants = Names(Contestant, Contestant.named)
+        super().__init__(options)
         self._prompt = Column(
             "prompt",
             ("question_id", "prompt_id", "uid", "prompt", "question", "instruction", "id"),
@@ -56,33 +27,21 @@ class OutputImport:
             ("turns", "text", "output", "answer", "response", "completion", "result"),
             options.text_column,
         )
-        prompts = Prompt.objects.filter(prompt_set__name=options.set_name, replaced_at=None)
-        self._by_key = {prompt.key: prompt for prompt in prompts.select_related("category").defer("html")}
-        if not self._by_key:
-            raise InputError(
-                f"There is no prompt set named {quoted(options.set_name)}. Import its prompts first."
-            )
+        self._by_key = {prompt.key: prompt for prompt in self._prompts}
         self._by_text: dict[str, list[Prompt]] = {}
         for prompt in self._by_key.values():
             self._by_text.setdefault(fingerprint(prompt.turns[:1]), []).append(prompt)
-        self._settings = find_settings(options.settings)
-        stored = Output.objects.filter(prompt__in=prompts, settings=self._settings)
-        stored = stored.exclude(status=Output.Status.REPLACED)
-        self._stored = {
-            (prompt_id, model): (output_id, text)
-            for prompt_id, model, output_id, text in stored.values_list(
-                "prompt", "contestant__name", "id", "fingerprint"
-            )
-        }
-        self._read_before: dict[tuple[int, str], str] = {}
         for path in paths:
             for cells in read_cells(path, [self._prompt, self._model, self._text], NESTED_LAYOUTS):
                 self.report.read += 1
-                self._read(cells)
+                try:
+                    self._read(cells)
+                except ClashError as error:
+                    raise cells.error(str(error)) from None
 
     def _read(self, cells: Cells) -> None:
         prompt, model, turns = self._prompt_of(cells), self._model_of(cells), self._turns_of(cells)
-        if not turns or not all(turn.strip() for turn in turns):
+        if is_blank(turns):
             self.report.skip(cells, "blank")
             return
         if prompt.status == Prompt.Status.TAKEN_DOWN:
@@ -95,28 +54,10 @@ class OutputImport:
         if len(turns) != len(prompt.turns):
             raise cells.error(f"the output has {len(turns)} turns, and its prompt {len(prompt.turns)}")
         contestant = self._contestants.get(model)
-        place, text = (prompt.pk, contestant.name), fingerprint(turns)
-        whose = f"{quoted(contestant.name)} already has another output for prompt {quoted(prompt.key)}"
-        if place in self._read_before:
-            if self._read_before[place] != text:
-                raise cells.error(f"{whose}, earlier in this import")
-            self.report.skip(cells, "repeated in the files")
-            return
-        self._read_before[place] = text
-        if place in self._stored:
-            older_id, older_text = self._stored[place]
-            if older_text == text:
-                self.report.skip(cells, "already stored")
-                return
-            if not self.options.replace:
-                raise cells.error(f"{whose}. Use --replace to put this one in its place.")
-            self._outdated.append(older_id)
-            self.report.replaced += 1
-        output = Output(prompt=prompt, contestant=contestant, settings=self._settings, turns=turns)
-        output.derive()
-        self.new.append(output)
-        self.report.added += 1
-        self.report.held += output.status == Output.Status.HELD
+        if reason := self._reason_to_skip(prompt, contestant, fingerprint(turns)):
+            self.report.skip(cells, reason)
+        else:
+            self._add(Output(prompt=prompt, contestant=contestant, turns=turns))
 
     def _prompt_of(self, cells: Cells) -> Prompt:
         """The cell holds the prompt's id, or its text."""
@@ -155,13 +96,6 @@ class OutputImport:
                 answers = [message for message in messages if message.get("role") == "assistant"]
                 return cells.as_turns([_unwrapped(answer) for answer in answers])
         raise cells.error("expected choices[0].turns, or messages with a role and a content")
-
-    @transaction.atomic
-    def save(self) -> Report:
-        self._contestants.save_new()
-        Output.objects.filter(pk__in=self._outdated).update(status=Output.Status.REPLACED)
-        Output.objects.bulk_create(self.new, batch_size=200)
-        return self.report
 
 
 def _unwrapped(turn: object) -> object:

@@ -16,7 +16,7 @@ from battles.media.attachments import read_attachment
 from battles.media.records import MediaError, digest
 from battles.models import Category, Prompt, PromptSet, Tag
 from battles.review import decide_prompts
-from battles.texts import fingerprint
+from battles.texts import fingerprint, is_blank
 from humaneval_ratings.errors import quoted
 
 DEFAULT_CATEGORY = "general"
@@ -78,7 +78,7 @@ class PromptImport:
 
     def _read(self, cells: Cells, file: tuple[bytes, str] | None) -> None:
         turns = cells.turns(self._text)
-        if not turns or not all(turn.strip() for turn in turns):
+        if is_blank(turns):
             raise cells.error("the prompt is blank, or has a blank turn")
         prompt = Prompt(key=cells.name(self._id), turns=turns)
         # Enough to compare by. Only the file of a prompt that turns out to be new is re-encoded.

@@ -5,17 +5,17 @@ from argparse import ArgumentTypeError
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 
+from battles.migration_state import NOT_MIGRATED, migrations_are_pending
 from battles.models.translations import LANGUAGE_TAG
+from battles.texts import is_name
 from humaneval_ratings.errors import EngineError
 from humaneval_ratings.records import MAX_NAME_LENGTH
 
 
 def name_argument(given: str) -> str:
     name = given.strip()
-    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+    if not is_name(name):
         raise ArgumentTypeError(f"must be a name of 1 to {MAX_NAME_LENGTH} printable characters")
     return name
 
@@ -27,17 +27,12 @@ def language_argument(given: str) -> str:
     return tag
 
 
-def migrations_are_pending() -> bool:
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
-
-
 class ArenaCommand(BaseCommand):
     """Needs an up-to-date database, and shows expected failures as one line."""
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         if migrations_are_pending():
-            raise CommandError("The database is not up to date. Run `arena migrate` first.")
+            raise CommandError(NOT_MIGRATED)
         try:
             return super().execute(*args, **options)
         except EngineError as error:

@@ -115,7 +115,9 @@ class Contestant(Freezable):
     def frozen_fields(self) -> tuple[str, ...]:
         # A model known only from imports can still be given an endpoint.
         generated = self.outputs.filter(settings__isnull=False).exists()
+        in_a_protocol = self.entered_at or self.rounds.exclude(opened_at=None).exists()
         return (
-            *(("name", "unreleased") if self.entered_at else ()),
+            *(("name",) if in_a_protocol else ()),
+            *(("unreleased",) if self.entered_at else ()),
             *(REQUEST_FIELDS if generated else ()),
         )

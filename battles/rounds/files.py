@@ -1,19 +1,19 @@
 """Setting a round up from a TOML file."""
 
 import tomllib
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Model, QuerySet
+from django.db.models import Model
 
+from battles.lookup import named
 from battles.models import Contestant, Dimension, GenerationSettings, PromptSet, Round
 from humaneval_ratings.errors import InputError, quoted
 
 MAX_FILE_BYTES = 1_000_000
-Row = TypeVar("Row", bound=Model)
 
 
 class DimensionEntry(msgspec.Struct, forbid_unknown_fields=True):
@@ -63,15 +63,19 @@ def load_round(data: bytes, by: User | None = None) -> Round:
         round_.pk, round_.token, round_.created_at = older.pk, older.token, older.created_at
         round_._state.adding = False
     if given.overall_set:
-        round_.overall_set = _named(PromptSet.objects.all(), given.overall_set)
+        round_.overall_set = named(PromptSet.objects.all(), given.overall_set)
     if given.settings:
-        round_.settings = _named(GenerationSettings.objects.all(), given.settings)
+        round_.settings = named(
+            GenerationSettings.objects.all(), given.settings, "set of generation settings"
+        )
     _save(round_)
-    round_.contestants.set([_named(Contestant.objects.all(), name) for name in given.models])
-    round_.dimensions.set([_dimension(entry) for entry in given.dimensions])
+    # No hints: an organiser may not know of others' unreleased models.
+    round_.contestants.set([named(Contestant.objects.all(), name, hint=False) for name in given.models])
+    round_.dimensions.set([_dimension(entry, round_) for entry in given.dimensions])
     staff = User.objects.filter(is_staff=True)
     round_.organisers.add(
-        *(_named(staff, name, "username") for name in given.organisers), *([by] if by else [])
+        *(named(staff, name, field="username", hint=False) for name in given.organisers),
+        *([by] if by else []),
     )
     return round_
 
@@ -88,19 +92,16 @@ def _read(data: bytes) -> RoundFile:
         raise InputError(f"The round's file cannot be read: {str(error).replace('`$.', '`')}") from None
 
 
-def _named(rows: QuerySet[Row], name: str, field: str = "name") -> Row:
-    found = rows.filter(**{field: name}).first() or rows.filter(**{f"{field}__iexact": name.strip()}).first()
-    if found is None:
-        raise InputError(f"There is no {rows.model._meta.verbose_name} named {quoted(name)}.")
-    return found
-
-
-def _dimension(entry: DimensionEntry) -> Dimension:
+def _dimension(entry: DimensionEntry, round_: Round) -> Dimension:
     dimension = Dimension.objects.filter(name=entry.name).first() or Dimension(name=entry.name)
-    dimension.criterion, dimension.prompt_set = (
-        entry.criterion,
-        _named(PromptSet.objects.all(), entry.prompt_set),
-    )
+    prompt_set = named(PromptSet.objects.all(), entry.prompt_set)
+    changed = dimension.pk and (dimension.criterion, dimension.prompt_set) != (entry.criterion, prompt_set)
+    if changed and dimension.rounds.exclude(pk=round_.pk).exists():
+        raise InputError(
+            f"Another round has a dimension named {quoted(entry.name)}, with another criterion or prompt "
+            "set. Give this one another name."
+        )
+    dimension.criterion, dimension.prompt_set = entry.criterion, prompt_set
     _save(dimension)
     return dimension
 

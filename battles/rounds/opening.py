@@ -2,9 +2,7 @@
 
 import hashlib
 
-from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from battles.models import Battle, Round
@@ -13,22 +11,8 @@ from battles.rounds import protocol
 from battles.rounds.plan import Part, Plan
 from battles.rounds.sampling import shuffle_key
 from humaneval_ratings.errors import InputError
+from humaneval_ratings.files import encode_document
 from humaneval_ratings.records import FORMAT
-
-
-def public_rounds() -> QuerySet[Round]:
-    """The site's own rounds that have opened and are not private."""
-    return Round.objects.filter(Q(private=False) | Q(released_at__isnull=False), opened_at__isnull=False)
-
-
-def finished_rounds() -> QuerySet[Round]:
-    """Those whose battles, votes and texts may be published."""
-    return public_rounds().filter(state=Round.State.CLOSED)
-
-
-def organised_by(user: User) -> QuerySet[Round]:
-    rounds = Round.objects.filter(source="")
-    return rounds if user.is_superuser else rounds.filter(organisers=user)
 
 
 @transaction.atomic
@@ -37,7 +21,7 @@ def open_round(plan: Plan) -> None:
     if plan.blockers:
         raise InputError(" ".join([f"{round_} cannot open.", *plan.blockers]))
     draft = Round.objects.filter(pk=round_.pk, state=Round.State.DRAFT, source="")
-    frozen = protocol.encode(_protocol(plan))
+    frozen = encode_document(_protocol(plan))
     if not draft.update(state=Round.State.OPEN, opened_at=timezone.now(), protocol_bytes=frozen):
         raise InputError(f"{round_} has been opened already.")
     # Battles are served in this order. Shuffled, a round that stops early is still balanced.

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from battles.models import Dimension, Output, PromptSet, Round
+from battles.pairing import MARGIN_IN_ERRORS
 from battles.pool import playable_prompts
 from battles.rounds.sampling import Draw, sample_battles
+from humaneval_ratings.leaderboard import POINTS_PER_LOG_ODDS
 
 MAX_BATTLES = 2_000_000
-POINTS_PER_LOG_ODDS = 400 / math.log(10)
 NAMES_LISTED = 5
 
 
@@ -93,7 +94,7 @@ class Plan:
         if self.round.counting == Round.Counting.VOTES:
             observations *= self.round.votes_per_battle
         others = 1 - 1 / max(len(self.models), 2)
-        return 1.96 * POINTS_PER_LOG_ODDS * others * 2 / math.sqrt(max(observations, 1))
+        return MARGIN_IN_ERRORS * POINTS_PER_LOG_ODDS * others * 2 / math.sqrt(max(observations, 1))
 
 
 def make_plan(round_: Round, seconds_per_vote: float) -> Plan:

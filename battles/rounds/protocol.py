@@ -72,10 +72,6 @@ class Closing(Struct):
     shortfall: list[Progress]
 
 
-def encode(document: Protocol | Closing) -> bytes:
-    return json.format(json.encode(document)) + b"\n"
-
-
 def protocol_of(round_: Round) -> Protocol:
     return json.decode(round_.protocol_bytes or b"", type=Protocol)
 

@@ -1,4 +1,4 @@
-"""Queries that are compiled once, for the requests that every vote makes.
+"""Queries that are compiled once, for the busiest requests: a vote, and a kept page or answer.
 
 Django takes several times longer to turn a queryset into SQL than the database takes to run it. These helpers
 keep the SQL, and PostgreSQL keeps its plan. Everything else should use the ORM as usual.

@@ -5,9 +5,11 @@ from pathlib import Path
 from django.db import transaction
 
 from battles.importing.cells import Column, read_cells
+from battles.importing.pending import prompts_of_set
 from battles.importing.prompts import ID_COLUMNS, TEXT_COLUMNS
 from battles.importing.report import Report
 from battles.models import Prompt, Translation
+from battles.texts import is_blank
 from humaneval_ratings.errors import quoted
 
 
@@ -26,7 +28,7 @@ def import_translations(
         Column("id", ID_COLUMNS, id_column),
         Column("text", ("translation", *TEXT_COLUMNS), text_column),
     )
-    prompts = {each.key: each for each in Prompt.objects.filter(prompt_set__name=set_name, replaced_at=None)}
+    prompts = {each.key: each for each in prompts_of_set(set_name)}
     stored = {each.prompt_id: each for each in Translation.objects.filter(language=language)}
     report, seen = Report(), set()
     for cells in read_cells(path, [ids, texts]):
@@ -37,7 +39,7 @@ def import_translations(
         if prompt is None:
             raise cells.error(f"the set {quoted(set_name)} has no prompt {quoted(key)}")
         translation = stored.setdefault(prompt.pk, Translation(prompt=prompt, language=language))
-        if not turns or not all(turn.strip() for turn in turns):
+        if is_blank(turns):
             report.skip(cells, "blank")
         elif len(turns) != len(prompt.turns):
             raise cells.error(f"the translation has {len(turns)} turns, and its prompt {len(prompt.turns)}")

@@ -1,5 +1,6 @@
 """The contents of leaderboard.json."""
 
+import math
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -11,6 +12,8 @@ from .records import LEADERBOARD_FILE
 METHOD = 1
 RIDGE = 0.001
 MAX_BOOTSTRAP = 10_000
+POINTS_PER_LOG_ODDS = 400 / math.log(10)
+CENTRE = 1000
 
 Resample = Literal["vote", "battle", "prompt", "voter"]
 

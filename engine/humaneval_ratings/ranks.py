@@ -1,26 +1,28 @@
 """Rank bands: the places that a model could hold, given the intervals."""
 
-import numpy as np
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 
-from .arrays import Flags, Floats
 from .leaderboard import Estimate
 
 
-def estimates(ratings: Floats, bounds: Floats, ranked: Flags) -> list[Estimate]:
-    """Round (models,) ratings and (2, models) bounds, and rank from the rounded bounds."""
-    rating, lower, upper = ([rounded(value, 2) for value in row] for row in (ratings, *bounds))
-    lowers, uppers = np.sort(np.array(lower)[ranked]), np.sort(np.array(upper)[ranked])
-    above = len(lowers) - np.searchsorted(lowers, upper, side="right")
-    below = np.searchsorted(uppers, lower, side="left")
+def estimates(
+    ratings: Iterable[float], bounds: Iterable[Iterable[float]], ranked: Iterable[bool]
+) -> list[Estimate]:
+    """Round the ratings and their lower and upper bounds, and rank from the rounded bounds."""
+    columns = ([rounded(value, 2) for value in column] for column in (ratings, *bounds))
+    rows = list(zip(*columns, ranked, strict=True))
+    lowers = sorted(lower for _, lower, _, counts in rows if counts)
+    uppers = sorted(upper for _, _, upper, counts in rows if counts)
     return [
         Estimate(
-            rating=rating[model],
-            lower=lower[model],
-            upper=upper[model],
-            rank=1 + int(above[model]) if ranked[model] else None,
-            rank_worst=len(lowers) - int(below[model]) if ranked[model] else None,
+            rating=rating,
+            lower=lower,
+            upper=upper,
+            rank=1 + len(lowers) - bisect_right(lowers, upper) if counts else None,
+            rank_worst=len(lowers) - bisect_left(uppers, lower) if counts else None,
         )
-        for model in range(len(rating))
+        for rating, lower, upper, counts in rows
     ]
 
 

@@ -1,14 +1,10 @@
 """From strengths in log-odds to points, with each group of connected models anchored by itself."""
 
-import math
-
 import numpy as np
 
 from .arrays import Flags, Floats
+from .leaderboard import CENTRE, POINTS_PER_LOG_ODDS
 from .observations import Observations
-
-POINTS_PER_LOG_ODDS = 400 / math.log(10)
-CENTRE = 1000
 
 
 class Scale:

@@ -15,7 +15,8 @@ from battles.admin.base import FreezableAdmin, acting_user
 from battles.admin.tasks import task_page
 from battles.models import Round
 from battles.rounds.files import MAX_FILE_BYTES, load_round
-from battles.rounds.opening import open_round, organised_by
+from battles.rounds.opening import open_round
+from battles.rounds.visibility import organised_by
 from battles.tasks import wake
 from humaneval_ratings.errors import InputError
 from ratings.interim import interim_boards

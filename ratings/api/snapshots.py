@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 from msgspec import Struct
 from rest_framework.exceptions import NotFound
 
-from battles.statements import compiled
 from dumps.models import Dump
 from humaneval_ratings.audit import Audit
 from humaneval_ratings.leaderboard import Leaderboard, Parameters
@@ -42,27 +41,10 @@ class Snapshot(Struct):
 
 
 def published(name: str = LATEST) -> Published:
-    rows = _newest() if name == LATEST else _named(name)
-    found = _loaded(*rows[0]) if rows else None
+    found = snapshots.current() if name == LATEST else snapshots.named(name)
     if found is None:
         raise NotFound(NOTHING_PUBLISHED if name == LATEST else "There is no snapshot of that name.")
     return found
-
-
-@compiled
-def _newest() -> QuerySet[Dump, tuple[str, str]]:
-    return Dump.objects.values_list("name", "folder")[:1]
-
-
-@compiled
-def _named(name: str) -> QuerySet[Dump, tuple[str, str]]:
-    return Dump.objects.filter(name=name).values_list("name", "folder")
-
-
-@lru_cache(maxsize=2)
-def _loaded(name: str, folder: str) -> Published | None:
-    """Spares a query of the ORM's, which costs more than the rest of a request. Folders are never reused."""
-    return snapshots.named(name)
 
 
 def dump_named(dumps: QuerySet[Dump], name: str) -> Dump:

@@ -1,13 +1,11 @@
 """Pages as CSV files."""
 
-import csv
 from collections.abc import Iterable, Sequence
 
 from django.http import HttpRequest, HttpResponse
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from battles.spreadsheets import inert
+from battles.spreadsheets import csv_response
 from humaneval_ratings.leaderboard import Estimate, RatedModel
 from ratings.pages.addresses import choice
 
@@ -23,10 +21,7 @@ def wants_csv(request: HttpRequest) -> bool:
 
 
 def csv_file(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> HttpResponse:
-    response = HttpResponse("\N{BYTE ORDER MARK}", content_type="text/csv; charset=utf-8")  # for Excel
-    response["Content-Disposition"] = content_disposition_header(True, f"{slugify(title)[:100]}.csv") or ""
-    csv.writer(response).writerows(map(_cell, row) for row in (header, *rows))
-    return response
+    return csv_response(slugify(title)[:100], (header, *rows))
 
 
 def rated_cells(model: RatedModel) -> list[object]:
@@ -37,9 +32,3 @@ def rated_cells(model: RatedModel) -> list[object]:
         styled and round(styled.rating - raw.rating, 2),
         *(model.votes, model.provisional, model.connected, model.separated),
     ]
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return inert(value) if isinstance(value, str) else value

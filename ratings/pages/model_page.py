@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from battles.models import Battle, GenerationSettings, Output, Prompt, Round
-from battles.rounds.opening import public_rounds
-from humaneval_ratings.leaderboard import Board, RatedModel
+from battles.rounds.visibility import public_rounds
+from humaneval_ratings.leaderboard import CENTRE, Board, RatedModel
 from ratings.history import model_history
 from ratings.ledger import ledger, public_models
 from ratings.pages.addresses import BOARD_PARTS, Shown, asked_board, boards_holding, page_url
@@ -20,7 +20,7 @@ from ratings.pages.csv_files import RATED_COLUMNS, csv_file, rated_cells, wants_
 from ratings.pages.meetings import Meeting
 from ratings.pages.serving import AddressError, public_page
 from ratings.snapshots import key_of
-from ratings.tables import CENTRE, Axis, Line, axis_for, line
+from ratings.tables import Axis, Line, axis_for, line
 from ratings.tallies import Tally, tallies_on
 
 STYLE_MEASURES = ("Length", "Density of formatting", "List items", "Headings")

@@ -1,6 +1,17 @@
 from django.urls import path
 
-from ratings.pages import boards, comparison, home, ledger_page, matrix, methodology, model_page, trust
+from ratings.pages import (
+    boards,
+    combining,
+    comparison,
+    home,
+    ledger_page,
+    matrix,
+    methodology,
+    model_page,
+    rounds,
+    trust,
+)
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -8,6 +19,10 @@ urlpatterns = [
     path("leaderboard/win-rates/", matrix.matrix, name="matrix"),
     path("leaderboard/compare/", comparison.compare, name="compare"),
     path("leaderboard/trust/", trust.trust, name="trust"),
+    path("leaderboard/combine/", combining.combine_page, name="combine"),
+    path("rounds/", rounds.rounds, name="rounds"),
+    path("rounds/<slug:token>/", rounds.round_page, name="round"),
+    path("rounds/<slug:token>/protocol.json", rounds.protocol_file, name="protocol"),
     path("models/", ledger_page.ledger_page, name="ledger"),
     path("models/profile/", model_page.model_page, name="model"),
     path("methodology/", methodology.methodology, name="methodology"),

@@ -3,7 +3,7 @@ from django.core.management import CommandError
 from django.db import IntegrityError
 
 from battles.importing.media import MediaImport
-from battles.importing.outputs import OutputOptions
+from battles.importing.pending import OutputOptions
 from battles.importing.prompts import PromptImport, PromptOptions
 from battles.models import Category, Contestant, GenerationSettings, Output, Prompt
 from humaneval_ratings.errors import InputError

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import CommandError
 
 from battles.models import Contestant, Output
-from tests.support.builders import add_prompt, command, write_jsonl
+from tests.support.builders import add_output, add_prompt, command, write_jsonl
 
 pytestmark = pytest.mark.django_db
 
@@ -101,3 +101,13 @@ def test_a_changed_output_becomes_a_new_version_only_on_request(tmp_path):
     load(tmp_path, changed, "--replace")
     versions = Output.objects.order_by("id").values_list("turns", "status")
     assert list(versions) == [(["Old"], "replaced"), (["New"], "ready")]
+
+
+def test_a_text_that_was_taken_down_is_never_replaced(tmp_path):
+    add_output(add_prompt(key="q"), "writer", "Someone's address")
+    Output.objects.update(status="taken_down")
+    (tmp_path / "again.csv").write_text("prompt,model,text\nq,writer,Other words\n")
+    assert "Skipped 1 taken down" in command(
+        "import_outputs", tmp_path / "again.csv", "--set", "main", "--replace"
+    )
+    assert Output.objects.get().status == "taken_down"

@@ -79,3 +79,20 @@ def test_a_bad_line_is_named_and_nothing_loads(tmp_path):
 def test_history_is_never_put_to_a_vote(tmp_path):
     command("import_dump", write_history(tmp_path, RESULTS))
     assert not Person().look().action
+
+
+def test_a_category_that_is_taken_for_another_modality_gets_a_board_of_its_own(tmp_path):
+    command("import_dump", write_history(tmp_path, RESULTS, modality="image"), "--into-open-arena")
+    fill_pool()
+    Person().vote()
+    command("publish")
+    published = json.loads(download("leaderboard.json"))["boards"]
+    assert {board["category"]: board["votes"] for board in published} == {"general": 1, "image: general": 4}
+
+
+def test_imports_that_together_pass_the_limit_on_models_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("dumps.history.MAX_MODELS", 4)
+    command("import_dump", write_history(tmp_path / "first", RESULTS))
+    with pytest.raises(CommandError, match="more than 4 models"):
+        command("import_dump", write_history(tmp_path / "second", [("v", "w", "tie")]))
+    assert boards() == {"first": 4}

@@ -1,12 +1,13 @@
 import hashlib
 import json
+import re
 
 import pytest
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
-from battles.models import Contestant, Dimension, Output, PromptSet, Round
+from battles.models import Category, Contestant, Dimension, GenerationSettings, Output, PromptSet, Round
 from ratings.tasks import publish_nightly
 from tests.support.builders import MODELS, Person, add_prompt, command, download, dumped, fill_pool
 from tests.support.rounds import start_round, write_round
@@ -168,3 +169,35 @@ def test_organisers_run_a_round_in_the_admin_and_other_staff_see_nothing(client)
     assert len(dumped("votes.jsonl")) == 2
     client.force_login(other)
     assert client.get(run).status_code == 404
+
+
+def test_a_model_in_a_private_round_keeps_its_name(tmp_path):
+    fill_pool()
+    start_round(tmp_path, private=True)
+    model = Contestant.objects.get(name=MODELS[0])
+    model.name = "Another name"
+    with pytest.raises(ValidationError, match="name cannot change"):
+        model.save()
+
+
+def test_a_file_cannot_rewrite_another_drafts_dimension(tmp_path):
+    fill_pool()
+    fill_pool(prompt_set="other")
+    command("round", "create", write_round(tmp_path))
+    command("round", "create", write_round(tmp_path, dimensions=[("clarity", "other")]))
+    command("round", "create", write_round(tmp_path, name="summer", dimensions=[("clarity", "other")]))
+    with pytest.raises(CommandError, match="Another round has a dimension named 'clarity'"):
+        command("round", "create", write_round(tmp_path, name="summer"))
+    assert Dimension.objects.get().prompt_set.name == "other"
+
+
+@pytest.mark.parametrize(
+    ("modality", "stated"), [("text", "temperature 0.7"), ("image", "image size 1024x1024")]
+)
+def test_a_rounds_page_states_only_the_settings_that_were_sent(client, tmp_path, modality, stated):
+    fill_pool()
+    Output.objects.update(settings=(settings := GenerationSettings.default()))
+    Category.objects.update(modality=modality)
+    start_round(tmp_path, settings=settings.name)
+    page = client.get(f"/rounds/{Round.objects.get().token}/").text
+    assert re.findall(r"temperature [\d.]*\d|image size \w+", page) == [stated]

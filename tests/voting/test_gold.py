@@ -4,10 +4,10 @@ import re
 import pytest
 from django.core.management import CommandError
 
-from battles.models import Category, Contestant
+from battles.models import Battle, Category, Contestant
 from tests.support.builders import MODELS, Person, command, download, dumped, fill_pool, write_jsonl
 from tests.support.rounds import start_round
-from voting.models import GoldTask, QualityPolicy, Showing, Vote, Voter
+from voting.models import GoldTask, QualityPolicy, Report, Showing, Vote, Voter
 
 pytestmark = pytest.mark.django_db
 POLICY = "/admin/voting/qualitypolicy/1/change/"
@@ -166,14 +166,17 @@ def test_qualification_does_not_shorten_the_provisional_window(admin_client, tmp
     assert (Voter.objects.get().qualification, last_stamp(person)) == ("passed", "provisional")
 
 
-def test_skipping_the_tasks_qualifies_no_one(admin_client, tmp_path):
+@pytest.mark.parametrize(
+    ("skips", "verdict"), [(2, ("passed", "eligible")), (3, ("failed", "not_qualified"))]
+)
+def test_skipped_tasks_count_as_wrong_when_no_others_are_left(admin_client, tmp_path, skips, verdict):
     fill_pool()
     add_gold(tmp_path, 10)
     admin_client.post(POLICY, ON)
     person = Person()
-    person.vote("skip", times=3)
-    take_test(person, 0, tasks=8)
-    assert last_stamp(person) == "not_qualified"
+    person.vote("skip", times=skips)
+    take_test(person, 0, tasks=11 - skips)
+    assert (Voter.objects.get().qualification, last_stamp(person)) == verdict
 
 
 def test_a_missing_output_column_is_never_filled_from_the_prompt(tmp_path):
@@ -211,3 +214,25 @@ def test_a_gold_task_is_translated_from_its_page(tmp_path, admin_client):
     admin_client.post(address, {"prompt": prompt, "language": "de", "turns": "Eine Frage"})
     QualityPolicy(pk=1, gold_rate=1).save()
     assert "Eine Frage" in Person().look(headers={"Accept-Language": "de"}).text
+
+
+def test_the_open_arena_mixes_in_only_gold_of_a_modality_in_play(tmp_path):
+    fill_pool()
+    add_gold(tmp_path, 1)
+    Category.objects.filter(name="general").update(modality="image")
+    QualityPolicy(pk=1, gold_rate=1).save()
+    assert "Question 0" in Person().look().text
+
+
+def test_a_gold_task_leaves_no_unseen_battle_behind_and_can_be_reported(admin_client, tmp_path):
+    fill_pool()
+    add_gold(tmp_path, 1)
+    QualityPolicy(pk=1, gold_rate=1).save()
+    person = Person()
+    page = person.look()
+    assert not Battle.objects.filter(gold_task=None).exists()
+    person.client.post(page.action + "report/", {"about": "prompt", "kind": "abuse"})
+    admin_client.post(
+        "/admin/voting/report/", {"action": "uphold", "_selected_action": Report.objects.get().pk}
+    )
+    assert "Question 0" in Person("next").look().text

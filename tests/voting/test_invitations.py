@@ -60,3 +60,12 @@ def test_qualification_still_applies(link, client):
     page = Page(client.post(link, {"consent": "on"}, follow=True))
     client.post(page.action, {"choice": "left"})
     assert Vote.objects.get().eligibility == "not_qualified"
+
+
+def test_a_participants_id_is_in_their_data_and_goes_with_their_account(link, client, admin_client):
+    client.post(link, {"label": "worker7", "consent": "on"})
+    assert client.get("/account/data.json").json()["invitations"][0]["label"] == "worker7"
+    client.post("/account/delete/", {"confirm": "on"})
+    form = {"action": "export_work", "_selected_action": Invitation.objects.get().pk}
+    (row,) = csv.DictReader(admin_client.post("/admin/voting/invitation/", form).text.splitlines())
+    assert row["participant"].startswith("Participant ")

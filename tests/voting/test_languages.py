@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from django.utils.translation import templatize
 
 from battles.models import Prompt, Translation
-from tests.support.builders import HTMX, Person, command, dumped, fill_pool
+from tests.support.builders import HTMX, Person, add_prompt, command, dumped, fill_pool
 from tests.support.endpoint import MockEndpoint, chat
 from tests.support.rounds import start_round
 from tests.support.site import CHECKOUT
@@ -119,3 +119,16 @@ def test_every_marked_string_is_in_the_compiled_catalogue(language):
     marked = {ast.literal_eval(f"({found})") for found in re.findall(literal, "\n".join(sources))}
     assert len(marked) > 100
     assert marked - known.keys() == set()
+
+
+def test_a_voters_own_question_cannot_be_read_through_a_translation(admin_client):
+    prompt = add_prompt("My private question", origin="ad_hoc")
+    address = f"/admin/battles/translation/add/?prompt={prompt.pk}"
+    assert "private" not in admin_client.get(address).text
+    admin_client.post(address, {"prompt": prompt.pk, "language": "de", "turns": "Eine Frage"})
+    assert not Translation.objects.exists()
+
+
+def test_translations_for_a_mistyped_set_say_so(tmp_path):
+    with pytest.raises(CommandError, match="no prompt set named 'main'"):
+        translate(tmp_path, "Eine Frage")

@@ -8,7 +8,7 @@ from django.db import transaction
 from battles.models import Prompt
 from battles.takedowns import erase_prompt
 from voting.casting import reveals
-from voting.models import Report, Voter
+from voting.models import Participant, Report, Voter
 
 
 def personal_data(user: User, voter: Voter) -> dict[str, Any]:
@@ -27,6 +27,7 @@ def personal_data(user: User, voter: Voter) -> dict[str, Any]:
     return {
         "account": {"username": user.username, "email": user.email, "joined_at": user.date_joined},
         "consented_at": voter.consented_at,
+        "invitations": list(voter.participations.values("joined_at", "label", "votes")),
         "votes": votes,
         "prompts_typed": list(Prompt.objects.filter(author=user).values("created_at", "turns")),
         "reports": list(Report.objects.filter(showing__voter=voter).values("created_at", "kind", "note")),
@@ -39,4 +40,5 @@ def delete_account(user: User) -> None:
     for prompt in Prompt.objects.filter(author=user, origin=Prompt.Origin.AD_HOC):
         erase_prompt(prompt)
     Report.objects.filter(showing__voter__user=user).update(note="")
+    Participant.objects.filter(voter__user=user).update(label="")
     user.delete()

@@ -8,7 +8,8 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from battles.admin.base import acting_user
-from battles.rounds.opening import organised_by
+from battles.rounds.visibility import organised_by
+from battles.spreadsheets import csv_response
 from voting.invitations import work_done
 from voting.models import Invitation
 
@@ -43,7 +44,4 @@ class InvitationAdmin(admin.ModelAdmin[Invitation]):
 
     @admin.action(description="Export the work done, as CSV", permissions=["view"])
     def export_work(self, request: HttpRequest, chosen: QuerySet[Invitation]) -> HttpResponse:
-        headers = {"Content-Disposition": 'attachment; filename="work.csv"'}
-        return HttpResponse(
-            work_done(list(chosen)).encode("utf-8-sig"), "text/csv; charset=utf-8", headers=headers
-        )
+        return csv_response("work", work_done(list(chosen)))

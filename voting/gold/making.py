@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Count, F, Max, Min, Q
+from django.db.models import Count, F, Max, Min
 
 from battles.models import Battle, Category, Contestant, Dimension, Output, Prompt
-from battles.pool import playable_outputs
-from battles.rounds.opening import finished_rounds
-from battles.texts import fingerprint
+from battles.pool import playable_outputs, playable_prompts
+from battles.texts import fingerprint, is_blank
 from humaneval_ratings.errors import InputError
 from voting.models import Eligibility, GoldTask, Vote
+from voting.rounds.sealing import publishable_votes
 
 UNANIMOUS_VOTES = 5
 
@@ -55,7 +55,7 @@ def make_gold_task(texts: GoldTexts) -> GoldTask | None:
 
 def _check(texts: GoldTexts) -> None:
     for turns in (texts.prompt, *texts.outputs):
-        if len(turns) != len(texts.prompt) or not turns or not all(turn.strip() for turn in turns):
+        if len(turns) != len(texts.prompt) or is_blank(turns):
             raise InputError("the prompt and both outputs need a text for every turn")
     if fingerprint(texts.outputs[0]) == fingerprint(texts.outputs[1]):
         raise InputError("the two outputs are identical, as no real battle's are")
@@ -67,9 +67,7 @@ def _authors(given: Sequence[Contestant | None]) -> list[Contestant]:
     """The reveal must look like any other, so an unknown author is stood in for by a model in play."""
     if all(given):
         return [author for author in given if author]
-    playing = playable_outputs().filter(
-        prompt__origin=Prompt.Origin.CURATED, prompt__status=Prompt.Status.APPROVED
-    )
+    playing = playable_outputs().filter(prompt__in=playable_prompts())
     stand_ins = [
         each for each in Contestant.objects.filter(pk__in=playing.values("contestant")) if each not in given
     ]
@@ -83,7 +81,7 @@ def copy_unanimous_battles(least_votes: int = UNANIMOUS_VOTES) -> int:
     """The battle keeps its votes, and stays in play. Only showings made as a gold task test the voter."""
     tallies = (
         Vote.objects.filter(eligibility=Eligibility.ELIGIBLE, showing__battle__gold_task=None)
-        .filter(Q(showing__round=None) | Q(showing__round__in=finished_rounds()))
+        .filter(publishable_votes())
         .values_list("showing__battle")
         .annotate(votes=Count("id"), lowest=Min("winner"), highest=Max("winner"))
         .filter(votes__gte=least_votes, lowest=F("highest"), lowest__in=["model_a", "model_b"])

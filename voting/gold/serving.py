@@ -3,7 +3,7 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from battles.models import Prompt, Round
-from battles.pool import playable_outputs
+from battles.pool import playable_outputs, playable_prompts
 from battles.statements import compiled
 from voting.meetings import met_before
 from voting.models import GoldTask, Voter
@@ -13,7 +13,8 @@ def servable_tasks(round_: Round | None, *, qualifying: bool) -> QuerySet[GoldTa
     """A check among other battles must share their question and modality, or it would stand out."""
     overall = Q(battle__dimension=None)
     if round_ is None:
-        asks = overall
+        in_play = Q(battle__prompt__category__modality__in=playable_prompts().values("category__modality"))
+        asks = overall if qualifying else overall & in_play
     else:
         asks = Q(battle__dimension__in=round_.dimensions.all())
         if qualifying:

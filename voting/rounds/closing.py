@@ -9,6 +9,7 @@ from battles.models import Round
 from battles.pool import record_entry
 from battles.rounds import protocol
 from humaneval_ratings.errors import InputError
+from humaneval_ratings.files import encode_document
 from humaneval_ratings.records import FORMAT
 from voting.models import FrozenWeight, Showing
 from voting.rounds.places import Place, give_up_place, move, take_place
@@ -65,7 +66,7 @@ def finish_closing(round_: Round, weight_of: WeightOf) -> None:
         votes_counted=progress.votes_counted,
         shortfall=[line for line in progress.by_model if line.complete < line.battles],
     )
-    Round.objects.filter(pk=round_.pk).update(closing_bytes=protocol.encode(record))
+    Round.objects.filter(pk=round_.pk).update(closing_bytes=encode_document(record))
     _tell_authors(round_)
 
 

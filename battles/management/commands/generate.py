@@ -1,20 +1,18 @@
 import time
 from argparse import ArgumentParser, ArgumentTypeError
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.management import CommandError
-from django.db.models import Model, QuerySet
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from battles.generation.allowance import Allowance
 from battles.generation.missing import Order, missing_prompts, reachable_models
 from battles.generation.runs import Tally, fill
+from battles.lookup import named
 from battles.management.base import ArenaCommand, name_argument
 from battles.models import GenerationSettings, PromptSet
-from humaneval_ratings.errors import quoted
 
-Row = TypeVar("Row", bound=Model)
 LOG_SECONDS = 30
 
 
@@ -83,18 +81,11 @@ def _summary(tally: Tally) -> str:
 def _order(models: list[str] | None, set_name: str | None, using: str | None) -> Order:
     if not reachable_models().exists():
         raise CommandError("No model has an endpoint. Add an endpoint in the admin, and give it to a model.")
-    chosen = [_named(reachable_models(), name, "active model with an endpoint") for name in set(models or ())]
+    chosen = [named(reachable_models(), name, "active model with an endpoint") for name in set(models or ())]
     return Order(
         chosen or list(reachable_models()),
-        _named(GenerationSettings.objects.all(), using, "settings")
+        named(GenerationSettings.objects.all(), using, "set of generation settings")
         if using
         else GenerationSettings.default(),
-        _named(PromptSet.objects.all(), set_name, "prompt set") if set_name else None,
+        named(PromptSet.objects.all(), set_name) if set_name else None,
     )
-
-
-def _named(rows: QuerySet[Row], name: str, what: str) -> Row:
-    if row := rows.filter(name=name).first():
-        return row
-    known = ", ".join(map(str, rows[:20])) or "none"
-    raise CommandError(f"Found no {what} named {quoted(name)}. Known: {known}.")

@@ -6,7 +6,8 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from battles.importing.media import MediaImport
-from battles.importing.outputs import OutputImport, OutputOptions
+from battles.importing.outputs import OutputImport
+from battles.importing.pending import OutputOptions
 from battles.management.base import ArenaCommand, name_argument
 
 

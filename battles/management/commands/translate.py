@@ -5,6 +5,7 @@ from django.core.management import CommandError
 
 from battles.generation.failures import CallFailed, Reach
 from battles.generation.missing import reachable_models
+from battles.lookup import named
 from battles.management.base import ArenaCommand, language_argument, name_argument
 from battles.models import PromptSet
 from battles.translating.machine import translate, untranslated
@@ -21,12 +22,8 @@ class Command(ArenaCommand):
     def handle(
         self, *args: Any, languages: list[str], model: str, set_name: str | None, **options: Any
     ) -> None:
-        translator = reachable_models().filter(name=model).first()
-        prompt_set = PromptSet.objects.filter(name=set_name).first()
-        if translator is None:
-            raise CommandError(f"There is no model named {model!r} that has an endpoint.")
-        if set_name and prompt_set is None:
-            raise CommandError(f"There is no prompt set named {set_name!r}.")
+        translator = named(reachable_models(), model, "active model with an endpoint")
+        prompt_set = named(PromptSet.objects.all(), set_name) if set_name else None
         failures = 0
         for language in [language_argument(given) for given in languages]:
             made = 0

@@ -5,10 +5,9 @@ from scipy.special import expit, ndtri
 
 from ..arrays import Flags, Floats
 from ..fit import fit
-from ..leaderboard import RIDGE
+from ..leaderboard import POINTS_PER_LOG_ODDS, RIDGE
 from ..likelihood import Likelihood, Sample
 from ..ranks import rounded
-from ..scale import POINTS_PER_LOG_ODDS
 from .evidence import Evidence
 from .findings import Interval, LeftBias
 

@@ -8,8 +8,8 @@ from scipy.special import expit
 from ..arrays import Floats, Integers
 from ..bootstrap import sample_of_totals
 from ..fit import Optimum, fit
+from ..leaderboard import POINTS_PER_LOG_ODDS
 from ..ranks import rounded
-from ..scale import POINTS_PER_LOG_ODDS
 from .evidence import Evidence
 from .findings import TopTwo
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import expit
 
 from ..arrays import Floats
+from ..leaderboard import POINTS_PER_LOG_ODDS
 from ..ranks import rounded
-from ..scale import POINTS_PER_LOG_ODDS
 from .evidence import Evidence
 from .findings import PairMisfit, WinRate
 

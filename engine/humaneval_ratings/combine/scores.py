@@ -1,14 +1,14 @@
 """Combined ratings: weighted means of boards brought to one anchor, with intervals and rank bands."""
 
 import math
-from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Mapping
 from statistics import fmean
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..leaderboard import Estimate, RatedModel
+from .. import ranks
+from ..leaderboard import CENTRE, Estimate, RatedModel
 from .dimensions import Dimensions
 
 
@@ -63,10 +63,12 @@ def combined_ratings(
         name: _term(shares[name], board.values(), ranked or comparable, dimensions)
         for name, board in counted.items()
     }
-    combined = _with_ranks({model: _mean(model, terms.values(), independent) for model in comparable}, ranked)
+    means = {model: _mean(model, terms.values(), independent) for model in comparable}
+    ratings, *bounds = ([mean[part] for mean in means.values()] for part in range(3))
+    combined = dict(zip(means, ranks.estimates(ratings, bounds, [m in ranked for m in means]), strict=True))
     models = [replace(each, combined=combined.get(each.model)) for each in models]
     models.sort(key=lambda each: -each.combined.rating if each.combined else math.inf)
-    shifts = {name: _rounded(term.shift) for name, term in terms.items()}
+    shifts = {name: ranks.rounded(term.shift, 2) for name, term in terms.items()}
     return [Weighted(name, round(share, 4), shifts.get(name, 0.0)) for name, share in shares.items()], models
 
 
@@ -98,11 +100,11 @@ def _term(weight: float, board: Collection[RatedModel], anchors: set[str], dimen
     # The error of their mean. A board's own anchors average exactly 1000, so it shrinks as they are used up.
     margin = math.hypot(*((each.upper - each.lower) / 2 for each in common)) / len(common)
     margin *= math.sqrt(1 - len(anchors & own) / len(anchors | own))
-    return _Term(weight, estimates, 1000 - fmean(each.rating for each in common), margin)
+    return _Term(weight, estimates, CENTRE - fmean(each.rating for each in common), margin)
 
 
-def _mean(model: str, terms: Collection[_Term], independent: bool) -> Estimate:
-    """Each side of the interval is combined by itself, so a lopsided one stays lopsided."""
+def _mean(model: str, terms: Collection[_Term], independent: bool) -> tuple[float, float, float]:
+    """The rating and its bounds. Each side is combined by itself, so a lopsided interval stays lopsided."""
     rating = math.fsum(term.weight * (term.estimates[model].rating + term.shift) for term in terms)
 
     def reach(bound: str) -> float:
@@ -113,23 +115,4 @@ def _mean(model: str, terms: Collection[_Term], independent: bool) -> Estimate:
         ]
         return math.hypot(*parts) if independent else math.fsum(parts)
 
-    lower, upper = rating - reach("lower"), rating + reach("upper")
-    return Estimate(_rounded(rating), _rounded(lower), _rounded(upper), None, None)
-
-
-def _with_ranks(estimates: dict[str, Estimate], ranked: set[str]) -> dict[str, Estimate]:
-    """The boards' own rule: a band ends at the models whose intervals lie wholly above or wholly below."""
-    lowers = sorted(estimates[model].lower for model in ranked)
-    uppers = sorted(estimates[model].upper for model in ranked)
-    return estimates | {
-        model: replace(
-            estimates[model],
-            rank=1 + len(ranked) - bisect_right(lowers, estimates[model].upper),
-            rank_worst=len(ranked) - bisect_left(uppers, estimates[model].lower),
-        )
-        for model in ranked
-    }
-
-
-def _rounded(points: float) -> float:
-    return round(points, 2) + 0.0
+    return rating, rating - reach("lower"), rating + reach("upper")

@@ -5,6 +5,8 @@ from typing import Any
 from django.core.management import CommandError
 from django.utils.timesince import timeuntil
 
+from battles.job_runs import Job, recorded_run
+from battles.lookup import named
 from battles.management.base import ArenaCommand, name_argument
 from battles.models import Round
 from battles.rounds.files import MAX_FILE_BYTES, load_round
@@ -35,7 +37,8 @@ class Command(ArenaCommand):
             steps.add_parser(step, help=meaning).add_argument("name", type=name_argument)
 
     def handle(self, *args: Any, step: str, **options: Any) -> None:
-        round_ = self._create(options["file"]) if step == "create" else self._find(options["name"])
+        own = Round.objects.filter(source="")
+        round_ = self._create(options["file"]) if step == "create" else named(own, options["name"])
         if step in ("create", "plan"):
             self._show_plan(plan_round(round_))
         elif step == "open":
@@ -45,7 +48,8 @@ class Command(ArenaCommand):
             self._show_progress(round_)
         else:
             (stop_voting if step == "close" else release)(round_)
-            self.stdout.write(f"Published dump {publish().dump.name}.")
+            with recorded_run(Job.PUBLISH, by_hand=True):
+                self.stdout.write(f"Published dump {publish().dump.name}.")
             round_.refresh_from_db()
             self._show_progress(round_)
 
@@ -55,12 +59,6 @@ class Command(ArenaCommand):
                 return load_round(file.read(MAX_FILE_BYTES + 1))
         except OSError as error:
             raise CommandError(f"{path}: {error.strerror}") from None
-
-    def _find(self, name: str) -> Round:
-        round_ = Round.objects.filter(name=name, source="").first()
-        if round_ is None:
-            raise CommandError(f"There is no round named {name!r}.")
-        return round_
 
     def _show_plan(self, plan: Plan) -> None:
         figures = [f"{name}: {figure}" for name, figure in describe(plan)]

@@ -2,8 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError
-
+from battles.lookup import named
 from battles.management.base import ArenaCommand, name_argument
 from battles.models import Dimension
 from voting.gold.importing import USUAL_COLUMNS, import_gold
@@ -21,8 +20,6 @@ class Command(ArenaCommand):
             parser.add_argument(f"--{role}-column", metavar="NAME")
 
     def handle(self, *args: Any, file: Path, dimension: str | None, **options: Any) -> None:
-        criterion = Dimension.objects.filter(name=dimension).first()
-        if dimension and criterion is None:
-            raise CommandError(f"There is no dimension named {dimension!r}.")
+        criterion = named(Dimension.objects.all(), dimension) if dimension else None
         report = import_gold(file, {role: options[f"{role}_column"] for role in USUAL_COLUMNS}, criterion)
         self.stdout.write("\n".join(report.lines()))

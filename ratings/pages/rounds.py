@@ -2,11 +2,10 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.urls import path
 from django.views.decorators.http import require_safe
 
-from battles.rounds.opening import public_rounds
 from battles.rounds.protocol import closing_of, protocol_digest, protocol_of
+from battles.rounds.visibility import public_rounds
 
 
 @require_safe
@@ -18,9 +17,11 @@ def rounds(request: HttpRequest) -> HttpResponse:
 @require_safe
 def round_page(request: HttpRequest, token: str) -> HttpResponse:
     round_ = get_object_or_404(public_rounds(), token=token)
+    protocol = protocol_of(round_)
     context = {
         "round": round_,
-        "protocol": protocol_of(round_),
+        "protocol": protocol,
+        "modalities": {part.modality for part in protocol.parts},
         "digest": protocol_digest(round_),
         "closing": closing_of(round_),
     }
@@ -31,10 +32,3 @@ def round_page(request: HttpRequest, token: str) -> HttpResponse:
 def protocol_file(request: HttpRequest, token: str) -> HttpResponse:
     round_ = get_object_or_404(public_rounds(), token=token)
     return HttpResponse(bytes(round_.protocol_bytes or b""), content_type="application/json")
-
-
-urlpatterns = [
-    path("rounds/", rounds, name="rounds"),
-    path("rounds/<slug:token>/", round_page, name="round"),
-    path("rounds/<slug:token>/protocol.json", protocol_file, name="protocol"),
-]

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from humaneval_ratings.combine import Combination, combine
@@ -15,10 +15,11 @@ from humaneval_ratings.combine.overall import OverallFit
 from humaneval_ratings.combine.scores import CombinedModel
 from humaneval_ratings.combine.weights import parse_weights
 from humaneval_ratings.errors import InputError
-from humaneval_ratings.leaderboard import Estimate
+from humaneval_ratings.leaderboard import CENTRE, Estimate
 from humaneval_ratings.records import LEADERBOARD_FILE
 from ratings import snapshots
-from ratings.tables import CENTRE, Axis, Mark, board_url, mark
+from ratings.pages.addresses import page_url
+from ratings.tables import Axis, Mark, board_query, mark
 
 WEIGHT_PREFIX = "w."
 
@@ -28,6 +29,10 @@ class Row:
     model: CombinedModel
     combined: Mark | None
     profile: list[Mark | None]
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [self.combined] if self.combined else []
 
 
 @require_safe
@@ -83,13 +88,17 @@ def _results(combination: Combination, dimensions: Dimensions) -> dict[str, obje
         (each for model in combination.models for each in model.profile.values()), CENTRE
     )
     columns = [
-        (each.name, f"{each.weight:.1%}", board_url(dimensions.boards[each.name]))
+        (
+            each.name,
+            f"{each.weight:.1%}",
+            page_url("leaderboard", **board_query(dimensions.boards[each.name])),
+        )
         for each in combination.dimensions
     ]
     rows = [
         Row(
             model,
-            _drawn(model.combined, axis),
+            _drawn(model.combined, axis, separated=bool(model.separated)),
             [_drawn(model.profile.get(name), profile_axis) for name in dimensions.boards],
         )
         for model in combination.models
@@ -108,8 +117,5 @@ def _results(combination: Combination, dimensions: Dimensions) -> dict[str, obje
     return results
 
 
-def _drawn(estimate: Estimate | None, axis: Axis) -> Mark | None:
-    return mark(estimate, axis) if estimate else None
-
-
-urlpatterns = [path("leaderboard/combine/", combine_page, name="combine")]
+def _drawn(estimate: Estimate | None, axis: Axis, *, separated: bool = False) -> Mark | None:
+    return mark(estimate, axis, separated=separated) if estimate else None

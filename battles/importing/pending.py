@@ -1,0 +1,93 @@
+"""What importing texts and importing media share: which outputs are new, and storing them."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from battles.importing.names import Names
+from battles.importing.report import Report
+from battles.lookup import named
+from battles.models import Contestant, GenerationSettings, Output, Prompt
+from humaneval_ratings.errors import InputError, quoted
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    set_name: str
+    model: str | None = None
+    replace: bool = False
+    settings: str | None = None
+    prompt_column: str | None = None
+    model_column: str | None = None
+    text_column: str | None = None
+
+
+class ClashError(InputError):
+    """The model has another output for that prompt."""
+
+
+def prompts_of_set(set_name: str) -> list[Prompt]:
+    current = Prompt.objects.filter(prompt_set__name=set_name, replaced_at=None)
+    if prompts := list(current.select_related("category").defer("html")):
+        return prompts
+    raise InputError(f"There is no prompt set named {quoted(set_name)}. Import its prompts first.")
+
+
+class PendingOutputs:
+    """Subclasses read and check all their files at once; `save` then stores all of them or nothing."""
+
+    def __init__(self, options: OutputOptions) -> None:
+        self.options = options
+        self.report = Report()
+        self.new: list[Output] = []
+        self._prompts = prompts_of_set(options.set_name)
+        self._contestants = Names(Contestant, Contestant.named)
+        self._settings = (
+            named(GenerationSettings.objects.all(), options.settings, "set of generation settings")
+            if options.settings
+            else None
+        )
+        stored = Output.objects.filter(prompt__prompt_set__name=options.set_name, settings=self._settings)
+        self._stored = {
+            (prompt_id, model): (output_id, status, media["source_digest"] if media else text)
+            for prompt_id, model, output_id, status, text, media in stored.exclude(
+                status=Output.Status.REPLACED
+            ).values_list("prompt", "contestant__name", "id", "status", "fingerprint", "media")
+        }
+        self._read_before: dict[tuple[int, str], str] = {}
+        self._outdated: list[int] = []
+
+    def _reason_to_skip(self, prompt: Prompt, contestant: Contestant, digest: str) -> str | None:
+        """None if the output is to be added, perhaps in the place of an older one."""
+        place = prompt.pk, contestant.name
+        whose = f"{quoted(contestant.name)} already has another output for prompt {quoted(prompt.key)}"
+        if place in self._read_before:
+            if self._read_before[place] != digest:
+                raise ClashError(f"{whose}, earlier in this import")
+            return "repeated in the files"
+        self._read_before[place] = digest
+        if place in self._stored:
+            older_id, status, older_digest = self._stored[place]
+            if status == Output.Status.TAKEN_DOWN:
+                return "taken down"
+            if older_digest == digest:
+                return "already stored"
+            if not self.options.replace:
+                raise ClashError(f"{whose}. Use --replace to put this one in its place.")
+            self._outdated.append(older_id)
+            self.report.replaced += 1
+        return None
+
+    def _add(self, output: Output) -> None:
+        output.settings = self._settings
+        output.derive()
+        self.new.append(output)
+        self.report.added += 1
+        self.report.held += output.status == Output.Status.HELD
+
+    @transaction.atomic
+    def save(self) -> Report:
+        self._contestants.save_new()
+        Output.objects.filter(pk__in=self._outdated).update(status=Output.Status.REPLACED)
+        Output.objects.bulk_create(self.new, batch_size=200)
+        return self.report
