@@ -1,7 +1,8 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -9,7 +10,7 @@ from django.urls import reverse
 from battles.admin.base import FreezableAdmin
 from battles.aliases import usual_aliases
 from battles.generation.missing import reachable_models
-from battles.models import Contestant, Prompt
+from battles.models import Contestant, Output, Prompt
 from battles.models.contestants import EXCEPTION_FIELDS
 from battles.review import hold_telling_outputs, reinstate_models, retire_models
 
@@ -39,8 +40,10 @@ class ContestantAdmin(FreezableAdmin[Contestant]):
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Contestant]:
-        curated = Count("outputs", filter=Q(outputs__prompt__origin=Prompt.Origin.CURATED))
-        return super().get_queryset(request).annotate(output_total=curated)
+        # A subquery, as a join would sort every output, and again to count the pages.
+        curated = Output.objects.filter(contestant=OuterRef("pk"), prompt__origin=Prompt.Origin.CURATED)
+        total = curated.values("contestant").annotate(total=Count("id")).values("total")
+        return super().get_queryset(request).annotate(output_total=Coalesce(Subquery(total), 0))
 
     def get_fieldsets(self, request: HttpRequest, obj: Contestant | None = None) -> Any:
         """Curators edit names and aliases, and do not see endpoints."""
