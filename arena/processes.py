@@ -10,12 +10,12 @@ logger = logging.getLogger(__name__)
 STOP_SECONDS = 20
 
 
-def supervise(web: Sequence[str], workers: Sequence[Sequence[str]]) -> int:
+def supervise(web: Sequence[str], workers: Sequence[Sequence[str]], listener: int) -> int:
     """Run until a signal arrives or the web server ends. A worker that ends is started again."""
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
-    server = subprocess.Popen(web)
+    server = subprocess.Popen(web, pass_fds=[listener])
     jobs = [subprocess.Popen(worker) for worker in workers]
     try:
         while not stopping.wait(1) and server.poll() is None:

@@ -5,16 +5,19 @@ from collections.abc import Iterable, Sequence
 
 # What well-known families call themselves, by a word in the model's name. Admins can edit the result.
 FAMILIES = {
-    "gpt": ("ChatGPT", "OpenAI"),
+    **dict.fromkeys(("gpt", "chatgpt", "openai", "o1", "o3", "o4"), ("ChatGPT", "OpenAI", "GPT-3", "GPT-4")),
     "claude": ("Claude", "Anthropic"),
     "gemini": ("Gemini", "Google DeepMind", "trained by Google"),
     "gemma": ("Gemma", "Google DeepMind", "trained by Google"),
-    "llama": ("Llama", "Meta AI"),
+    "llama": ("Llama", "Meta AI", "by Meta"),
     "qwen": ("Qwen", "Alibaba", "通义千问"),
     "mistral": ("Mistral",),
     "mixtral": ("Mixtral", "Mistral"),
     "deepseek": ("DeepSeek",),
     "grok": ("Grok", "xAI"),
+    "kimi": ("Kimi", "Moonshot AI"),
+    "glm": ("ChatGLM", "Zhipu"),
+    "vicuna": ("Vicuna", "LMSYS"),
     "smollm": ("SmolLM", "Hugging Face"),
 }
 # Thai, Chinese, Japanese and Korean put a name next to other words with no space between.
@@ -24,7 +27,7 @@ _GAP = r"[\s_\-\u2010-\u2013]"
 
 def usual_aliases(model_name: str) -> str:
     """One a line."""
-    words = re.findall(r"[a-z]+", model_name.lower())
+    words = re.findall(r"\bo\d\b|[a-z]+", model_name.lower())
     return "\n".join(dict.fromkeys(alias for word in words for alias in FAMILIES.get(word, ())))
 
 
@@ -42,4 +45,5 @@ def first_leak(names: Iterable[str], output: Sequence[str], prompt: Sequence[str
 
 def _whole_words(name: str) -> re.Pattern[str]:
     words = f"{_GAP}?".join(map(re.escape, re.split(f"{_GAP}+", name)))
-    return re.compile(f"(?<!{_LETTER}){words}(?!{_LETTER})", re.IGNORECASE)
+    version = r"\d*" if name[-1:].isalpha() else ""  # as in Qwen2.5
+    return re.compile(f"(?<!{_LETTER}){words}{version}(?!{_LETTER})", re.IGNORECASE)

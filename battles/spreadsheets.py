@@ -2,10 +2,14 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
+
+# A cell that only looks guarded is guarded too, so that one apostrophe can always be taken off again.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+@-])")
 
 
 def csv_bytes(rows: Iterable[Iterable[object]], dialect: str = "excel") -> bytes:
@@ -19,11 +23,12 @@ def csv_response(name: str, rows: Iterable[Iterable[object]]) -> HttpResponse:
     return HttpResponse(csv_bytes(rows), "text/csv; charset=utf-8", headers=headers)
 
 
+def unguarded(cell: object) -> object:
+    """A cell of such a file, as it was before."""
+    return cell.removeprefix("'") if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, str) and (
-        value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))
-    ):
-        return f"'{value}"
-    return value
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

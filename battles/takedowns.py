@@ -16,11 +16,17 @@ NOTICE = "[Taken down]"
 
 @transaction.atomic
 def take_down(row: Prompt | Output, by: User, reason: str) -> None:
+    """Copies go too: the same prompt wherever it is, or the same answer to it."""
     if isinstance(row, Prompt):
-        erase_prompt(row)
+        for prompt in Prompt.objects.filter(fingerprint=row.fingerprint):
+            erase_prompt(prompt)
+            _log(prompt, by, reason)
     else:
-        _erase_output(row)
-    _log(row, by, reason)
+        for output in Output.objects.filter(
+            prompt__fingerprint=row.prompt.fingerprint, fingerprint=row.fingerprint
+        ):
+            _erase_output(output)
+            _log(output, by, reason)
 
 
 def _erase_output(output: Output) -> None:

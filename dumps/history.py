@@ -32,6 +32,8 @@ class HistoryReport:
     battles_added: int = 0
     votes_read: int = 0
     votes_added: int = 0
+    votes_removed: int = 0
+    votes_absent: int = 0  # which the source has, and the files do not
     reweighed: bool = False
 
 
@@ -43,16 +45,18 @@ def import_history(
     credit: str = "",
     into_open_arena: bool = False,
     reweigh: bool = False,
+    replace: bool = False,
     progress: Callable[[HistoryReport], None] = lambda report: None,
 ) -> HistoryReport:
-    """Store all of a folder's battles and votes, or none. What the source already has is left alone."""
+    """Store all of a folder's battles and votes, or none. What the source has stays, unless `replace`."""
     battles_path, votes_path = find_file(folder, records.BATTLES_FILE), find_file(folder, records.VOTES_FILE)
     source, _ = Source.objects.get_or_create(name=source_name, defaults={"in_open_arena": into_open_arena})
     if into_open_arena and not source.in_open_arena:
         raise InputError(f"{quoted(source.name)} was imported with boards of its own, and keeps them.")
     source.credit, source.reweigh = credit or source.credit, reweigh or source.reweigh
     source.save()
-    importer, report = _Importer(source), HistoryReport(reweighed=source.reweigh)
+    report = HistoryReport(reweighed=source.reweigh, votes_removed=_empty(source) if replace else 0)
+    importer, earlier = _Importer(source), ImportedVote.objects.filter(battle__source=source).count()
     for battles in _batches(read_battles(battles_path)):
         report.battles_read += len(battles)
         report.battles_added += importer.add_battles(battles)
@@ -65,7 +69,15 @@ def import_history(
         report.votes_read += len(votes)
         report.votes_added += importer.add_votes(votes)
         progress(report)
+    report.votes_absent = earlier + report.votes_added - report.votes_read
     return report
+
+
+def _empty(source: Source) -> int:
+    votes, _ = ImportedVote.objects.filter(battle__source=source).delete()
+    while batch := list(source.battles.values_list("pk", flat=True)[:BATCH]):  # Django loads what it deletes
+        ImportedBattle.objects.filter(pk__in=batch).only("token").delete()
+    return votes
 
 
 class _BattleRow(NamedTuple):
@@ -109,9 +121,10 @@ class _Importer:
     def add_votes(self, votes: list[records.Vote]) -> int:
         rows = {vote.vote_id: self._vote_row(vote) for vote in votes}
         known = self._stored(ImportedVote, rows.values())
-        stored = {token: rest for token, *rest in known.values_list("token", "battle", "voter", "winner")}
+        meanings = known.values_list("token", "battle", "voter", "winner", "weight")
+        stored = {token: rest for token, *rest in meanings}
         for given_id, row in rows.items():
-            if row.token in stored and stored[row.token] != [row.battle, row.voter, row.winner]:
+            if row.token in stored and stored[row.token] != [row.battle, row.voter, row.winner, row.weight]:
                 raise self._conflict("vote", given_id)
         new = [row for row in rows.values() if row.token not in stored]
         insert_rows(ImportedVote, _VoteRow._fields, new)
@@ -168,7 +181,8 @@ class _Importer:
     def _conflict(self, kind: str, given_id: str) -> InputError:
         return InputError(
             f"The source {quoted(self.source.name)} already has a different {kind} with the id "
-            f"{quoted(given_id)}. If these are other votes, give them another --source."
+            f"{quoted(given_id)}. If these are other votes, give them another --source. If they correct it, "
+            "use --replace."
         )
 
 

@@ -20,7 +20,9 @@ class Axis:
     def around(cls, estimates: Iterable[Estimate | None], *also: float) -> "Axis":
         """Ranked models set the scale, so that one wild newcomer cannot squeeze them into a dot."""
         given = [each for each in estimates if each]
-        shown = [each for each in given if each.rank] or given
+        shown = [each for each in given if each.rank]
+        if all(each.lower == each.upper for each in shown):  # a lone one is the anchor, with no interval
+            shown = given
         values = [*also, *(value for each in shown for value in (each.lower, each.rating, each.upper))]
         return cls(min(values, default=CENTRE) - 5, max(values, default=CENTRE) + 5)
 
@@ -137,6 +139,9 @@ def _caveats(model: RatedModel, min_votes: int) -> list[str]:
     needed = min_votes - model.votes
     caveats = {
         f"Provisional: needs {needed:,} more vote{'s' * (needed != 1)}": model.provisional,
+        "The only established model: it fixes the scale, and so has no interval": (
+            not model.provisional and model.raw.lower == model.raw.upper == CENTRE and not model.separated
+        ),
         "No chain of battles links it to the main group": not model.connected,
         "Only wins or only losses: the interval is open-ended": model.separated,
     }

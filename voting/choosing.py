@@ -13,14 +13,15 @@ from random import Random
 from typing import Any, NamedTuple
 
 from django.conf import settings
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
-from battles.models import Battle, Prompt
+from battles.models import Battle, Output, Prompt
 from battles.pairing import Candidate, Match, OutputIds, draw_match, draw_repeat
 from battles.pairing_records import candidates_by_prompt, recently_served, serve
 from battles.pool import playable_prompts
 from battles.shares import Limits, Shares, chance_of_repeat
 from battles.statements import compiled
+from voting.meetings import known_by_a_copy
 from voting.models import Eligibility, Showing, Vote, Voter
 
 LARGEST_STEP = 256
@@ -34,6 +35,9 @@ class History:
 
     told: set[int] = field(default_factory=set)
     pairs: set[OutputIds] = field(default_factory=set)
+
+
+Stop = tuple[str, int, bool]  # a prompt's token and id, and whether it has a duplicate
 
 
 class Chosen(NamedTuple):
@@ -71,8 +75,12 @@ def choose_match(voter: Voter) -> Chosen | None:
 
 def _blind_candidates(voter: Voter) -> Iterator[tuple[int, list[Candidate], set[OutputIds]]]:
     """Each prompt in turn, with the outputs whose authors the voter was not told and the pairs they saw."""
-    for prompt_ids in _walk_prompts(voter):
+    for stops in _walk_prompts(voter):
+        prompt_ids = [prompt_id for _, prompt_id, _ in stops]
         candidates, histories = candidates_by_prompt(prompt_ids), _histories(voter, prompt_ids)
+        if duplicated := [prompt_id for _, prompt_id, has_twin in stops if has_twin]:
+            for prompt_id, output_id in _known_by_a_copy(voter.pk, duplicated):
+                histories[prompt_id].told.add(output_id)
         for prompt_id in prompt_ids:
             history = histories[prompt_id]
             blind = [each for each in candidates[prompt_id] if each.output_id not in history.told]
@@ -95,15 +103,15 @@ def _newest_battles(prompt_id: int) -> QuerySet[Battle, Any]:
     )
 
 
-def _walk_prompts(voter: Voter) -> Iterator[list[int]]:
-    """One lap of prompt ids, in growing steps, as the first prompt nearly always has a battle."""
+def _walk_prompts(voter: Voter) -> Iterator[list[Stop]]:
+    """One lap of prompts, in growing steps, as the first prompt nearly always has a battle."""
     if found := _following_prompt(voter.pk):
-        yield [found[0][1]]
+        yield found
     start = found[0][0] if found else _walked(voter.pk).first() or _random_start()
     step = 4 if found else 1
     for after, up_to in ((start, None), ("", start)):
         while found := _prompts_after(after, up_to, step=step):
-            yield [prompt_id for _, prompt_id in found]
+            yield found
             after, step = found[-1][0], min(step * 4, LARGEST_STEP)
 
 
@@ -119,15 +127,25 @@ def _walked(voter_id: int) -> QuerySet[Showing, str]:
 
 
 @compiled
-def _following_prompt(voter_id: int) -> QuerySet[Prompt, tuple[str, int]]:
+def _following_prompt(voter_id: int) -> QuerySet[Prompt, Stop]:
     following = playable_prompts().filter(token__gt=Subquery(_walked(voter_id)[:1]))
-    return following.order_by("token").values_list("token", "id")[:1]
+    return _stops(following)[:1]
 
 
 @compiled
-def _prompts_after(token: str, up_to: str | None, *, step: int) -> QuerySet[Prompt, tuple[str, int]]:
+def _prompts_after(token: str, up_to: str | None, *, step: int) -> QuerySet[Prompt, Stop]:
     arc = playable_prompts() if up_to is None else playable_prompts().filter(token__lte=up_to)
-    return arc.filter(token__gt=token).order_by("token").values_list("token", "id")[:step]
+    return _stops(arc.filter(token__gt=token))[:step]
+
+
+def _stops(prompts: QuerySet[Prompt]) -> QuerySet[Prompt, Stop]:
+    twins = Prompt.objects.filter(~Q(pk=OuterRef("pk")), fingerprint=OuterRef("fingerprint"))
+    return prompts.annotate(has_twin=Exists(twins)).order_by("token").values_list("token", "id", "has_twin")
+
+
+@compiled
+def _known_by_a_copy(voter_id: int, prompt_ids: list[int]) -> QuerySet[Output, tuple[int, int]]:
+    return known_by_a_copy(voter_id).filter(prompt__in=prompt_ids).values_list("prompt", "id")
 
 
 def _histories(voter: Voter, prompt_ids: list[int]) -> dict[int, History]:

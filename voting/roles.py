@@ -11,6 +11,7 @@ ROLES = {
         ("battles", "promptset"): ("view", "add", "change"),
         ("battles", "category"): ("view", "add", "change"),
         ("battles", "tag"): ("view", "add", "change", "delete"),
+        ("battles", "contestant"): ("view", "change"),
         ("battles", "output"): ("view", "add", "change"),
         ("battles", "translation"): ("view", "add", "change", "delete"),
         ("voting", "report"): ("view", "change"),

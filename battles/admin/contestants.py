@@ -47,8 +47,9 @@ class ContestantAdmin(FreezableAdmin[Contestant]):
 
     def get_fieldsets(self, request: HttpRequest, obj: Contestant | None = None) -> Any:
         """Curators edit names and aliases, and do not see endpoints."""
-        fieldsets = super().get_fieldsets(request, obj)
-        return fieldsets if request.user.has_perm("battles.view_endpoint") else fieldsets[:1]
+        if request.user.has_perm("battles.view_endpoint"):
+            return super().get_fieldsets(request, obj)
+        return [(None, {"fields": ["name", "maker", "licence", "aliases"]})]
 
     def save_model(self, request: HttpRequest, obj: Contestant, form: Any, change: bool) -> None:
         if not change and not obj.aliases:
@@ -60,6 +61,9 @@ class ContestantAdmin(FreezableAdmin[Contestant]):
 
     def has_generate_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("battles.add_generationjob")
+
+    def has_retire_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perms(["battles.add_contestant", "battles.change_contestant"])
 
     def has_delete_permission(self, request: HttpRequest, obj: Contestant | None = None) -> bool:
         return not (obj and obj.entered_at) and super().has_delete_permission(request, obj)
@@ -76,10 +80,10 @@ class ContestantAdmin(FreezableAdmin[Contestant]):
             return None
         return redirect(reverse("admin:battles_generationjob_add", query={"contestants": ids}))
 
-    @admin.action(description="Retire: no new battles, and the record stays", permissions=["change"])
+    @admin.action(description="Retire: no new battles, and the record stays", permissions=["retire"])
     def retire(self, request: HttpRequest, chosen: QuerySet[Contestant]) -> None:
         self.message_user(request, f"Models retired: {retire_models(chosen)}.")
 
-    @admin.action(description="Bring back from retirement", permissions=["change"])
+    @admin.action(description="Bring back from retirement", permissions=["retire"])
     def reinstate(self, request: HttpRequest, chosen: QuerySet[Contestant]) -> None:
         self.message_user(request, f"Models brought back: {reinstate_models(chosen)}.")

@@ -26,8 +26,9 @@ class TakesDown(admin.ModelAdmin[Any]):
         reason = ask_for_reason(
             request,
             f"Take down {len(texts)} text{'' if len(texts) == 1 else 's'}",
-            "This cannot be undone. A prompt's outputs are erased with it. Votes stay. The log keeps your "
-            "name and reason. If a published dump has the text, withdraw that file too, under Dump files.",
+            "This cannot be undone. A prompt's outputs are erased with it, and so are copies. Votes stay. "
+            "The log keeps your name and reason. If a published dump has the text, withdraw that file too, "
+            "under Dump files.",
         )
         if not isinstance(reason, str):
             return reason

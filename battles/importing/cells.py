@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import DecodeError, json
 
+from battles.spreadsheets import unguarded
 from battles.texts import text_problem
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.records import MAX_NAME_LENGTH
@@ -61,7 +62,9 @@ class Cells:
 
     def as_text(self, value: object, meaning: str) -> str:
         if isinstance(value, list | dict):
-            raise self.error(f"the {meaning} must be text, not {quoted(value)}")
+            raise self.error(
+                f"the {meaning} must be text, not {quoted(value)}. Give each record a row of its own"
+            )
         if isinstance(value, float) and value.is_integer():  # spreadsheets hold every number as a float
             return str(int(value))
         return "" if value is None else str(value)
@@ -70,7 +73,7 @@ class Cells:
         """The text, from one column or from the columns turn_1, turn_2 and so on."""
         key = self.key_of(column)
         if key is not None:
-            return self.as_turns(self._unpacked(key) if key == "turns" else self.values[key])
+            return self.as_turns(self._unpacked(key) if key == "turns" else self.whole(key))
         numbered: list[object] = []
         while (key := f"turn_{len(numbered) + 1}") in self.values:
             numbered.append(self.values[key])
@@ -80,8 +83,20 @@ class Cells:
             numbered.pop()
         return self.as_turns(numbered)
 
+    def whole(self, key: str) -> object:
+        """In Alpaca's layout, an instruction is followed by the input that it is about."""
+        value = self.values[key]
+        if key == "prompts" and isinstance(value, list):
+            raise self.error(
+                "prompts holds a list. Give each prompt its own row, or call a conversation turns"
+            )
+        if key == "instruction" and (about := self.as_text(self.values.get("input"), "input")).strip():
+            return f"{self.as_text(value, key)}\n\n{about}"
+        return value
+
     def as_turns(self, value: object) -> list[str]:
-        turns = [self.as_text(turn, "text") for turn in (value if isinstance(value, list) else [value])]
+        given = value if isinstance(value, list) else [value]
+        turns = [self.as_text(_unwrapped(turn), "text") for turn in given]
         if problem := text_problem(turns):
             raise self.error(f"the text {problem}")
         return turns
@@ -97,11 +112,20 @@ class Cells:
             raise self.error(f'{key} looks like a list but is not JSON such as ["one", "two"]') from None
 
 
+def _unwrapped(turn: object) -> object:
+    match turn:
+        case {"content": {"answer": text}} | {"content": text}:
+            return text
+    return turn
+
+
 def read_cells(path: Path, columns: Collection[Column], also: Collection[str] = ()) -> Iterator[Cells]:
     expected = {key for column in columns for key in column.keys} | {"turn_1", *also}
-    found = False
+    found, delimited = False, path.suffix.lower() in (".csv", ".tsv")
     for row in read_table(path, expected=expected):
         found = True
-        yield Cells(path, row.line, row.cells)
+        exported = delimited and "turn_1" in row.cells  # as the admin writes them
+        cells = {key: unguarded(cell) for key, cell in row.cells.items()} if exported else row.cells
+        yield Cells(path, row.line, cells)
     if not found:
         raise InputError(f"{path} has no rows below its header")

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from django.db import transaction
 
+from battles.importing.names import Names
 from battles.importing.pending import ClashError, OutputOptions, PendingOutputs
+from battles.importing.prompts import DEFAULT_CATEGORY
 from battles.importing.report import Report
 from battles.media import Staging
 from battles.media.files import modality_of, read_file
@@ -26,7 +28,9 @@ class MediaImport(PendingOutputs):
         super().__init__(options)
         self._staging = Staging()
         self._by_key = {_composed(prompt.key): prompt for prompt in self._prompts}
-        self._modalities: dict[int, str] = {}
+        self._modalities: dict[str, str] = {}
+        self._categories = Names(Category)
+        self._moved: list[Prompt] = []
         for path in [path for folder in folders for path in _files_in(folder)]:
             self.report.read += 1
             try:
@@ -52,6 +56,7 @@ class MediaImport(PendingOutputs):
         if path.is_file() and path.stat().st_size == 0:
             return "blank"
         contestant = self._contestants.get(self.options.model or _model_name(path))
+        self._leave_default_category(prompt, modality_of(path))
         modality = self._modality_for(prompt.category, modality_of(path))
         data = read_file(path, modality)
         if reason := self._reason_to_skip(prompt, contestant, digest(data)):
@@ -60,14 +65,25 @@ class MediaImport(PendingOutputs):
         self._add(Output(prompt=prompt, contestant=contestant, turns=[], media=media))
         return None
 
+    def _leave_default_category(self, prompt: Prompt, found: str) -> None:
+        """Every file without a category ends up there, so it has to stay open to text."""
+        category = prompt.category
+        if (category.name, category.modality) == (
+            DEFAULT_CATEGORY,
+            Modality.TEXT,
+        ) and not prompt.outputs.exists():
+            prompt.category = self._categories.get(f"{DEFAULT_CATEGORY} {found}")
+            self._moved.append(prompt)
+            self.report.moved[prompt.category.name] += 1
+
     def _modality_for(self, category: Category, found: str) -> str:
         """A category with no outputs yet takes the modality of its first file."""
         if category.modality == Modality.AUDIO and found == Modality.VIDEO:
             found = Modality.AUDIO  # .mp4 and .webm files often hold only sound
-        if category.pk not in self._modalities:
-            settled = Output.objects.filter(prompt__category=category).exists()
-            self._modalities[category.pk] = category.modality if settled else found
-        if (modality := self._modalities[category.pk]) != found:
+        if category.name not in self._modalities:
+            settled = Output.objects.filter(prompt__category__name=category.name).exists()
+            self._modalities[category.name] = category.modality if settled else found
+        if (modality := self._modalities[category.name]) != found:
             raise MediaError(
                 f"this is {found}, but its prompt's category {quoted(category.name)} has {modality} outputs, "
                 "and a category holds one kind. Move the prompts to a category of their own: run "
@@ -78,8 +94,10 @@ class MediaImport(PendingOutputs):
 
     def save(self) -> Report:
         with self._staging.stored(), transaction.atomic():
-            for category_id, modality in self._modalities.items():
-                Category.objects.filter(pk=category_id).update(modality=modality)
+            self._categories.save_new()
+            Prompt.objects.bulk_update(self._moved, ["category"], batch_size=500)
+            for name, modality in self._modalities.items():
+                Category.objects.filter(name=name).update(modality=modality)
             return super().save()
 
 

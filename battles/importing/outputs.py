@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from battles.generation.reasoning import without_reasoning
 from battles.importing.cells import Cells, Column, read_cells
 from battles.importing.pending import ClashError, OutputOptions, PendingOutputs
 from battles.models import Modality, Output, Prompt
@@ -40,8 +41,8 @@ class OutputImport(PendingOutputs):
                     raise cells.error(str(error)) from None
 
     def _read(self, cells: Cells) -> None:
-        prompt, model, turns = self._prompt_of(cells), self._model_of(cells), self._turns_of(cells)
-        if is_blank(turns):
+        prompt, model, given = self._prompt_of(cells), self._model_of(cells), self._turns_of(cells)
+        if is_blank(given):
             self.report.skip(cells, "blank")
             return
         if prompt.status == Prompt.Status.TAKEN_DOWN:
@@ -49,22 +50,28 @@ class OutputImport(PendingOutputs):
             return
         if (modality := prompt.category.modality) != Modality.TEXT:
             raise cells.error(
-                f"prompt {quoted(prompt.key)} takes {modality} outputs; import those from a folder"
+                f"prompt {quoted(prompt.key)} is in the category {quoted(prompt.category.name)}, which takes "
+                f"{modality} outputs. Import those from a folder, or give the prompt another category."
             )
-        if len(turns) != len(prompt.turns):
-            raise cells.error(f"the output has {len(turns)} turns, and its prompt {len(prompt.turns)}")
+        if len(given) != len(prompt.turns):
+            raise cells.error(f"the output has {len(given)} turns, and its prompt {len(prompt.turns)}")
+        turns = list(map(without_reasoning, given, prompt.turns))
+        if is_blank(turns):
+            self.report.skip(cells, "with reasoning and no answer")
+            return
         contestant = self._contestants.get(model)
         if reason := self._reason_to_skip(prompt, contestant, fingerprint(turns)):
             self.report.skip(cells, reason)
         else:
             self._add(Output(prompt=prompt, contestant=contestant, turns=turns))
+            self.report.without_reasoning += turns != given
 
     def _prompt_of(self, cells: Cells) -> Prompt:
         """The cell holds the prompt's id, or its text."""
         key = cells.key_of(self._prompt)
         if key is None:
             raise cells.missing(self._prompt)
-        given = cells.as_text(cells.values[key], "prompt").strip()
+        given = cells.as_text(cells.whole(key), "prompt").strip()
         if given not in self._by_key and re.fullmatch(r"\d+\.0+", given):  # an id that a program made a float
             given = given.partition(".")[0]
         matches = [self._by_key[given]] if given in self._by_key else self._by_text.get(fingerprint([given]))
@@ -91,15 +98,8 @@ class OutputImport(PendingOutputs):
             return cells.turns(self._text)
         match cells.values:
             case {"choices": [{"turns": list(turns)}, *_]}:
-                return cells.as_turns([_unwrapped(turn) for turn in turns])
+                return cells.as_turns(turns)
             case {"messages": list(messages)} if all(isinstance(message, dict) for message in messages):
                 answers = [message for message in messages if message.get("role") == "assistant"]
-                return cells.as_turns([_unwrapped(answer) for answer in answers])
+                return cells.as_turns(answers)
         raise cells.error("expected choices[0].turns, or messages with a role and a content")
-
-
-def _unwrapped(turn: object) -> object:
-    match turn:
-        case {"content": {"answer": text}} | {"content": text}:
-            return text
-    return turn

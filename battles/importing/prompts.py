@@ -68,6 +68,10 @@ class PromptImport:
         stored = Prompt.objects.filter(prompt_set__name=options.set_name, replaced_at=None).defer("html")
         self._by_key = {prompt.key: prompt for prompt in stored}
         self._keys_read: set[str] = set()
+        elsewhere = Prompt.objects.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
+        self._elsewhere = set(
+            elsewhere.exclude(prompt_set__name=options.set_name).values_list("fingerprint", flat=True)
+        )
         for cells in read_cells(path, [self._id, self._text, self._category, self._tag_list]):
             self.report.read += 1
             file = self._attachment_name(cells)
@@ -111,6 +115,7 @@ class PromptImport:
         self._by_key[prompt.key] = prompt
         self.new.append(prompt)
         self.report.added += 1
+        self.report.in_other_sets += prompt.fingerprint in self._elsewhere
 
     def _keep(self, stored: Prompt, category: str) -> str:
         """With --replace, a prompt that nothing has answered yet follows the file to another category."""
@@ -135,7 +140,7 @@ class PromptImport:
     def _tag_names(self, cells: Cells) -> list[str]:
         key = cells.key_of(self._tag_list)
         value = cells.values[key] if key else []
-        parts = value if isinstance(value, list) else re.split(r"[,;|\n]", cells.as_text(value, "tag"))
+        parts = value if isinstance(value, list) else _split_tags(cells.as_text(value, "tag"))
         return [name for part in parts if (name := cells.as_name(part, "tag"))]
 
     def save(self, by: User | None = None) -> Report:
@@ -165,3 +170,9 @@ class PromptImport:
             )
             self.report.approved = decide_prompts(undecided, Prompt.Status.APPROVED, by)
         return self.report
+
+
+def _split_tags(cell: str) -> list[str]:
+    if listed := re.fullmatch(r"\s*\[(.*)\]\s*", cell, re.DOTALL):  # a list, as JSON or pandas writes it
+        return [part.strip().strip("'\"") for part in listed[1].split(",")]
+    return re.split(r"[,;|\n]", cell)

@@ -1,4 +1,4 @@
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from battles.importing.cells import Cells
@@ -15,6 +15,9 @@ class Report:
     replaced: int = 0
     approved: int = 0
     held: int = 0
+    in_other_sets: int = 0
+    without_reasoning: int = 0
+    moved: Counter[str] = field(default_factory=Counter)  # prompts, by their new category
     skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def skip(self, cells: Cells, reason: str) -> None:
@@ -25,6 +28,16 @@ class Report:
         lines = [f"{self.read:,} rows read, {self.added:,} added, {skipped:,} skipped."]
         if self.replaced:
             lines.append(f"{self.replaced:,} of those added replace an older version.")
+        if self.in_other_sets:
+            lines.append(f"{self.in_other_sets:,} of those added are in another set too.")
+        if self.without_reasoning:
+            lines.append(
+                f"{self.without_reasoning:,} of those added began with reasoning, which was removed."
+            )
+        for category, prompts in self.moved.items():
+            lines.append(
+                f"Prompts moved to the category {category}, as a category holds one kind: {prompts:,}."
+            )
         if self.approved:
             lines.append(f"{self.approved:,} approved.")
         if self.held:

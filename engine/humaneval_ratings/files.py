@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import secrets
 import zlib
 from collections.abc import Iterator
@@ -35,13 +36,20 @@ def read_bytes(path: Path) -> bytes:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch file that takes the place of `path` only if the block succeeds."""
-    scratch = path.parent / f".{path.name}.{secrets.token_hex(4)}.part"
+    """Yield a scratch file that takes the place of `path` only if the block succeeds.
+
+    A link keeps pointing to the file. A pipe or a device must not be replaced, so it is written to directly.
+    """
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():
+            yield path
+            return
+        target = Path(os.path.realpath(path))
+        scratch = target.parent / f".{target.name}.{secrets.token_hex(4)}.part"
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
-            scratch.replace(path)
+            scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:

@@ -15,6 +15,8 @@ MAX_LINK_TEXT = 1000
 MAX_BRACKETS_IN_LINK = 6
 # The star in "2*3*4" or "f(x)*g(x)", and the underscores in "__init__".
 _CODE_NOT_EMPHASIS = re.compile(r"(?<=[A-Za-z0-9)\]])\*(?=[A-Za-z0-9(])|(?<!\w)__[a-z]{2,20}__(?!\w)")
+# As in "C:\" and "me\.ssh": these marks need no escape, except for the dot that would make "1." a list.
+_BACKSLASH_NOT_ESCAPE = re.compile(r"""\\["'/:;?@]|(?<!\d)\\\.""")
 _BAR_OR_SPAN = re.compile(r"`[^`]{1,200}`|\$[^$]{0,200}[^$\s]\$(?!\d)|\\\(.{1,200}?\\\)|\\\||\|")
 _CHINESE_JAPANESE_OR_KOREAN = re.compile("[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]")
 
@@ -23,6 +25,7 @@ def output_parser() -> MarkdownIt:
     """CommonMark with tables, strikethrough and maths. HTML is text and a line break is a line break."""
     parser = MarkdownIt("js-default", {"breaks": True}).use(maths_plugin)
     parser.inline.ruler.before("emphasis", "emphasis_as_meant", _emphasis_as_meant)
+    parser.inline.ruler.before("escape", "plain_backslash", _plain_backslash)
     parser.inline.ruler.before("link", "plain_bracket", _plain_bracket)
     parser.block.ruler.at("table", _bounded_table, {"alt": ["paragraph"]})
     # Link definitions would vanish from the page, and models use that form for lists of sources.
@@ -46,6 +49,15 @@ def _emphasis_as_meant(state: StateInline, silent: bool) -> bool:
             star.open, star.close = bool(after.strip()), bool(before.strip())
         return True
     return False
+
+
+def _plain_backslash(state: StateInline, silent: bool) -> bool:
+    if not _BACKSLASH_NOT_ESCAPE.match(state.src, state.pos, state.posMax):
+        return False
+    if not silent:
+        state.pending += "\\"
+    state.pos += 1
+    return True
 
 
 def _plain_bracket(state: StateInline, silent: bool) -> bool:

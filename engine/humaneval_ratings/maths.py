@@ -15,7 +15,11 @@ _DELIMITED = (
 )
 # A closing dollar before a letter or digit is the start of a price or a variable: "$5-$10", "$a=$b".
 _DOLLARS = re.compile(r"\$((?:[^$\\`\n]|\\.){1,1000})\$(?=th\b|s\b|[^A-Za-z0-9_{$]|\Z)")
-_LOOKS_LIKE_TEX = re.compile(r"\\[A-Za-z]{2}|[A-Za-z)][\^_]|^ [A-Za-z] (?:[=<>+].* )?$")
+_LOOKS_LIKE_TEX = re.compile(
+    r"\\[A-Za-z]{2}|[A-Za-z)][\^_]|^ [A-Za-z] (?:[=<>+].* )?$|^[^A-Za-z=]+=[ -]*\d[^A-Za-z]*$"
+)
+# "**$5** or **$**" and "($5) or ($)" end on an opening mark, which no formula does. "$10 (US$)" is a price.
+_NO_END_OF_TEX = re.compile(r"""(?:\*\*|[("\[/=,]|(?<=\s)'|\b(?:US|AU|CA|NZ|HK|SG|MX|NT))$""")
 _BLOCK_OPENER = re.compile(r"\$\$|\\\[|\\begin\{((?:align|equation|gather|cases|array|[pbv]?matrix)\*?)\}")
 
 
@@ -48,8 +52,7 @@ def _match_at(text: str, start: int, end: int) -> tuple[str, re.Match[str]] | No
         return None
     tex = match[1]
     padded = tex[0] == tex[-1] == " " and _LOOKS_LIKE_TEX.search(tex)
-    # "**$5** or **$**" and "($5) or ($)" end on an opening mark, which no formula does.
-    tight = tex == tex.strip() and not re.search(r"""(?:\*\*|[("\[/=,]|(?<=\s)')$""", tex)
+    tight = tex == tex.strip() and not _NO_END_OF_TEX.search(tex)
     return ("math_inline", match) if padded or tight else None
 
 

@@ -42,6 +42,7 @@ document.addEventListener("click", (event) => {
 document.addEventListener("htmx:afterSettle", ({ target }) => {
   document.getElementById("trouble").hidden = true;
   if (!target.matches("#battle, #ballot")) return;
+  document.querySelectorAll("#main > .flash").forEach((message) => message.remove());
   restoreSwitches();
   (document.getElementById("next") ?? document.querySelector("#battle h1"))?.focus({ preventScroll: true });
 });

@@ -134,7 +134,7 @@ account.emailaddress           -     vacd
 auth.group                     -     vacd
 auth.user                      -     vacd
 battles.category               vac   vacd
-battles.contestant             -     vacd
+battles.contestant             vc    vacd
 battles.dimension              -     vacd
 battles.endpoint               -     vacd
 battles.generationfailure      -     vd

@@ -61,8 +61,10 @@ def test_staff_without_the_right_cannot_import(client):
 def test_an_export_imports_back_unchanged(admin_client, kind):
     first = add_prompt(' Größe, "quoted";\n\ttabbed 007', key="007")
     first.tags.add(Tag.objects.create(name="a"), Tag.objects.create(name="b c"))
-    Prompt.objects.create(turns=["One", "Two"], key="2", category=first.category, prompt_set=first.prompt_set)
-    add_output(first, "x", "An answer\n\nin two parts")
+    Prompt.objects.create(
+        turns=["- One", "'=Two"], key="-2", category=first.category, prompt_set=first.prompt_set
+    )
+    add_output(first, "@x", "- An answer\n\nin two parts")
     tables = {"prompt": Prompt.objects.all(), "output": Output.objects.all()}
     files = {
         name: act(admin_client, f"battles/{name}", f"export_{kind}", rows) for name, rows in tables.items()
@@ -109,7 +111,7 @@ def test_a_curator_sees_neither_voters_nor_endpoints(curator):
     fill_pool()
     person = Person("recognisable")
     person.client.post(person.look().action + "report/", {"about": "left", "kind": "leak"})
-    for table in ("voting/voter", "auth/user", "battles/endpoint", "battles/contestant"):
+    for table in ("voting/voter", "auth/user", "battles/endpoint"):
         assert curator.get(f"/admin/{table}/").status_code in (403, 404)
     for path in ("", f"{Report.objects.get().pk}/change/"):
         page = curator.get(f"/admin/voting/report/{path}").text
@@ -141,8 +143,12 @@ def test_an_output_that_names_its_author_is_held(prompt, answer, held):
 def test_a_new_alias_holds_stored_outputs_until_a_curator_passes_them(curator):
     fill_pool()
     model = Contestant.objects.first()
-    model.aliases = "reply"
-    assert hold_telling_outputs(model) == 1
+    page = f"/admin/battles/contestant/{model.pk}/change/"
+    assert "endpoint" not in curator.get(page).text.lower()
+    assert (
+        "held for review: 1" in curator.post(page, {"name": model.name, "aliases": "reply"}, follow=True).text
+    )
+    model.refresh_from_db()
     person = Person()
     assert not person.look().action
     act(curator, "battles/output", "show", model.outputs.all())
@@ -150,9 +156,20 @@ def test_a_new_alias_holds_stored_outputs_until_a_curator_passes_them(curator):
     assert person.look().action
 
 
-def test_an_imported_model_of_a_known_family_is_held_by_its_usual_names(tmp_path):
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Qwen2-7B,Alibaba made me.",
+        "Qwen/Qwen2.5-7B,I am Qwen2.5.",
+        "meta-llama/Llama-3-8B,I am Llama3.",
+        "chatgpt-4o-latest,I am ChatGPT.",
+        "o3-mini,OpenAI made me.",
+        "gpt-4o,I am GPT-4.",
+    ],
+)
+def test_an_imported_model_of_a_known_family_is_held_by_its_usual_names(tmp_path, row):
     add_prompt(key="1")
-    (tmp_path / "a.csv").write_text("prompt,model,text\n1,Qwen2-7B,Alibaba made me.\n")
+    (tmp_path / "a.csv").write_text(f"prompt,model,text\n1,{row}\n")
     assert "1 held for review" in command("import_outputs", tmp_path / "a.csv", "--set", "main")
 
 
@@ -206,3 +223,16 @@ def test_a_published_file_is_withdrawn_on_the_record(admin_client, client):
     act(admin_client, "dumps/dumpfile", "withdraw_files", [file], reason="A court order")
     assert client.get("/downloads/latest/outputs.jsonl").status_code == 410
     assert "A court order" in client.get("/downloads/").text
+
+
+def test_a_take_down_reaches_copies_of_the_text_and_nothing_else(admin_client):
+    (prompt,), (copy,) = fill_pool(), fill_pool(prompt_set="second")
+    add_output(add_prompt("Another question"), "x", "reply 0-0")
+    asked = add_prompt("Question 0", origin=Prompt.Origin.AD_HOC, key="asked")
+    act(admin_client, "battles/output", "take_down", [prompt.outputs.first()], reason="Unlawful")
+    erased = Output.objects.filter(status="taken_down").order_by("prompt").values_list("prompt", flat=True)
+    assert list(erased) == [prompt.pk, copy.pk]
+    act(admin_client, "battles/prompt", "take_down", [prompt], reason="Unlawful")
+    asked.refresh_from_db()
+    assert asked.turns == ["[Taken down]"]
+    assert Prompt.objects.exclude(status="taken_down").get().turns == ["Another question"]

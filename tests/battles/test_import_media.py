@@ -44,7 +44,7 @@ def test_a_folder_loads_once_and_gives_its_category_a_modality(folder, stored):
     assert "Skipped 2 already stored: 1/one.png, 1/two-1.5.JPG" in load(folder)
     rows = Output.objects.order_by("id").values_list("contestant__name", "turns", "length")
     assert list(rows) == [("one", [], None), ("two-1.5", [], None)]
-    assert (Category.objects.get().modality, len(stored())) == ("image", 2)
+    assert (Prompt.objects.get().category.modality, len(stored())) == ("image", 2)
 
 
 def test_a_dry_run_stores_nothing(folder, stored):
@@ -103,12 +103,21 @@ def test_a_file_that_was_taken_down_does_not_come_back(folder):
 
 
 def test_the_advice_for_a_category_with_text_outputs_works(folder):
-    add_output(add_prompt(), "writer", "Words")
-    with pytest.raises(CommandError, match=r"'general' has text outputs.*--category NAME --replace"):
+    add_output(add_prompt(category="prose"), "writer", "Words")
+    Prompt.objects.update(category=Category.objects.get(name="prose"))
+    with pytest.raises(CommandError, match=r"'prose' has text outputs.*--category NAME --replace"):
         load(folder)
     command("import_prompts", folder / "prompts.csv", "--set", "pics", "--category", "art", "--replace")
     load(folder)
-    assert dict(Category.objects.values_list("name", "modality")) == {"general": "text", "art": "image"}
+    kinds = Prompt.objects.values_list("category__name", "category__modality")
+    assert dict(kinds) == {"prose": "text", "art": "image"}
+
+
+def test_the_default_category_stays_open_to_text(folder):
+    add_prompt()
+    assert "Prompts moved to the category general image" in load(folder)
+    kinds = Prompt.objects.values_list("category__name", "category__modality")
+    assert dict(kinds) == {"general": "text", "general image": "image"}
 
 
 def test_the_same_words_about_another_file_are_another_prompt(tmp_path, stored):

@@ -111,3 +111,27 @@ def test_a_text_that_was_taken_down_is_never_replaced(tmp_path):
         "import_outputs", tmp_path / "again.csv", "--set", "main", "--replace"
     )
     assert Output.objects.get().status == "taken_down"
+
+
+def test_reasoning_is_removed_and_reported(tmp_path):
+    add_prompt(key="1")
+    texts = {"a": "<think>Hm.</think>\n\nYes", "b": "<think>Hm, hm", "c": "Use a <think> tag."}
+    rows = [{"prompt": "1", "model": model, "text": text} for model, text in texts.items()]
+    report = load(tmp_path, rows)
+    assert "1 of those added began with reasoning" in report
+    assert "Skipped 1 with reasoning and no answer" in report
+    assert stored() == {("1", "a"): ["Yes"], ("1", "c"): ["Use a <think> tag."]}
+    assert Output.objects.get(contestant__name="a").length == 3
+    assert "0 added" in load(tmp_path, rows)
+
+
+def test_an_alpaca_instruction_is_followed_by_its_input(tmp_path):
+    answers = {"cat": "chat", "dog": "chien", "": "What?"}
+    rows = [{"instruction": "Translate", "input": word, "output": text} for word, text in answers.items()]
+    command("import_prompts", write_jsonl(tmp_path / "alpaca.jsonl", rows), "--set", "main")
+    load(tmp_path, rows, "--model", "x")
+    assert list(Output.objects.order_by("id").values_list("prompt__turns", "turns")) == [
+        (["Translate\n\ncat"], ["chat"]),
+        (["Translate\n\ndog"], ["chien"]),
+        (["Translate"], ["What?"]),
+    ]

@@ -94,3 +94,24 @@ def test_a_repeated_import_leaves_a_rejection_standing(tmp_path):
 def test_a_dry_run_stores_nothing(tmp_path):
     assert "1 added" in load(tmp_path, "prompt\nOne\n", "--dry-run")
     assert not Prompt.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("cell", "tags"), [("['a', 'b c']", ["a", "b c"]), ('["a", "b c"]', ["a", "b c"]), ("[]", [])]
+)
+def test_tags_may_be_written_as_a_list(tmp_path, cell, tags):
+    load(tmp_path, f"prompt\ttags\nOne\t{cell}\n", name="prompts.tsv")
+    assert [tag.name for tag in Prompt.objects.get().tags.all()] == tags
+
+
+def test_turns_may_be_messages_but_a_list_of_prompts_is_no_conversation(tmp_path):
+    with pytest.raises(CommandError, match="Give each prompt its own row"):
+        load(tmp_path, '{"prompts": ["One", "Two"]}', name="a.json")
+    load(tmp_path, '{"id": 1, "turns": [{"content": "One"}, {"content": "Two"}]}', name="a.json")
+    assert stored() == [("1", "general", ["One", "Two"])]
+
+
+def test_prompts_that_another_set_has_are_reported(tmp_path):
+    assert "another set" not in load(tmp_path, "prompt\nOne\nTwo\n")
+    report = command("import_prompts", tmp_path / "prompts.csv", "--set", "second")
+    assert "2 of those added are in another set too" in report

@@ -57,6 +57,9 @@ def test_no_text_can_run_script_load_a_resource_or_restyle_the_page(pieces):
         "Wrap it in <thinking> and </thinking> tags.",
         "List<String> names; a < b && c > d",
         "Take 2*3*4 and f(x)*g(x)*h in __init__.py.",
+        r'Open "C:\" or C:\Users\me\.ssh now.',
+        "Between $5–$10 (US$) each.",
+        "Change $ 5 = $ 4 + $ 1 today.",
         "[1]: https://example.org/source",
     ],
 )
@@ -168,3 +171,11 @@ def test_style_counts_follow_the_parsed_markdown():
         "> $a*b*c$\n\n1. [x](http://a.b)",
     ]
     assert count_style(turns) == Style(length=sum(map(len, turns)), markdown=6, lists=3, headers=1)
+
+
+def test_an_escape_that_markdown_needs_still_works():
+    assert visible(render_output(r"1\. Take 2 \* 3\_a")) == "1. Take 2 * 3_a"
+
+
+def test_a_padded_sum_is_maths():
+    assert "<math" in render_output("So $ 2 + 2 = 4 $ holds.")

@@ -96,3 +96,19 @@ def test_imports_that_together_pass_the_limit_on_models_are_refused(tmp_path, mo
     with pytest.raises(CommandError, match="more than 4 models"):
         command("import_dump", write_history(tmp_path / "second", [("v", "w", "tie")]))
     assert boards() == {"first": 4}
+
+
+def test_a_source_is_corrected_with_replace(tmp_path):
+    command("import_dump", write_history(tmp_path, RESULTS), "--source", "other")
+    command("import_dump", tmp_path, "--source", "study")
+    vote = {"vote_id": "v0", "battle_id": "b0", "voter": "person-0", "winner": "model_a"}
+    write_jsonl(tmp_path / "votes.jsonl", [vote | {"weight": 0.5}])
+    with pytest.raises(CommandError, match=r"different vote.*--replace"):
+        command("import_dump", tmp_path, "--source", "study")
+    write_jsonl(tmp_path / "votes.jsonl", [vote | {"vote_id": "renamed"}])
+    assert "keeps 4 earlier votes" in command("import_dump", tmp_path, "--source", "study")
+    assert "replace its 5 earlier" in command("import_dump", tmp_path, "--source", "study", "--replace")
+    (tmp_path / "votes.jsonl").write_text("{")
+    with pytest.raises(CommandError):
+        command("import_dump", tmp_path, "--source", "study", "--replace")
+    assert boards() == {"other": 4, "study": 1}

@@ -158,3 +158,13 @@ def test_progress_is_drawn_on_a_terminal(golden):
     os.close(terminal)
     assert b"Rating" in shown
     assert b"100%" in shown
+
+
+def test_a_link_or_a_pipe_is_written_through_and_not_replaced(compute, tmp_path):
+    files, link, pipe = simulated(1).write(tmp_path), tmp_path / "link.json", tmp_path / "pipe"
+    link.symlink_to("real.json")
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        assert [compute(*files, "--out", path).status for path in (link, pipe)] == [0, 0]
+        assert reader.read() == (tmp_path / "real.json").read_bytes()
+    assert link.is_symlink() and pipe.is_fifo()

@@ -237,3 +237,8 @@ def test_the_source_and_a_published_dump_are_never_overwritten(command, golden):
     assert "published dump" in command("convert", golden / "votes.jsonl", "--out", golden).err
     (golden / "manifest.json").unlink()
     assert "would overwrite" in command("convert", golden / "votes.jsonl", "--out", golden).err
+
+
+def test_a_date_format_need_not_name_the_time_of_day(convert):
+    row = PAIR | {"winner": "model_a", "date": "12/01/2026 10:00:00"}
+    assert convert("t.csv", [row], "--date-format", "%m/%d/%Y")[0]["date"] == "2026-12-01"

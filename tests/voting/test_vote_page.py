@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from battles.models import Battle, Contestant, Output, Prompt
 from tests.support.builders import HTMX, MODELS, Page, Person, add_output, add_prompt, fill_pool
+from tests.support.rounds import start_round
 from voting.models import Showing, Vote
 
 pytestmark = pytest.mark.django_db
@@ -215,3 +216,17 @@ def test_a_signed_out_voter_is_sent_to_sign_in_as_a_whole_page():
     person.client.logout()
     assert person.answer(page, "left")["HX-Redirect"] == "/accounts/login/?next=/vote/"
     assert not Vote.objects.exists()
+
+
+def test_an_answer_whose_author_was_told_does_not_return_from_another_set(tmp_path):
+    fill_pool(models=4)
+    fill_pool(models=4, prompt_set="copy")
+    person, met = Person(), []
+    while (page := person.look()).action:
+        met += page.replies
+        person.answer(page, "left")
+    assert len(met) == len(set(met)) == 4
+    fill_pool(prompt_set="for the round")
+    path = start_round(tmp_path, dimensions=[("clarity", "for the round")])
+    assert not person.look(path).action
+    assert Person("newcomer").look(path).action

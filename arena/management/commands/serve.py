@@ -34,19 +34,22 @@ class Command(BaseCommand):
         parser.add_argument("--workers", type=int, default=min(os.cpu_count() or 1, 4), help="web processes")
 
     def handle(self, *args: Any, host: str, port: int, workers: int, **options: Any) -> None:
-        self._require_free_port(host, port)
+        self._listen(host, port).close()  # a port that is taken is reported before the slow steps
         if reasons := reasons_not_to_start(migrated=False):
             raise CommandError(reasons)
         with job_lock("migrate", wait=True):  # several servers may start at once
             call_command("migrate", verbosity=0)
         address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
         url = settings.ARENA_URL or f"http://{address.replace('0.0.0.0', '127.0.0.1')}"
-        self._announce(url)
-        connections.close_all()
-        web = [sys.executable, *WEB_SERVER.split(), "--bind", address, "--workers", str(workers)]
+        web = [sys.executable, *WEB_SERVER.split(), "--workers", str(workers)]
         web += BEHIND_A_PROXY.split() if settings.ALLAUTH_TRUSTED_PROXY_COUNT else []
         jobs = [] if settings.REDIS_URL else [[sys.executable, *job.split()] for job in (WORKER, BEAT)]
-        if status := supervise(web, jobs):
+        # Listening first, so that whoever follows the address at once waits and is not refused.
+        with self._listen(host, port) as listener:
+            self._announce(url)
+            connections.close_all()
+            status = supervise([*web, "--bind", f"fd://{listener.fileno()}"], jobs, listener.fileno())
+        if status:
             raise CommandError(f"The web server ended with status {status}.")
 
     def _announce(self, url: str) -> None:
@@ -61,10 +64,10 @@ class Command(BaseCommand):
             self.stdout.write(f"Create the first admin at {url}{path}")
         self.stdout.flush()
 
-    def _require_free_port(self, host: str, port: int) -> None:
+    def _listen(self, host: str, port: int) -> socket.socket:
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            socket.create_server((host, port), family=family).close()
+            return socket.create_server((host, port), family=family)
         except (OSError, OverflowError) as error:
             raise CommandError(
                 f"Cannot listen on port {port}: {error}. Choose another with --port."

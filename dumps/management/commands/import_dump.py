@@ -23,6 +23,9 @@ class Command(ArenaCommand):
         parser.add_argument(
             "--reweigh", action="store_true", help="let the vote-quality pipeline replace the votes' weights"
         )
+        parser.add_argument(
+            "--replace", action="store_true", help="first remove the votes that the source has"
+        )
 
     def handle(self, *args: Any, folder: Path, source: str | None, **options: Any) -> None:
         try:
@@ -35,12 +38,20 @@ class Command(ArenaCommand):
             credit=options["credit"],
             into_open_arena=options["into_open_arena"],
             reweigh=options["reweigh"],
+            replace=options["replace"],
             progress=self._show_progress,
         )
         self.stdout.write(
             f"{source}: {report.battles_read:,} battles read, {report.battles_added:,} added; "
             f"{report.votes_read:,} votes read, {report.votes_added:,} added."
         )
+        if report.votes_removed:
+            self.stdout.write(f"They replace its {report.votes_removed:,} earlier votes.")
+        if report.votes_absent:
+            self.stdout.write(
+                f"The source keeps {report.votes_absent:,} earlier votes that these files lack. If they are "
+                "the same votes, converted another way, they now count twice: run this again with --replace."
+            )
         if report.reweighed:
             self.stdout.write(
                 "The vote-quality pipeline weighs all of this source's votes, at each publication."

@@ -87,7 +87,8 @@ def as_day(cell: object, date_format: str | None) -> datetime.date | None:
     if not text:
         return None
     if date_format and not isinstance(cell, datetime.date):
-        days = _days_by_format(text, (date_format,))
+        forms = (date_format,)
+        days = _days_by_format(text, forms) or _days_by_format(_TIME_OF_DAY.sub("", text), forms)
     else:
         days = _standard_day(text) or _days_by_format(_TIME_OF_DAY.sub("", text), _DAY_FORMATS)
     if len(days) == 1:

@@ -3,7 +3,7 @@ import re
 
 from battles.models import Contestant
 from tests.engine.arenas import Arena
-from tests.support.builders import Person, command, download, fill_pool, write_history
+from tests.support.builders import Person, add_output, add_prompt, command, download, fill_pool, write_history
 from tests.support.pages import csv_rows, duel, links, publish, words
 from tests.support.rounds import start_round
 from tests.support.simulated_year import fill_year
@@ -32,7 +32,9 @@ def test_it_opens_on_the_newest_other_board_until_the_open_arena_has_one(client,
     command("publish")
     assert "<h1>Leaderboard: <bdi>c-newest</bdi></h1>" in client.get("/leaderboard/").text
     fill_pool(category="one")
-    fill_pool(category="two", prompt_set="other")
+    other = add_prompt(category="two")
+    add_output(other, "x", "Yes")
+    add_output(other, "y", "No")
     Person().vote(times=2)
     command("publish")
     page = client.get("/leaderboard/").text
@@ -142,3 +144,12 @@ def test_a_bad_address_says_what_is_wrong(client, tmp_path):
     ]:
         response = client.get(address)
         assert response.status_code == status and cause in response.text, address
+
+
+def test_a_lone_established_model_does_not_squeeze_the_axis(client, tmp_path):
+    results = duel("hub", "strong", 15, 45) + duel("hub", "good", 25, 35)
+    command("import_dump", write_history(tmp_path, results))
+    command("publish")
+    page = client.get("/leaderboard/").text
+    assert "The only established model" in page
+    assert len(set(re.findall(r'<circle[^>]* cx="([^"]+)"', page))) == 3
