@@ -3,9 +3,11 @@
 import os
 import re
 import secrets
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
@@ -40,6 +42,18 @@ def number(name: str, default: Number, low: float = 0, high: float = 2**31) -> N
         pass
     wanted = "a whole number" if kind is int else "a number"
     raise ImproperlyConfigured(f"{name} is {given!r}. Set it to {wanted} from {low} to {high}.")
+
+
+def connection(
+    name: str, parse: Callable[[str], dict[str, Any]], example: str, *schemes: str
+) -> dict[str, Any]:
+    """The settings that a URL stands for. No error repeats it, as it may hold a password."""
+    with suppress(ValueError):
+        if urlsplit(text(name)).scheme in schemes:
+            return parse(text(name))
+    raise ImproperlyConfigured(
+        f"{name} must look like {example}. In a password, write / as %2F, # as %23 and ? as %3F."
+    )
 
 
 def data_folder() -> Path:

@@ -12,6 +12,7 @@ from battles.admin.imports import MAX_UPLOAD_BYTES
 
 REPLACEMENT = "\N{REPLACEMENT CHARACTER}"
 ROOM_FOR_FIELDS = 100_000
+NOT_AN_ID = "Field 'id' expected a number"
 
 
 class IntakeMiddleware:
@@ -56,6 +57,8 @@ class IntakeMiddleware:
         """For a field that reaches the database without passing a form, as the admin's ticked rows do."""
         if isinstance(error, DataError | ValueError) and _has_nul_in_form(request):
             return refuse(request, 400, "A field contains a NUL character.")
+        if isinstance(error, ValueError) and request.path.startswith("/admin/") and NOT_AN_ID in str(error):
+            return refuse(request, 400, "A field that refers to a row holds something other than its number.")
         return None
 
 

@@ -7,12 +7,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.core.files.storage import default_storage
+from django.db.models import Count, Q
 from msgspec import json, structs
 
+from battles.models import Round
 from dumps.models import Dump
 from humaneval_ratings import records
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.leaderboard import Board, decode_leaderboard
+from voting.models import Showing
 
 NEEDED = (records.BATTLES_FILE, records.VOTES_FILE, records.LEADERBOARD_FILE)
 
@@ -37,6 +40,13 @@ class Preview:
     dump: Dump
     votes_removed: int
     boards: dict[str, list[Move]]  # by title; only those that lose votes
+
+
+def votes_in_rounds(voter_tokens: Collection[str]) -> dict[str, int]:
+    """A ruling reopens the places of those in `open` rounds, and does not reach those in `closed` ones."""
+    counted = Showing.objects.filter(voter__token__in=voter_tokens, place=Showing.Place.COUNTED)
+    closed = Q(round__state=Round.State.CLOSED)
+    return counted.aggregate(open=Count("pk", filter=~closed), closed=Count("pk", filter=closed))
 
 
 def preview_without(voter_tokens: Collection[str]) -> Preview:

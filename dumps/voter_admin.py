@@ -10,7 +10,7 @@ from django.utils.html import format_html, format_html_join
 
 from battles.admin.base import RecordAdmin, acting_user
 from battles.admin.reasons import ask_for_reason
-from dumps.preview import preview_without
+from dumps.preview import preview_without, votes_in_rounds
 from humaneval_ratings.errors import InputError
 from voting.models import Assessment, Ruling
 from voting.quality.standing import rule, rulings_in_force
@@ -92,7 +92,11 @@ class AssessmentAdmin(RecordAdmin[Assessment]):
             self.message_user(request, str(error), messages.WARNING)
             return None
         who = chosen.get() if len(tokens) == 1 else f"{len(tokens):,} voters"
-        context = {"title": f"The boards without {who}", "preview": preview}
+        context = {
+            "title": f"The boards without {who}",
+            "preview": preview,
+            "in_rounds": votes_in_rounds(tokens),
+        }
         return render(request, "admin/board_preview.html", admin.site.each_context(request) | context)
 
     @admin.action(description="Exclude: all their votes weigh 0", permissions=["rule"])

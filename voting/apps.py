@@ -1,11 +1,13 @@
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate
+from django.db.models.signals import post_migrate, pre_delete
 
 
 class VotingConfig(AppConfig):
     name = "voting"
 
     def ready(self) -> None:
+        from voting.account.personal_data import erase_what_they_typed
         from voting.roles import create_roles
 
         post_migrate.connect(create_roles)
+        pre_delete.connect(erase_what_they_typed, "auth.User")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, Max, Min, QuerySet, Sum
@@ -35,6 +36,32 @@ def join(invitation: Invitation, user: User | None, label: str) -> User:
     Voter.objects.filter(pk=voter.pk).update(window_waived=True)
     invitation.participants.create(voter=voter, label=label)
     return user
+
+
+def is_guest(user: User) -> bool:
+    """They came by an invitation, and have no way to sign in again."""
+    return not (user.has_usable_password() or SocialAccount.objects.filter(user=user).exists())
+
+
+def unfinished_round(voter: Voter, user: User) -> Round | None:
+    """The round that a guest came for. Votes in the open arena would not count toward their quota."""
+    if not (voter.window_waived and is_guest(user)):
+        return None
+    newest = voter.participations.select_related("invitation__round").order_by("-id").first()
+    round_ = newest.invitation.round if newest and not newest.is_done else None
+    return round_ if round_ and round_.state == Round.State.OPEN else None
+
+
+def is_resting(participant: Participant, user: User) -> bool:
+    """A quota in the open arena does not lock out someone who has an account of their own."""
+    return participant.is_done and (participant.invitation.round_id is not None or is_guest(user))
+
+
+def has_earned_code(participant: Participant) -> bool:
+    """When nothing is left for them. Skipping to the end is no way to finish early."""
+    theirs = Showing.objects.filter(voter=participant.voter_id, round=participant.invitation.round_id)
+    skips = theirs.filter(state=Showing.State.SKIPPED, shown_at__gte=participant.joined_at)
+    return participant.is_done or participant.votes >= skips.count()
 
 
 def participation(voter: Voter, round_id: int | None) -> Participant | None:

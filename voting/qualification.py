@@ -5,10 +5,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from battles.models import Round
-from voting.gold.serving import servable_tasks
+from voting.gold.serving import choose_gold_task, tasks_for_one_voter
 from voting.models import Eligibility, QualityPolicy, Showing, Vote, Voter
 
 Qualification = Voter.Qualification
+VOTERS_CHECKED = 20
 
 
 def is_qualified(voter: Voter) -> bool:
@@ -26,27 +27,53 @@ def record_answer(voter: Voter, right: bool, policy: QualityPolicy) -> None:
     voter.qualifying_answers += 1
     voter.qualifying_passes += right
     if voter.qualifying_answers >= policy.qualifying_tasks:
-        _give_verdict(voter, policy)
+        voter.qualification = _verdict(voter.qualifying_passes, policy)
 
 
 def settle_without_tasks(voter: Voter, policy: QualityPolicy) -> None:
-    """No task is left to take the place of those that the voter skipped, so they count as wrong."""
+    """No task is left for the voter. Those they skipped count as wrong, and earlier checks fill the rest.
+
+    If that decides nothing, they wait for more tasks.
+    """
     skipped = voter.showings.filter(qualifying=True, state=Showing.State.SKIPPED).count()
-    if voter.qualifying_answers + skipped >= policy.qualifying_tasks:
-        _give_verdict(voter, policy)
+    wanted = max(policy.qualifying_tasks - voter.qualifying_answers - skipped, 0)
+    earlier = voter.showings.filter(qualifying=False, state=Showing.State.VOTED, gold_task__flagged=False)
+    checks = earlier.select_related("gold_task", "vote").order_by("-id")[:wanted]
+    passes = voter.qualifying_passes + sum(
+        check.gold_task.accepts(check.vote.winner) for check in checks if check.gold_task
+    )
+    if not passes < policy.passes_needed <= passes + wanted - len(checks):
+        voter.qualification = _verdict(passes, policy)
         voter.save(update_fields=["qualification"])
 
 
-def _give_verdict(voter: Voter, policy: QualityPolicy) -> None:
-    passed = voter.qualifying_passes >= policy.passes_needed
-    voter.qualification = Qualification.PASSED if passed else Qualification.FAILED
+def _verdict(passes: int, policy: QualityPolicy) -> Qualification:
+    return Qualification.PASSED if passes >= policy.passes_needed else Qualification.FAILED
 
 
 def shortage_of_tasks(policy: QualityPolicy, round_: Round | None = None) -> str | None:
-    have = servable_tasks(round_, qualifying=True).count()
+    have = tasks_for_one_voter(round_, policy.qualifying_tasks)
     if have >= policy.qualifying_tasks:
         return None
-    return f"Qualification needs {policy.qualifying_tasks} gold tasks in service, and there are {have}."
+    return (
+        f"Qualification needs {policy.qualifying_tasks} gold tasks in service, and there are {have} "
+        "that one voter can be given."
+    )
+
+
+def trouble_qualifying(round_: Round | None = None) -> str | None:
+    """For staff. Tasks can go out of service, or be used up, after qualification is switched on."""
+    policy = QualityPolicy.current()
+    if not must_qualify(policy, round_):
+        return None
+    uncounted = Vote.objects.filter(eligibility=Eligibility.NOT_QUALIFIED, showing__round=round_)
+    pending = Voter.objects.filter(
+        qualification=Qualification.PENDING, pk__in=uncounted.values("showing__voter")
+    )
+    for voter in pending[:VOTERS_CHECKED]:
+        if choose_gold_task(voter, round_, qualifying=True) is None:
+            return "Some voters have run out of gold tasks, so their votes do not count. Add more tasks."
+    return shortage_of_tasks(policy, round_)
 
 
 def check_policy(policy: QualityPolicy) -> None:

@@ -13,7 +13,7 @@ from voting.access import account_view, is_htmx, signed_in_user, voter_view, vot
 from voting.blind import blind_turns
 from voting.casting import Choice, cast_vote, reveal, reveals, skip
 from voting.forms import ConsentForm
-from voting.invitations import participation
+from voting.invitations import has_earned_code, is_resting, participation, unfinished_round
 from voting.languages import translations_for
 from voting.models import Showing, Vote, Voter
 from voting.rounds.choosing import rounds_for
@@ -29,6 +29,8 @@ Context = dict[str, object]
 @voter_view
 def vote(request: HttpRequest, voter: Voter, round_token: str | None = None) -> HttpResponse:
     round_ = get_object_or_404(rounds_for(voter), token=round_token) if round_token else None
+    if round_ is None and (theirs := unfinished_round(voter, signed_in_user(request))):
+        return redirect(voting_url(theirs))
     return _next_battle(request, voter, round_)
 
 
@@ -68,9 +70,8 @@ def _answer(request: HttpRequest, token: str) -> HttpResponse:
             context |= _next_contents(request, voter, None)
     if not context:
         return _move_on(request, voter, shown)
-    if (
-        ahead and shown.round
-    ):  # a vote there may lock one battle and the choice another, so each commits alone
+    # A vote in a round may lock one battle and the choice another, so each commits alone.
+    if ahead and shown.round:
         context |= _next_contents(request, voter, shown.round)
     response = render(request, "voting/reveal.html", context | {"ahead": ahead, "round": shown.round})
     return reswap(retarget(response, "#ballot"), "outerHTML")
@@ -104,16 +105,14 @@ def _next_battle(request: HttpRequest, voter: Voter, round_: Round | None) -> Ht
 
 def _next_contents(request: HttpRequest, voter: Voter, round_: Round | None) -> Context:
     participant = participation(voter, round_.pk if round_ else None)
-    # A quota in the open arena does not lock out someone who has an account of their own.
-    resting = (
-        participant and participant.is_done and (round_ or not signed_in_user(request).has_usable_password())
-    )
+    resting = participant and is_resting(participant, signed_in_user(request))
     closed = round_ is not None and round_.state != Round.State.OPEN
     shown = None if resting or closed else current_showing(voter, round_)
     context: Context = {"standing": standing(voter, round_), "participant": participant, "closed": closed}
     if shown:
-        context |= _contents(request, shown)
-    elif round_ is None:
+        return context | _contents(request, shown)
+    context["earned_code"] = participant and has_earned_code(participant)
+    if round_ is None:
         context["arena_is_empty"] = not (playable_prompts().exists() and voter.showings.exists())
     return context
 

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from arena.environment import flag, number, text
+from arena.environment import connection, flag, number, text
 from arena.settings.product import ARENA_NAME, ARENA_URL
 
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -32,9 +32,10 @@ MFA_TOTP_TOLERANCE = 1  # half a minute either way, for a phone's clock and slow
 EMAIL_URL = text("EMAIL_URL")
 EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
 if EMAIL_URL:
-    globals().update(environ.Env.email_url_config(EMAIL_URL))
-    if EMAIL_BACKEND.endswith("dummy.EmailBackend"):
-        raise ImproperlyConfigured("EMAIL_URL must look like smtp+tls://user:password@host:587.")
+    _schemes = set(environ.Env.EMAIL_SCHEMES) - {"dummymail"}
+    globals().update(
+        connection("EMAIL_URL", environ.Env.email_url_config, "smtp+tls://user:password@host:587", *_schemes)
+    )
     EMAIL_TIMEOUT = 10
     DEFAULT_FROM_EMAIL = text("ARENA_EMAIL_FROM", f"arena@{urlsplit(ARENA_URL).hostname or 'localhost'}")
     ACCOUNT_SIGNUP_FIELDS.insert(1, "email*")

@@ -7,23 +7,27 @@ from typing import Any
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from arena.environment import text
+from arena.environment import connection, text
 from arena.settings.product import ARENA_DATA_DIR
 
-_database = environ.Env.db_url_config(text("DATABASE_URL")) if text("DATABASE_URL") else None
 DATABASES: dict[str, dict[str, Any]] = {
-    "default": _database or {"ENGINE": "django.db.backends.sqlite3", "NAME": ARENA_DATA_DIR / "arena.sqlite3"}
+    "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": ARENA_DATA_DIR / "arena.sqlite3"}
 }
+if text("DATABASE_URL"):
+    DATABASES["default"] = connection(
+        "DATABASE_URL",
+        environ.Env.db_url_config,
+        "postgres://user:password@host:5432/name",
+        *("postgres", "postgresql", "psql", "pgsql", "sqlite"),
+    )
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
-if DATABASES["default"].get("ENGINE") == "django.db.backends.sqlite3":
+if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     # SQLite has no row locks. IMMEDIATE makes writers queue, where DEFERRED makes them fail.
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL",
     }
-elif _database == {} or DATABASES["default"].get("ENGINE") != "django.db.backends.postgresql":
-    raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host:5432/name.")
 
 
 def _file_store() -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arena.environment import flag, stored_secret_key, text
-from arena.settings.accounts import ARENA_REQUIRE_SECOND_FACTOR, OIDC_ISSUER
+from arena.settings.accounts import ARENA_REQUIRE_SECOND_FACTOR, EMAIL_URL, OIDC_ISSUER
 from arena.settings.product import ARENA_DATA_DIR, ARENA_DEMO
 
 DEBUG = flag("ARENA_DEBUG")
@@ -63,6 +63,8 @@ MIDDLEWARE = [
 ]
 if ARENA_REQUIRE_SECOND_FACTOR:
     MIDDLEWARE.append("arena.staff.second_factor_middleware")
+if EMAIL_URL or OIDC_ISSUER:
+    MIDDLEWARE.append("arena.accounts.OutageMiddleware")
 if ARENA_DEMO:
     MIDDLEWARE.append("arena.demo.guests.guest_middleware")
 

@@ -8,6 +8,7 @@ from battles.models import Output, Prompt
 from battles.pool import playable_prompts, votes_allowed_per_voter
 from dumps.models import Dump
 from voting.models import Eligibility, Report, Vote
+from voting.qualification import trouble_qualifying
 
 register = template.Library()
 
@@ -31,5 +32,6 @@ def arena_overview() -> dict[str, object]:
         ).count(),
         "reports": Report.objects.filter(closed_at=None).count(),
         "dump": Dump.objects.first(),
+        "trouble_qualifying": trouble_qualifying(),
         "failing_jobs": [status.job.label for status in job_statuses() if status.is_failing],
     }

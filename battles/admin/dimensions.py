@@ -1,10 +1,16 @@
 from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
 
-from battles.admin.base import FreezableAdmin
+from battles.admin.base import FreezableAdmin, acting_user
 from battles.models import Dimension
+from battles.rounds.visibility import dimensions_for
 
 
 @admin.register(Dimension)
 class DimensionAdmin(FreezableAdmin[Dimension]):
     list_display = ["name", "criterion", "prompt_set"]
     list_select_related = ["prompt_set"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Dimension]:
+        return dimensions_for(acting_user(request))

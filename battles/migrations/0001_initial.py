@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import battles.models.endpoints
+import battles.models.rounds
 import battles.tokens
 
 
@@ -137,6 +138,7 @@ class Migration(migrations.Migration):
                     models.PositiveIntegerField(
                         default=0,
                         help_text="Added to the token limit.",
+                        validators=[django.core.validators.MaxValueValidator(10000000)],
                         verbose_name="extra tokens for reasoning",
                     ),
                 ),
@@ -195,7 +197,10 @@ class Migration(migrations.Migration):
                     models.PositiveSmallIntegerField(
                         default=300,
                         help_text="Seconds that one whole call may take.",
-                        validators=[django.core.validators.MinValueValidator(1)],
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(30000),
+                        ],
                     ),
                 ),
                 (
@@ -357,7 +362,10 @@ class Migration(migrations.Migration):
                     "max_tokens",
                     models.PositiveIntegerField(
                         default=2048,
-                        validators=[django.core.validators.MinValueValidator(1)],
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(10000000),
+                        ],
                         verbose_name="token limit",
                     ),
                 ),
@@ -626,7 +634,10 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="No new prompt is started once this many tokens, in and out, are used.",
                         null=True,
-                        validators=[django.core.validators.MinValueValidator(1)],
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(2000000000),
+                        ],
                     ),
                 ),
                 (
@@ -700,7 +711,12 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=200, unique=True)),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=200, unique=True, validators=[battles.models.rounds.validate_name]
+                    ),
+                ),
                 ("criterion", models.CharField(help_text="The question put to voters.", max_length=500)),
                 (
                     "prompt_set",
@@ -730,7 +746,12 @@ class Migration(migrations.Migration):
                         default=battles.tokens.new_token, editable=False, max_length=24, unique=True
                     ),
                 ),
-                ("name", models.CharField(max_length=200, unique=True)),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=200, unique=True, validators=[battles.models.rounds.validate_name]
+                    ),
+                ),
                 ("description", models.TextField(blank=True)),
                 ("source", models.CharField(blank=True, editable=False, max_length=200)),
                 (
@@ -777,7 +798,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("qualification", models.BooleanField(default=False, verbose_name="voters must qualify")),
-                ("seed", models.PositiveIntegerField(default=42)),
+                (
+                    "seed",
+                    models.PositiveBigIntegerField(
+                        default=42, validators=[django.core.validators.MaxValueValidator(9007199254740992)]
+                    ),
+                ),
                 (
                     "voters",
                     models.CharField(

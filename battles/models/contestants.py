@@ -1,6 +1,7 @@
 import re
 
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator
 from django.db import models
 from django.utils.translation import gettext as _
 
@@ -69,7 +70,10 @@ class Contestant(Freezable):
         "send the token limit as", max_length=24, choices=TokenLimit, default=TokenLimit.MAX_TOKENS
     )
     reasoning_tokens = models.PositiveIntegerField(
-        "extra tokens for reasoning", default=0, help_text="Added to the token limit."
+        "extra tokens for reasoning",
+        default=0,
+        validators=[MaxValueValidator(10**7)],
+        help_text="Added to the token limit.",
     )
 
     class Meta:

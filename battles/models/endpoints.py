@@ -48,7 +48,9 @@ class Endpoint(models.Model):
         help_text="The most calls at once, from all of the arena's processes together.",
     )
     timeout = models.PositiveSmallIntegerField(
-        default=300, validators=[MinValueValidator(1)], help_text="Seconds that one whole call may take."
+        default=300,
+        validators=[MinValueValidator(1), MaxValueValidator(30_000)],
+        help_text="Seconds that one whole call may take.",
     )
     paused_until = models.DateTimeField(null=True, editable=False, help_text="Set by its Retry-After.")
 

@@ -31,7 +31,7 @@ class GenerationJob(models.Model):
     token_budget = models.PositiveIntegerField(
         null=True,
         blank=True,
-        validators=[MinValueValidator(1)],
+        validators=[MinValueValidator(1), MaxValueValidator(2 * 10**9)],
         help_text="No new prompt is started once this many tokens, in and out, are used.",
     )
     minutes = models.PositiveIntegerField(

@@ -13,7 +13,9 @@ class GenerationSettings(Freezable):
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
     system_prompt = models.TextField(blank=True)
     temperature = models.FloatField(default=0.7, validators=[MinValueValidator(0), MaxValueValidator(2)])
-    max_tokens = models.PositiveIntegerField("token limit", default=2048, validators=[MinValueValidator(1)])
+    max_tokens = models.PositiveIntegerField(
+        "token limit", default=2048, validators=[MinValueValidator(1), MaxValueValidator(10**7)]
+    )
     image_size = models.CharField(
         max_length=9,
         default="1024x1024",

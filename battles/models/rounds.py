@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
@@ -8,6 +9,7 @@ from battles.models.contestants import Contestant
 from battles.models.frozen import Freezable
 from battles.models.generation_settings import GenerationSettings
 from battles.models.prompts import PromptSet
+from battles.texts import is_name
 from battles.tokens import TOKEN_LENGTH, new_token
 from humaneval_ratings.records import MAX_NAME_LENGTH
 
@@ -27,10 +29,15 @@ PROTOCOL_FIELDS = (
 )
 
 
+def validate_name(name: str) -> None:
+    if not (is_name(name) and name == name.strip()):
+        raise ValidationError("A name is one line of text, with no space around it.")
+
+
 class Dimension(Freezable):
     """A prompt set and the single criterion that voters choose by."""
 
-    name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
+    name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True, validators=[validate_name])
     criterion = models.CharField(max_length=500, help_text="The question put to voters.")
     prompt_set = models.ForeignKey(PromptSet, models.PROTECT, related_name="dimensions")
 
@@ -72,7 +79,7 @@ class Round(Freezable):
         VOTE = "vote", "After each vote"
 
     token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
-    name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
+    name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True, validators=[validate_name])
     description = models.TextField(blank=True)
     source = models.CharField(max_length=MAX_NAME_LENGTH, blank=True, editable=False)
     state = models.CharField(max_length=7, choices=State, default=State.DRAFT, editable=False)
@@ -108,7 +115,7 @@ class Round(Freezable):
         verbose_name="generation settings",
         help_text="Blank for imported outputs, whose settings are unknown.",
     )
-    seed = models.PositiveIntegerField(default=42)
+    seed = models.PositiveBigIntegerField(default=42, validators=[MaxValueValidator(2**53)])
     voters = models.CharField("who may vote", max_length=7, choices=Voters, default=Voters.ANYONE)
     reveal = models.CharField("reveal authors", max_length=5, choices=Reveal, default=Reveal.CLOSE)
     private = models.BooleanField(

@@ -10,7 +10,8 @@ from django.db import transaction
 from django.db.models import Model
 
 from battles.lookup import named
-from battles.models import Contestant, Dimension, GenerationSettings, PromptSet, Round
+from battles.models import Dimension, GenerationSettings, PromptSet, Round
+from battles.rounds.visibility import models_for
 from humaneval_ratings.errors import InputError, quoted
 
 MAX_FILE_BYTES = 1_000_000
@@ -69,8 +70,7 @@ def load_round(data: bytes, by: User | None = None) -> Round:
             GenerationSettings.objects.all(), given.settings, "set of generation settings"
         )
     _save(round_)
-    # No hints: an organiser may not know of others' unreleased models.
-    round_.contestants.set([named(Contestant.objects.all(), name, hint=False) for name in given.models])
+    round_.contestants.set([named(models_for(by), name, hint=False) for name in given.models])
     round_.dimensions.set([_dimension(entry, round_) for entry in given.dimensions])
     staff = User.objects.filter(is_staff=True)
     round_.organisers.add(

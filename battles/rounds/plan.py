@@ -104,6 +104,8 @@ def make_plan(round_: Round, seconds_per_vote: float) -> Plan:
     parts = [Part(dimension, its_set, share + (n < rest)) for n, (dimension, its_set) in enumerate(asked)]
     plan = Plan(round_, list(round_.contestants.values_list("name", flat=True)), parts, seconds_per_vote)
     plan.blockers += _faults_of_setup(plan)
+    if retired := list(round_.contestants.exclude(retired_at=None).values_list("name", flat=True)):
+        plan.remarks.append(f"Retired models take part: {_some(retired)}.")
     if not plan.blockers:
         for part in parts:
             _fill(plan, part)

@@ -1,9 +1,9 @@
-"""Which rounds may be seen, and by whom."""
+"""Which rounds, and which of their models and dimensions, may be seen by whom."""
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
-from battles.models import Round
+from battles.models import Contestant, Dimension, Round
 
 
 def public_rounds() -> QuerySet[Round]:
@@ -19,3 +19,19 @@ def finished_rounds() -> QuerySet[Round]:
 def organised_by(user: User) -> QuerySet[Round]:
     rounds = Round.objects.filter(source="")
     return rounds if user.is_superuser else rounds.filter(organisers=user)
+
+
+def models_for(user: User | None) -> QuerySet[Contestant]:
+    """An unreleased model that is in a round is known only to that round's organisers."""
+    if user is None or user.is_superuser:
+        return Contestant.objects.all()
+    others = Contestant.objects.filter(unreleased=True, rounds__isnull=False).exclude(rounds__organisers=user)
+    return Contestant.objects.exclude(pk__in=others)
+
+
+def dimensions_for(user: User) -> QuerySet[Dimension]:
+    """So is a dimension that is only in drafts or private rounds."""
+    if user.is_superuser:
+        return Dimension.objects.all()
+    known = Q(rounds=None) | Q(rounds__organisers=user) | Q(rounds__in=public_rounds())
+    return Dimension.objects.filter(pk__in=Dimension.objects.filter(known))

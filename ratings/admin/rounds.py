@@ -16,7 +16,7 @@ from battles.admin.tasks import task_page
 from battles.models import Round
 from battles.rounds.files import MAX_FILE_BYTES, load_round
 from battles.rounds.opening import open_round
-from battles.rounds.visibility import organised_by
+from battles.rounds.visibility import dimensions_for, models_for, organised_by
 from battles.tasks import wake
 from humaneval_ratings.errors import InputError
 from ratings.interim import interim_boards
@@ -24,7 +24,7 @@ from ratings.tables import rank_band
 from ratings.tasks import publish_nightly
 from voting.rounds.closing import release, stop_voting
 from voting.rounds.planning import describe, plan_round
-from voting.rounds.progress import round_progress
+from voting.rounds.progress import hindrances, round_progress
 
 
 class FileForm(forms.Form):
@@ -45,6 +45,11 @@ class RoundAdmin(FreezableAdmin[Round]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Round]:
         return organised_by(acting_user(request))
+
+    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if visible := {"contestants": models_for, "dimensions": dimensions_for}.get(db_field.name):
+            kwargs["queryset"] = visible(acting_user(request))
+        return super().formfield_for_manytomany(db_field, request, **kwargs)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Round | None = None) -> tuple[str, ...]:
         frozen = super().get_readonly_fields(request, obj)
@@ -98,7 +103,7 @@ class RoundAdmin(FreezableAdmin[Round]):
             plan = plan_round(round_)
             context |= {"plan": plan, "figures": describe(plan)}
         else:
-            context["progress"] = round_progress(round_)
+            context |= {"progress": round_progress(round_), "hindrances": hindrances(round_)}
         if round_.opened_at and "ratings" in request.GET:
             context["boards"] = [
                 (board, [(rank_band(model.raw), model) for model in board.models])

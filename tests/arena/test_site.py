@@ -3,10 +3,13 @@ import re
 import pytest
 from django.contrib import admin
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 
 from arena.first_admin import setup_path
+from battles.models import Contestant, Endpoint, GenerationJob, GenerationSettings, Round
 from tests.support.builders import Person, command, fill_pool
 from tests.support.site import CHECKOUT
+from voting.models import Invitation, QualityPolicy
 
 pytestmark = pytest.mark.django_db
 PAGES = [
@@ -71,3 +74,29 @@ def test_the_first_admin_link_works_once(client):
     assert "arena import_prompts" in client.post(path, form, follow=True).text
     assert client.post(path, form | {"username": "second"}).status_code == 404
     assert User.objects.get().is_superuser
+
+
+def test_a_number_that_staff_can_set_on_sqlite_fits_postgresql():
+    largest = {
+        "PositiveSmallIntegerField": 2**15,
+        "PositiveIntegerField": 2**31,
+        "PositiveBigIntegerField": 2**63,
+    }
+    fields = [
+        field
+        for table in (
+            Contestant,
+            Endpoint,
+            GenerationJob,
+            GenerationSettings,
+            Round,
+            Invitation,
+            QualityPolicy,
+        )
+        for field in table._meta.fields
+        if field.editable and field.get_internal_type() in largest
+    ]
+    assert len(fields) > 10
+    for field in fields:
+        with pytest.raises(ValidationError):
+            field.run_validators(largest[field.get_internal_type()])

@@ -43,3 +43,17 @@ def test_a_server_gives_every_reason_not_to_start_at_once(tmp_path):
 @pytest.mark.parametrize("role", ["worker", "beat"])
 def test_jobs_do_not_start_on_a_database_with_migrations_pending(site, role):
     assert "Run `arena migrate` first" in site.run("celery", "-A", "arena", role, status=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DATABASE_URL", "127.0.0.1:5432/arena"),
+        ("DATABASE_URL", '"postgres://arena:hush@127.0.0.1/arena"'),
+        ("DATABASE_URL", "postgres://arena:hush/x@127.0.0.1/arena"),
+        ("EMAIL_URL", "smtp+tls://arena:hush/x@127.0.0.1:587"),
+    ],
+)
+def test_a_mistyped_address_stops_the_start_and_is_not_repeated(tmp_path, name, value):
+    message = Site(tmp_path, **{name: value}).arena("check", status=1)
+    assert message.startswith(f"arena: {name} must look like") and "hush" not in message

@@ -74,3 +74,8 @@ def test_a_list_takes_as_many_queries_for_three_rows_as_for_one(admin_client, ta
         counts.append(len(queries))
     assert counts[1] == counts[3]
     assert counts[0] <= counts[1]
+
+
+def test_a_reference_that_is_no_number_is_refused(admin_client):
+    assert admin_client.get("/admin/battles/translation/add/?prompt=abc").status_code == 400
+    assert admin_client.post("/admin/battles/prompt/add/", {"tags": "abc"}).status_code == 400

@@ -11,7 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 from django.test import Client
 
-from dumps.models import Dump
+from dumps.models import Dump, Source
 from dumps.weighing import weigh_votes
 from tests.support.builders import Person, command, download, dumped, fill_pool, write_jsonl
 from voting.models import Assessment, GoldTask, QualityPolicy, Ruling, Showing, Vote
@@ -51,6 +51,7 @@ def history(tmp_path):
                 {"vote_id": name, "battle_id": name, "voter": voter, "winner": winner, "weight": 0.7}
             )
     votes[0]["weight"], votes[1]["voter"] = 0, None
+    Source.objects.create(name="past", salt="00")  # which fixes the order in which the votes are weighed
     write_jsonl(tmp_path / "past" / "battles.jsonl", battles)
     return write_jsonl(tmp_path / "past" / "votes.jsonl", votes).parent
 
@@ -180,7 +181,7 @@ def test_the_preview_shows_what_an_exclusion_then_does(admin_client, history):
     assert {m["model"]: m["raw"]["rating"] for m in board["models"]} == {
         m.model: m.rating_after for m in moves
     }
-    assert "no board would move" in act(admin_client, "preview", tokens).text
+    assert "none of its boards would move" in act(admin_client, "preview", tokens).text
 
 
 def test_only_staff_with_the_right_see_scores_or_rule(history):

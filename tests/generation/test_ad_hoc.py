@@ -110,7 +110,7 @@ def test_asking_needs_two_willing_models(endpoint):
     assert "/vote/ask/" in Person("late").look().text
 
 
-def test_an_offered_prompt_is_reviewed_and_its_authors_votes_never_count(voter, admin_client):
+def test_an_offered_prompt_is_reviewed_and_its_authors_votes_never_count(voter, endpoint, admin_client):
     battle, other = ask_and_wait(voter), Person("other")
     offer = battle.action + "offer/"
     assert voter.client.post(offer).status_code == 404
@@ -122,6 +122,7 @@ def test_an_offered_prompt_is_reviewed_and_its_authors_votes_never_count(voter, 
         assert "curators have your question" in voter.client.post(offer, headers=HTMX).text
     assert "My private" in admin_client.get("/admin/battles/prompt/?status__exact=submitted").text
     assert Prompt.objects.filter(status="submitted").update(status="approved") == 1
+    endpoint.usual = lambda body: chat(f"Another answer, number {body['model'][-1]}")
     assert "2 of 2 stored" in command("generate")
     voter.vote()
     other.vote()

@@ -137,3 +137,24 @@ def test_openid_connect_signs_a_voter_up_with_consent(arena, page):
     submit(page, consent=True)
     expect(page.locator("h1")).to_contain_text("nothing to judge")
     assert arena.python("print(Voter.objects.get(user__email='sso@example.org'))") == "federated"
+
+
+def test_a_mail_server_or_a_provider_that_is_down_is_named(tmp_path, page):
+    nobody = f"127.0.0.1:{free_port()}"
+    site = Site(
+        tmp_path, EMAIL_URL=f"smtp://{nobody}", ARENA_OIDC_ISSUER=f"http://{nobody}", ARENA_OIDC_CLIENT_ID="a"
+    )
+    with site.serving():
+        page.goto(f"{site.url}/accounts/signup/")
+        submit(
+            page,
+            username="new",
+            email="new@example.org",
+            password1=PASSWORD,
+            password2=PASSWORD,
+            consent=True,
+        )
+        expect(page.locator("main")).to_contain_text("your account exists: sign in later")
+        page.goto(f"{site.url}/accounts/oidc/sso/login/")
+        submit(page)
+        expect(page.locator("main")).to_contain_text("provider cannot be reached")

@@ -201,3 +201,48 @@ def test_a_rounds_page_states_only_the_settings_that_were_sent(client, tmp_path,
     start_round(tmp_path, settings=settings.name)
     page = client.get(f"/rounds/{Round.objects.get().token}/").text
     assert re.findall(r"temperature [\d.]*\d|image size \w+", page) == [stated]
+
+
+def test_another_organiser_can_neither_see_nor_use_an_unreleased_model(client, tmp_path):
+    fill_pool()
+    Contestant.objects.filter(name=MODELS[0]).update(unreleased=True)
+    owner, other = (User.objects.create_user(name, is_staff=True) for name in ("owner", "other"))
+    command("round", "create", write_round(tmp_path, private=True, organisers=["owner"]))
+    file = write_round(tmp_path, name="autumn", private=True)
+    for user, knows in ((other, False), (owner, True)):
+        user.groups.add(Group.objects.get(name="Organisers"))
+        client.force_login(user)
+        form = client.get("/admin/battles/round/add/").text
+        assert MODELS[1] in form
+        assert (MODELS[0] in form, "clarity" in form) == (knows, knows)
+        assert ("clarity" in client.get("/admin/battles/dimension/").text) == knows
+        with file.open("rb") as upload:
+            client.post("/admin/battles/round/file/", {"file": upload})
+        assert Round.objects.filter(name="autumn").exists() == knows
+
+
+def test_organisers_are_told_of_battles_that_can_get_no_more_votes(admin_client, tmp_path):
+    prompts = fill_pool(prompts=2)
+    start_round(tmp_path, battles_per_model=2)
+    assert "out of play" not in command("round", "progress", "spring")
+    prompts[0].outputs.update(status="rejected")
+    assert "out of play: 1." in command("round", "progress", "spring")
+    assert "out of play: 1." in admin_client.get(f"/admin/battles/round/{Round.objects.get().pk}/run/").text
+
+
+@pytest.mark.parametrize("name", [" ", "two\nlines"])
+def test_a_round_needs_a_plain_name(tmp_path, name):
+    fill_pool()
+    with pytest.raises(CommandError, match="one line of text"):
+        command("round", "create", write_round(tmp_path, name=name))
+
+
+def test_the_preview_of_an_exclusion_says_what_it_means_for_a_round(admin_client, tmp_path):
+    fill_pool()
+    person = Person()
+    person.vote(path=start_round(tmp_path))
+    form = {"action": "preview", "_selected_action": person.voter.token}
+    command("publish")
+    assert "no dump has yet: 1." in admin_client.post("/admin/voting/assessment/", form).text
+    command("round", "close", "spring")
+    assert "in closed rounds: 1." in admin_client.post("/admin/voting/assessment/", form).text

@@ -4,10 +4,11 @@ import re
 import pytest
 from django.core.management import CommandError
 
-from battles.models import Battle, Category, Contestant
+from battles.models import Battle, Category, Contestant, Dimension
 from tests.support.builders import MODELS, Person, command, download, dumped, fill_pool, write_jsonl
 from tests.support.rounds import start_round
-from voting.models import GoldTask, QualityPolicy, Report, Showing, Vote, Voter
+from voting.models import GoldTask, QualityPolicy, Report, Ruling, Showing, Vote, Voter
+from voting.quality.standing import rule
 
 pytestmark = pytest.mark.django_db
 POLICY = "/admin/voting/qualitypolicy/1/change/"
@@ -236,3 +237,60 @@ def test_a_gold_task_leaves_no_unseen_battle_behind_and_can_be_reported(admin_cl
         "/admin/voting/report/", {"action": "uphold", "_selected_action": Report.objects.get().pk}
     )
     assert "Question 0" in Person("next").look().text
+
+
+@pytest.mark.parametrize(("mistakes", "verdict"), [(2, "passed"), (3, "failed")])
+def test_earlier_checks_stand_in_for_the_tasks_that_they_used_up(tmp_path, mistakes, verdict):
+    fill_pool()
+    add_gold(tmp_path, 10)
+    QualityPolicy(pk=1, gold_rate=1).save()
+    person = Person()
+    take_test(person, mistakes, tasks=7)
+    QualityPolicy(pk=1, gold_rate=0, qualification_required=True).save()
+    take_test(person, 0, tasks=4)
+    assert Voter.objects.get().qualification == verdict
+
+
+def test_staff_are_told_of_a_voter_who_waits_for_more_tasks(admin_client, tmp_path):
+    fill_pool(prompts=3)
+    add_gold(tmp_path, 10)
+    admin_client.post(POLICY, ON)
+    assert "gold tasks" not in admin_client.get("/admin/").text
+    GoldTask.objects.filter(pk=GoldTask.objects.first().pk).update(active=False)
+    assert "there are 9" in admin_client.get("/admin/").text
+    sure, borderline = Person("sure"), Person("borderline")
+    take_test(sure, 0)
+    take_test(borderline, 2)
+    assert (last_stamp(sure), last_stamp(borderline)) == ("eligible", "not_qualified")
+    assert "run out of gold tasks" in admin_client.get("/admin/").text
+    GoldTask.objects.update(active=True)
+    take_test(borderline, 0, tasks=2)
+    assert last_stamp(borderline) == "eligible"
+    assert "gold tasks" not in admin_client.get("/admin/").text
+
+
+def test_tasks_that_share_an_output_count_as_one(admin_client, tmp_path):
+    fill_pool()
+    rows = [{"prompt": "Sum?", "output_a": "2", "output_b": f"{n}", "answer": "A"} for n in range(3, 15)]
+    command("import_gold", write_jsonl(tmp_path / "gold.jsonl", rows))
+    assert "there are 1 that one voter can be given" in admin_client.post(POLICY, ON).text
+
+
+def test_excluded_voters_make_no_gold(admin_client, admin_user):
+    fill_pool()
+    people = [Person(name) for name in ("one", "two")]
+    for person in people:
+        take_test(person, 0, tasks=1)
+    for kind, tasks in ((Ruling.Kind.EXCLUDED, 0), (None, 1)):
+        rule([people[0].voter.token], kind, "A reason", admin_user)
+        admin_client.post("/admin/voting/goldtask/copy/", {"least_votes": 2})
+        assert GoldTask.objects.count() == tasks
+
+
+def test_a_dimension_of_pictures_takes_no_task_made_of_texts(tmp_path):
+    (prompt,) = fill_pool()
+    Dimension.objects.create(name="beauty", criterion="Which is prettier?", prompt_set=prompt.prompt_set)
+    Category.objects.update(modality="image")
+    rows = [{"prompt": "Sum?", "output_a": "2", "output_b": "3", "answer": "A"}]
+    with pytest.raises(CommandError, match="would stand out"):
+        command("import_gold", write_jsonl(tmp_path / "gold.jsonl", rows), "--dimension", "beauty")

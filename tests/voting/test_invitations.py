@@ -1,6 +1,7 @@
 import csv
 
 import pytest
+from allauth.socialaccount.models import SocialAccount
 from django.test import Client
 
 from battles.models import Round
@@ -69,3 +70,38 @@ def test_a_participants_id_is_in_their_data_and_goes_with_their_account(link, cl
     form = {"action": "export_work", "_selected_action": Invitation.objects.get().pk}
     (row,) = csv.DictReader(admin_client.post("/admin/voting/invitation/", form).text.splitlines())
     assert row["participant"].startswith("Participant ")
+
+
+def test_skipping_to_the_end_earns_no_code_and_coming_too_late_does(link, client):
+    page = Page(client.post(link, {"consent": "on"}, follow=True))
+    for choice in ("left", "skip", "skip"):
+        page = Page(client.post(page.action, {"choice": choice}, headers=HTMX))
+    assert "Ask the organisers" in page.text and "completion-code" not in page.text
+    Round.objects.get().battles.update(free_places=0)
+    assert "completion-code" in Client().post(link, {"consent": "on"}, follow=True).text
+
+
+def test_a_guest_is_kept_to_their_round_and_warned_before_signing_out(link, client):
+    round_page = client.post(link, {"consent": "on"}).url
+    assert client.get("/vote/").url == round_page
+    assert "you cannot come back" in client.get("/accounts/logout/").text
+    member = Person()
+    SocialAccount.objects.create(user=member.user, provider="sso", uid="1")
+    member.client.post(link, {"consent": "on"})
+    assert member.look().action
+    assert "you cannot come back" not in member.client.get("/accounts/logout/").text
+
+
+def test_a_quota_does_not_lock_out_someone_who_signs_on_elsewhere():
+    fill_pool(prompts=2)
+    member = Person()
+    SocialAccount.objects.create(user=member.user, provider="sso", uid="1")
+    member.client.post(f"/join/{Invitation.objects.create(name='team', quota=1).token}/", {"consent": "on"})
+    member.vote()
+    assert member.look().action
+
+
+def test_an_account_deleted_by_an_admin_loses_its_participant_id(link, client, admin_client):
+    client.post(link, {"label": "worker7", "consent": "on"})
+    admin_client.post(f"/admin/auth/user/{Voter.objects.get().user_id}/delete/", {"post": "yes"})
+    assert Voter.objects.values_list("user", "participations__label").get() == (None, "")

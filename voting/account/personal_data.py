@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
 
 from battles.models import Prompt
 from battles.takedowns import erase_prompt
@@ -34,11 +33,10 @@ def personal_data(user: User, voter: Voter) -> dict[str, Any]:
     }
 
 
-@transaction.atomic
-def delete_account(user: User) -> None:
-    """The votes stay, under a token that no longer leads to anyone. What the voter typed goes."""
+def erase_what_they_typed(instance: User, **signal: Any) -> None:
+    """Runs before any account is deleted. The votes stay, under a token that no longer leads to anyone."""
+    user = instance
     for prompt in Prompt.objects.filter(author=user, origin=Prompt.Origin.AD_HOC):
         erase_prompt(prompt)
     Report.objects.filter(showing__voter__user=user).update(note="")
     Participant.objects.filter(voter__user=user).update(label="")
-    user.delete()

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Count, F, Max, Min
 
-from battles.models import Battle, Category, Contestant, Dimension, Output, Prompt
+from battles.models import Battle, Category, Contestant, Dimension, Modality, Output, Prompt
 from battles.pool import playable_outputs, playable_prompts
 from battles.texts import fingerprint, is_blank
 from humaneval_ratings.errors import InputError
 from voting.models import Eligibility, GoldTask, Vote
+from voting.quality.standing import excluded_voters
 from voting.rounds.sealing import publishable_votes
 
 UNANIMOUS_VOTES = 5
@@ -61,6 +62,11 @@ def _check(texts: GoldTexts) -> None:
         raise InputError("the two outputs are identical, as no real battle's are")
     if texts.authors[0] and texts.authors[0] == texts.authors[1]:
         raise InputError("the two outputs have the same model")
+    if (
+        texts.dimension
+        and texts.dimension.prompt_set.prompts.exclude(category__modality=Modality.TEXT).exists()
+    ):
+        raise InputError("that dimension's outputs are not text, so a task made of texts would stand out")
 
 
 def _authors(given: Sequence[Contestant | None]) -> list[Contestant]:
@@ -82,6 +88,7 @@ def copy_unanimous_battles(least_votes: int = UNANIMOUS_VOTES) -> int:
     tallies = (
         Vote.objects.filter(eligibility=Eligibility.ELIGIBLE, showing__battle__gold_task=None)
         .filter(publishable_votes())
+        .exclude(showing__voter__in=excluded_voters())
         .values_list("showing__battle")
         .annotate(votes=Count("id"), lowest=Min("winner"), highest=Max("winner"))
         .filter(votes__gte=least_votes, lowest=F("highest"), lowest__in=["model_a", "model_b"])

@@ -32,6 +32,19 @@ def servable_tasks(round_: Round | None, *, qualifying: bool) -> QuerySet[GoldTa
     )
 
 
+def tasks_for_one_voter(round_: Round | None, most: int) -> int:
+    """Where a vote reveals the authors, it uses up the other tasks that have one of its outputs."""
+    tasks = servable_tasks(round_, qualifying=True)
+    if round_ and (round_.private or round_.reveal == Round.Reveal.CLOSE):
+        return tasks[:most].count()
+    told: set[tuple[str, str]] = set()
+    texts = (f"battle__{text}__fingerprint" for text in ("prompt", "output_a", "output_b"))
+    for prompt, *outputs in tasks.order_by("id").values_list(*texts):
+        if told.isdisjoint(shown := {(prompt, output) for output in outputs}):
+            told |= shown
+    return min(len(told) // 2, most)
+
+
 def choose_gold_task(voter: Voter, round_: Round | None, *, qualifying: bool) -> GoldTask | None:
     if not _any_task():
         return None

@@ -197,13 +197,23 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(help_text="For staff only.", max_length=200)),
-                ("places", models.PositiveIntegerField(default=50, help_text="How many people may join.")),
+                (
+                    "places",
+                    models.PositiveIntegerField(
+                        default=50,
+                        help_text="How many people may join.",
+                        validators=[django.core.validators.MaxValueValidator(1000000)],
+                    ),
+                ),
                 (
                     "quota",
                     models.PositiveIntegerField(
                         default=100,
                         help_text="Votes for each of them.",
-                        validators=[django.core.validators.MinValueValidator(1)],
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
                     ),
                 ),
                 (
@@ -252,13 +262,21 @@ class Migration(migrations.Migration):
                 (
                     "qualifying_tasks",
                     models.PositiveSmallIntegerField(
-                        default=10, validators=[django.core.validators.MinValueValidator(1)]
+                        default=10,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
                     ),
                 ),
                 (
                     "passes_needed",
                     models.PositiveSmallIntegerField(
-                        default=8, validators=[django.core.validators.MinValueValidator(1)]
+                        default=8,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
                     ),
                 ),
                 (

@@ -1,6 +1,6 @@
 import secrets
 
-from django.core.validators import MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from battles.models import Round
@@ -26,9 +26,13 @@ class Invitation(models.Model):
         related_name="invitations",
         help_text="Blank for the open arena.",
     )
-    places = models.PositiveIntegerField(default=50, help_text="How many people may join.")
+    places = models.PositiveIntegerField(
+        default=50, validators=[MaxValueValidator(10**6)], help_text="How many people may join."
+    )
     quota = models.PositiveIntegerField(
-        default=100, validators=[MinValueValidator(1)], help_text="Votes for each of them."
+        default=100,
+        validators=[MinValueValidator(1), MaxValueValidator(10**6)],
+        help_text="Votes for each of them.",
     )
     shared_code = models.CharField(
         "completion code",

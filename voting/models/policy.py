@@ -3,6 +3,8 @@ from django.db import models
 
 from battles.statements import compiled
 
+_COUNT_OF_TASKS = [MinValueValidator(1), MaxValueValidator(1000)]
+
 
 class QualityPolicy(models.Model):
     """The deployment's private choices about vote quality. There is one row."""
@@ -10,8 +12,8 @@ class QualityPolicy(models.Model):
     qualification_required = models.BooleanField(
         default=False, help_text="Voters whose votes already count are exempt."
     )
-    qualifying_tasks = models.PositiveSmallIntegerField(default=10, validators=[MinValueValidator(1)])
-    passes_needed = models.PositiveSmallIntegerField(default=8, validators=[MinValueValidator(1)])
+    qualifying_tasks = models.PositiveSmallIntegerField(default=10, validators=_COUNT_OF_TASKS)
+    passes_needed = models.PositiveSmallIntegerField(default=8, validators=_COUNT_OF_TASKS)
     gold_rate = models.FloatField(
         default=0.05,
         validators=[MinValueValidator(0), MaxValueValidator(1)],

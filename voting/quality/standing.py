@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from voting.models import Assessment, Ruling, Voter
@@ -19,6 +19,13 @@ def is_excluded(voter: Voter) -> bool:
     if ruling := rulings_in_force().filter(token=voter.token).first():
         return ruling.kind == Ruling.Kind.EXCLUDED
     return Assessment.objects.filter(token=voter.token, weight=0).exists()
+
+
+def excluded_voters() -> QuerySet[Voter]:
+    """Everyone of whom `is_excluded` holds."""
+    ruled_out = Q(token__in=rulings_in_force().filter(kind=Ruling.Kind.EXCLUDED).values("token"))
+    unruled = ~Q(token__in=rulings_in_force().values("token"))
+    return Voter.objects.filter(ruled_out | Q(unruled, assessment__weight=0))
 
 
 @transaction.atomic

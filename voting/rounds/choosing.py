@@ -36,13 +36,14 @@ def spare_battle(voter: Voter, round_: Round) -> Battle | None:
 
 
 def _wanting(voter: Voter, round_: Round) -> QuerySet[Battle]:
+    return Battle.objects.filter(~met_before(voter), still_in_play(), round=round_, free_places__gt=0)
+
+
+def still_in_play() -> Q:
     # As subqueries and not joins, so that the database walks the queue's index and stops at the first fit.
     ready = Output.objects.filter(status=Output.Status.READY)
-    return Battle.objects.filter(
-        ~met_before(voter),
+    return Q(
         Exists(ready.filter(pk=OuterRef("output_a"))),
         Exists(ready.filter(pk=OuterRef("output_b"))),
         Exists(Prompt.objects.filter(pk=OuterRef("prompt"), status=Prompt.Status.APPROVED)),
-        round=round_,
-        free_places__gt=0,
     )

@@ -10,6 +10,8 @@ from django.utils import timezone
 from battles.models import Round
 from battles.rounds.protocol import Progress
 from voting.models import Showing, Vote, Winner
+from voting.qualification import trouble_qualifying
+from voting.rounds.choosing import still_in_play
 
 PACE_WINDOW = timedelta(days=1)
 
@@ -55,6 +57,18 @@ def round_progress(round_: Round) -> RoundProgress:
         agreement=agreeing / pairs if pairs else None,
         ends_at=_expected_end(round_, wanted - counted),
     )
+
+
+def hindrances(round_: Round) -> list[str]:
+    """What keeps an open round from finishing, for its organisers."""
+    if round_.state != Round.State.OPEN:
+        return []
+    found = [trouble_qualifying(round_)]
+    if blocked := round_.battles.filter(~still_in_play(), free_places__gt=0).count():
+        found.append(
+            f"Battles that can get no more votes, as a prompt or an output is out of play: {blocked:,}."
+        )
+    return list(filter(None, found))
 
 
 def _expected_end(round_: Round, votes_left: int) -> datetime | None:

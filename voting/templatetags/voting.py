@@ -3,10 +3,12 @@ from django.template.base import FilterExpression, NodeList, Parser, Token
 from django.utils.translation import get_language
 
 from voting.ad_hoc.asking import is_available
+from voting.invitations import is_guest
 from voting.models import Report
 
 register = template.Library()
 register.simple_tag(is_available, name="ad_hoc_available")
+register.filter(is_guest)
 register.simple_tag(lambda: Report.Kind.choices, name="report_kinds")
 
 

@@ -16,7 +16,7 @@ from ratings.publishing import publish
 from voting.access import voting_url
 from voting.rounds.closing import release, stop_voting
 from voting.rounds.planning import describe, plan_round
-from voting.rounds.progress import round_progress
+from voting.rounds.progress import hindrances, round_progress
 
 STEPS = {
     "plan": "show what a draft would take, and what blocks it",
@@ -76,3 +76,5 @@ class Command(ArenaCommand):
             self.stdout.write(f"Agreement between voters: {progress.agreement:.0%}")
         if progress.ends_at:
             self.stdout.write(f"Time left: {timeuntil(progress.ends_at)}")
+        for hindrance in hindrances(round_):
+            self.stdout.write(hindrance)
