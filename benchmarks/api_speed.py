@@ -45,7 +45,7 @@ def compare() -> None:
         "A model's history": "/api/v1/models/simulated-010/history/",
     }
     os.environ["ARENA_API_PER_MINUTE"] = "100000000"  # still counted, and never reached
-    with served() as port:
+    with served(workers=1) as port:  # with two, the rate depends on how the connections fall to them
         clients = [Client(port, "", keep_alive=True) for _ in range(CLIENTS)]
 
         def rate(path: str) -> float:

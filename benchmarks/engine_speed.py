@@ -2,7 +2,7 @@
 
 python -m benchmarks.engine_speed peer     1,000,000 votes, in turns with arena-rank
 python -m benchmarks.engine_speed shapes   1,000 models, 200 boards and the audit, beside that job
-python -m benchmarks.engine_speed growth   10,000,000 votes beside that job (4 GB of files)
+python -m benchmarks.engine_speed growth   5,000,000 and 10,000,000 votes beside that job (6 GB of files)
 """
 
 import argparse
@@ -48,7 +48,8 @@ def main() -> None:
         )
         jobs["audit of 1,000,000 votes"] = ([engine, "audit", "."], standard)
     else:
-        jobs["10,000,000 votes, 100 models"] = ([engine, "compute"], simulated_dump(Shape(10_000_000, 100)))
+        for votes in (5_000_000, 10_000_000):
+            jobs[f"{votes:,} votes, 100 models"] = ([engine, "compute"], simulated_dump(Shape(votes, 100)))
 
     runs: dict[str, list[Run]] = {name: [] for name in jobs}
     for _ in range(options.repeats):

@@ -53,7 +53,7 @@ def fill(arena: str) -> None:
 
 
 def serve(arena: str) -> None:
-    with served() as port:
+    with served(workers=1) as port:  # with two, the rate depends on how the connections fall to them
         loads = {name: (f"http://127.0.0.1:{port}{page}", coding) for name, (page, coding) in LOADS.items()}
         sizes = {name: _size(*load) for name, load in loads.items()}
         turns = [{name: _rate(*load) for name, load in loads.items()} for _ in range(TURNS)]

@@ -15,7 +15,7 @@ ARENA = Path(sys.executable).with_name("arena")
 
 
 @contextmanager
-def served(*, behind_a_proxy: bool = False) -> Iterator[int]:
+def served(*, behind_a_proxy: bool = False, workers: int | None = None) -> Iterator[int]:
     """Yield the port. No job runs, as with Redis they have processes of their own."""
     port = free_port()
     settings = {
@@ -25,7 +25,7 @@ def served(*, behind_a_proxy: bool = False) -> Iterator[int]:
         "ARENA_TRUSTED_PROXIES": str(int(behind_a_proxy)),
         "REDIS_URL": f"redis://127.0.0.1:{free_port()}/0",
     }
-    command = [ARENA, "serve", "--port", str(port)]
+    command = [ARENA, "serve", "--port", str(port), *(["--workers", str(workers)] if workers else [])]
     with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL) as server:
         try:
             wait_for(lambda: is_listening(port), "the server")
