@@ -12,7 +12,9 @@ from .dataset import Dataset
 from .leaderboard import BoardKey, Resample
 from .observations import Observations
 
-_WORDS_AT_ONCE = 1 << 15
+_PICKS_AT_ONCE = 1 << 16
+# Past this many units the counts outgrow the cache, and it pays to visit them in order, in larger batches.
+_UNITS_IN_CACHE, _SORTED_PICKS_AT_ONCE = 1 << 21, 1 << 19
 
 
 @dataclass(frozen=True)
@@ -90,9 +92,13 @@ def _draw_counts(generator: np.random.SFC64, units: int) -> Integers:
     """Only the raw bit stream is used, because NumPy lets its samplers change between releases."""
     # A byte a unit keeps the counts in cache. Overflow would take 256 hits on one unit: odds of 1 in 256!.
     counts = np.zeros(units, np.uint8)
-    for start in range(0, units, 2 * _WORDS_AT_ONCE):
-        size = min(2 * _WORDS_AT_ONCE, units - start)
+    in_order = units > _UNITS_IN_CACHE
+    at_once = _SORTED_PICKS_AT_ONCE if in_order else _PICKS_AT_ONCE
+    for start in range(0, units, at_once):
+        size = min(at_once, units - start)
         halves = generator.random_raw((size + 1) // 2).astype("<u8", copy=False).view("<u4")[:size]
+        if in_order:
+            halves.sort()
         picks = halves.astype(np.int64)
         picks *= units
         picks >>= 32

@@ -2,11 +2,13 @@
 
 import math
 
+import numpy as np
 import pytest
 from msgspec.structs import astuple
 
 from humaneval_ratings import fit
 from humaneval_ratings.errors import ConvergenceError, InputError
+from humaneval_ratings.resampling import _draw_counts
 from tests.engine.arenas import Arena, simulated, style
 
 
@@ -180,3 +182,10 @@ def test_failing_to_converge_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setattr(fit, "MAX_STEPS", 2)
     with pytest.raises(ConvergenceError, match="board 'c'"):
         Arena().record("a", "b", 9, 1).boards(tmp_path)
+
+
+def test_a_huge_board_draws_as_the_method_says():
+    units = 2_500_001
+    halves = np.random.SFC64(1).random_raw(units).view("<u4")[:units].astype(np.int64)
+    expected = np.bincount(halves * units >> 32, minlength=units)
+    assert (_draw_counts(np.random.SFC64(1), units) == expected).all()
