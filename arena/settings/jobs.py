@@ -27,6 +27,7 @@ if REDIS_URL:
         "ack_emulation": False,
     }
 else:
+    CELERY_BROKER_TRANSPORT = "arena.folder_queue:Transport"
     _QUEUE = ARENA_DATA_DIR / "run" / "queue"
     _QUEUE.mkdir(exist_ok=True)
     CELERY_BROKER_TRANSPORT_OPTIONS = {
