@@ -42,7 +42,8 @@ def settle_without_tasks(voter: Voter, policy: QualityPolicy) -> None:
     passes = voter.qualifying_passes + sum(
         check.gold_task.accepts(check.vote.winner) for check in checks if check.gold_task
     )
-    if not passes < policy.passes_needed <= passes + wanted - len(checks):
+    unanswered = wanted - len(checks)
+    if _verdict(passes, policy) == _verdict(passes + unanswered, policy):
         voter.qualification = _verdict(passes, policy)
         voter.save(update_fields=["qualification"])
 

@@ -47,10 +47,8 @@ class TranslationAdmin(admin.ModelAdmin[Translation]):
         return ["original", "turns", "machine_made", "made_by", "corrected_by"]
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        if db_field.name == "prompt":
-            kwargs["queryset"] = Prompt.objects.exclude(
-                origin=Prompt.Origin.AD_HOC
-            )  # voters' own, and private
+        if db_field.name == "prompt":  # voters' own prompts are private
+            kwargs["queryset"] = Prompt.objects.exclude(origin=Prompt.Origin.AD_HOC)
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Translation, form: Any, change: bool) -> None:

@@ -56,8 +56,9 @@ class MediaImport(PendingOutputs):
         if path.is_file() and path.stat().st_size == 0:
             return "blank"
         contestant = self._contestants.get(self.options.model or _model_name(path))
-        self._leave_default_category(prompt, modality_of(path))
-        modality = self._modality_for(prompt.category, modality_of(path))
+        found = modality_of(path)
+        self._leave_default_category(prompt, found)
+        modality = self._modality_for(prompt.category, found)
         data = read_file(path, modality)
         if reason := self._reason_to_skip(prompt, contestant, digest(data)):
             return reason
@@ -67,11 +68,8 @@ class MediaImport(PendingOutputs):
 
     def _leave_default_category(self, prompt: Prompt, found: str) -> None:
         """Every file without a category ends up there, so it has to stay open to text."""
-        category = prompt.category
-        if (category.name, category.modality) == (
-            DEFAULT_CATEGORY,
-            Modality.TEXT,
-        ) and not prompt.outputs.exists():
+        by_default = prompt.category.name == DEFAULT_CATEGORY and prompt.category.modality == Modality.TEXT
+        if by_default and not prompt.outputs.exists():
             prompt.category = self._categories.get(f"{DEFAULT_CATEGORY} {found}")
             self._moved.append(prompt)
             self.report.moved[prompt.category.name] += 1

@@ -140,5 +140,10 @@ class Round(Freezable):
     def reveals_authors(self) -> bool:
         return self.is_public and (self.reveal == self.Reveal.VOTE or self.state == self.State.CLOSED)
 
+    @property
+    def votes_in_secret(self) -> bool:
+        """By its protocol, a vote tells no author, and so uses up no output."""
+        return self.private or self.reveal == self.Reveal.CLOSE
+
     def frozen_fields(self) -> tuple[str, ...]:
         return () if self.state == self.State.DRAFT else PROTOCOL_FIELDS

@@ -76,7 +76,7 @@ class Plan:
     @property
     def fewest_voters(self) -> int:
         """Once told an output's author, a voter cannot judge that output's other battles."""
-        if self.round.reveal == Round.Reveal.CLOSE or self.round.private:
+        if self.round.votes_in_secret:
             return self.round.votes_per_battle
         uses: Counter[int] = Counter()
         battles: Counter[int] = Counter()

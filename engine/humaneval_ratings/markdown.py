@@ -54,10 +54,7 @@ def _emphasis_as_meant(state: StateInline, silent: bool) -> bool:
 def _plain_backslash(state: StateInline, silent: bool) -> bool:
     if not _BACKSLASH_NOT_ESCAPE.match(state.src, state.pos, state.posMax):
         return False
-    if not silent:
-        state.pending += "\\"
-    state.pos += 1
-    return True
+    return _keep_character(state, silent)
 
 
 def _plain_bracket(state: StateInline, silent: bool) -> bool:
@@ -68,8 +65,12 @@ def _plain_bracket(state: StateInline, silent: bool) -> bool:
     end = text.find("](", start, start + MAX_LINK_TEXT)
     if end >= 0 and text.count("[", start, end) <= MAX_BRACKETS_IN_LINK:
         return False
+    return _keep_character(state, silent)
+
+
+def _keep_character(state: StateInline, silent: bool) -> bool:
     if not silent:
-        state.pending += text[start]
+        state.pending += state.src[state.pos]
     state.pos += 1
     return True
 

@@ -35,7 +35,7 @@ def servable_tasks(round_: Round | None, *, qualifying: bool) -> QuerySet[GoldTa
 def tasks_for_one_voter(round_: Round | None, most: int) -> int:
     """Where a vote reveals the authors, it uses up the other tasks that have one of its outputs."""
     tasks = servable_tasks(round_, qualifying=True)
-    if round_ and (round_.private or round_.reveal == Round.Reveal.CLOSE):
+    if round_ and round_.votes_in_secret:
         return tasks[:most].count()
     told: set[tuple[str, str]] = set()
     texts = (f"battle__{text}__fingerprint" for text in ("prompt", "output_a", "output_b"))

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from voting.models import Assessment, Ruling, Voter
+from voting.models import Ruling, Voter
 
 
 def rulings_in_force() -> QuerySet[Ruling]:
@@ -15,14 +15,11 @@ def rulings_in_force() -> QuerySet[Ruling]:
 
 
 def is_excluded(voter: Voter) -> bool:
-    """By a ruling or, without one, because every vote weighed 0 at the last assessment."""
-    if ruling := rulings_in_force().filter(token=voter.token).first():
-        return ruling.kind == Ruling.Kind.EXCLUDED
-    return Assessment.objects.filter(token=voter.token, weight=0).exists()
+    return excluded_voters().filter(pk=voter.pk).exists()
 
 
 def excluded_voters() -> QuerySet[Voter]:
-    """Everyone of whom `is_excluded` holds."""
+    """By a ruling or, without one, because every vote weighed 0 at the last assessment."""
     ruled_out = Q(token__in=rulings_in_force().filter(kind=Ruling.Kind.EXCLUDED).values("token"))
     unruled = ~Q(token__in=rulings_in_force().values("token"))
     return Voter.objects.filter(ruled_out | Q(unruled, assessment__weight=0))
