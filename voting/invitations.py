@@ -40,7 +40,8 @@ def join(invitation: Invitation, user: User | None, label: str) -> User:
 
 def is_guest(user: User) -> bool:
     """They came by an invitation, and have no way to sign in again."""
-    return not (user.has_usable_password() or SocialAccount.objects.filter(user=user).exists())
+    can_return = user.has_usable_password() or SocialAccount.objects.filter(user=user).exists()
+    return not can_return and Participant.objects.filter(voter__user=user).exists()
 
 
 def unfinished_round(voter: Voter, user: User) -> Round | None:

@@ -105,3 +105,7 @@ def test_an_account_deleted_by_an_admin_loses_its_participant_id(link, client, a
     client.post(link, {"label": "worker7", "consent": "on"})
     admin_client.post(f"/admin/auth/user/{Voter.objects.get().user_id}/delete/", {"post": "yes"})
     assert Voter.objects.values_list("user", "participations__label").get() == (None, "")
+
+
+def test_someone_who_was_not_invited_is_not_told_so_on_signing_out():
+    assert "invitation" not in Person().client.get("/accounts/logout/").text
