@@ -1,12 +1,13 @@
 import os
-from contextlib import nullcontext
+import shutil
 
 import pytest
 from django.conf import settings as django_settings
 
 import arena.celery  # noqa: F401  (or tasks would go to Celery's default broker)
-from tests.support.services import Postgres, program
-from tests.support.site import CHECKOUT, Site
+from tests.support.samples import write_texts
+from tests.support.services import NOT_DURABLE, Postgres, program
+from tests.support.site import Site, migrated_database
 
 LONG = ("faults", "journeys", "generation")
 
@@ -45,17 +46,23 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     database = django_settings.DATABASES["default"]
-    with Postgres(database["PORT"]) if "postgresql" in database["ENGINE"] else nullcontext():
+    if "postgresql" in database["ENGINE"]:
+        with Postgres(database["PORT"], NOT_DURABLE):
+            yield
+    else:
+        shutil.copy(migrated_database(), database["TEST"]["NAME"])
         yield
 
 
 @pytest.fixture(scope="session")
-def shared_data():
-    """Public data sets, which are not part of the project. docs/contributing.md lists them."""
-    folder = CHECKOUT / os.environ.get("TEST_DATA_DIR", "../shared/data")
-    if not folder.is_dir():
-        pytest.skip("the public data sets are absent; set TEST_DATA_DIR to their folder")
-    return folder.resolve()
+def django_db_keepdb():
+    """So that the copy above is used. It is in a scratch folder."""
+    return True
+
+
+@pytest.fixture(scope="session")
+def texts(tmp_path_factory):
+    return write_texts(tmp_path_factory.mktemp("texts"))
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ for name in [
     del os.environ[name]
 os.environ["ARENA_DATA_DIR"] = tempfile.mkdtemp(prefix="arena-tests-")
 atexit.register(shutil.rmtree, os.environ["ARENA_DATA_DIR"], ignore_errors=True)
+os.environ.setdefault("TEST_RUN_DIR", os.environ["ARENA_DATA_DIR"])  # the workers inherit the first process's
 if os.environ.get("TEST_DATABASE") == "postgresql":
     os.environ["DATABASE_URL"] = f"postgres://postgres@127.0.0.1:{free_port()}/postgres"
 

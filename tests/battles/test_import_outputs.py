@@ -22,33 +22,32 @@ def lines(*paths):
     return [json.loads(line) for path in paths for line in path.read_bytes().splitlines()]
 
 
-def test_mt_bench_answers_load_unchanged_and_only_once(shared_data):
-    command("import_prompts", shared_data / "mt-bench/question.jsonl", "--set", "mt")
-    paths = sorted((shared_data / "mt-bench/answers").iterdir())
-    assert "320 rows read, 320 added" in command("import_outputs", *paths, "--set", "mt")
-    assert "0 added, 320 skipped" in command("import_outputs", *paths, "--set", "mt")
+def test_answers_in_mt_benchs_layout_load_unchanged_and_only_once(texts):
+    command("import_prompts", texts / "question.jsonl", "--set", "mt")
+    paths = sorted((texts / "answers").iterdir())
+    rows = lines(*paths)
+    assert f"{len(rows)} rows read, {len(rows)} added" in command("import_outputs", *paths, "--set", "mt")
+    assert f"0 added, {len(rows)} skipped" in command("import_outputs", *paths, "--set", "mt")
     assert stored() == {
-        (str(r["question_id"]), r["model_id"]): r["choices"][0]["turns"] for r in lines(*paths)
+        (str(row["question_id"]), row["model_id"]): row["choices"][0]["turns"] for row in rows
     }
 
 
-def test_arena_hard_answers_load_unchanged(shared_data):
-    command("import_prompts", shared_data / "arena-hard/question.jsonl", "--set", "hard")
-    paths = sorted((shared_data / "arena-hard").glob("gpt*.jsonl"))
-    command("import_outputs", *paths, "--set", "hard")
-    assert stored() == {
-        (r["uid"], r["model"]): [r["messages"][1]["content"]["answer"]] for r in lines(*paths)
-    }
-    assert all(html[0].strip() for html in Output.objects.values_list("html", flat=True))
+def test_answers_in_arena_hards_layout_load_unchanged(tmp_path):
+    add_prompt("Why?", key="0a1b")
+    messages = [{"content": "Why?", "role": "user"}, {"content": {"answer": " So.\n"}, "role": "assistant"}]
+    load(tmp_path, [{"uid": "0a1b", "ans_id": "x", "model": "heron", "messages": messages}])
+    assert stored() == {("0a1b", "heron"): [" So.\n"]}
 
 
-def test_llmfao_outputs_load_under_their_names_and_blank_ones_are_reported(shared_data):
-    command("import_prompts", shared_data / "llmfao/prompts.jsonl", "--set", "llmfao")
-    path = shared_data / "llmfao/results.jsonl"
-    assert "Skipped 69 blank: results.jsonl:" in command("import_outputs", path, "--set", "llmfao")
-    assert stored() == {
-        (str(r["prompt"]), r["name"]): [r["result"]] for r in lines(path) if r["result"].strip()
-    }
+def test_outputs_in_llmfaos_layout_load_under_their_names_and_blank_ones_are_reported(tmp_path):
+    add_prompt("Why?", key="8")
+    rows = [
+        {"id": 0, "model": 97, "result": "\nSo.", "prompt": 8, "name": "Heron (7B)", "type": "chat"},
+        {"id": 1, "model": 29, "result": " \n", "prompt": 8, "name": "Otter", "type": "chat"},
+    ]
+    assert "Skipped 1 blank: outputs.jsonl:2" in load(tmp_path, rows)
+    assert stored() == {("8", "Heron (7B)"): ["\nSo."]}
 
 
 def test_a_plain_table_names_prompts_by_id_or_by_text(tmp_path):

@@ -18,11 +18,11 @@ def stored():
     return list(Prompt.objects.order_by("id").values_list("key", "category__name", "turns"))
 
 
-def test_mt_bench_loads_unchanged_and_only_once(shared_data):
-    path = shared_data / "mt-bench/question.jsonl"
-    assert "80 rows read, 80 added, 0 skipped" in command("import_prompts", path, "--set", "mt")
+def test_questions_in_mt_benchs_layout_load_unchanged_and_only_once(texts):
+    path = texts / "question.jsonl"
+    assert "9 rows read, 9 added, 0 skipped" in command("import_prompts", path, "--set", "mt")
     assert set(Prompt.objects.values_list("status", flat=True)) == {"draft"}
-    assert "0 added, 80 skipped.\n80 approved" in command("import_prompts", path, "--set", "mt", "--approve")
+    assert "0 added, 9 skipped.\n9 approved" in command("import_prompts", path, "--set", "mt", "--approve")
     given = map(json.loads, path.read_text().splitlines())
     assert stored() == [(str(row["question_id"]), row["category"], row["turns"]) for row in given]
 

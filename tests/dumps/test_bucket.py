@@ -140,9 +140,8 @@ def test_two_web_servers_and_a_worker_share_one_database_and_one_bucket(tmp_path
                 assert reply.url == site.url + path
                 return reply.read()
 
-        serve = (first.programs / "arena", "serve", "--workers", "1")
         celery = (jobs.programs / "celery", "-A", "arena", "worker", "--beat", "--pool", "solo")
-        with jobs.background(*celery), first.serving(*serve), second.serving(*serve):
+        with jobs.background(*celery), first.serving_pages(), second.serving_pages():
             pictures = re.findall(r'<img src="(/vote/[^"]+)"', fetch(first, "/vote/").decode())
             served = [fetch(second, path) for path in pictures]
             assert len(set(served)) == 2 and served == [fetch(first, path) for path in pictures]

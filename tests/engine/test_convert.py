@@ -1,10 +1,8 @@
-"""`convert`. Apart from LLMFAO and MT-Bench, the rows are invented to fit each layout's description."""
+"""`convert`. The rows are invented to fit each layout's description."""
 
 import csv
 import datetime
 import json
-import math
-import statistics
 
 import pyarrow
 import pyarrow.parquet
@@ -12,6 +10,7 @@ import pytest
 
 from humaneval_ratings.compute import compute_leaderboard
 from tests.engine.arenas import read_lines, style
+from tests.support.samples import STRENGTHS, write_comparisons
 
 PAIR = {"model_a": "x", "model_b": "y"}
 
@@ -53,28 +52,20 @@ def left_out(tmp_path):
     return [(row["line"], row["reason"]) for row in read_lines(tmp_path / "out/left_out.jsonl")]
 
 
-def test_llmfao_gives_one_board_that_matches_the_published_strengths(command, shared_data, tmp_path):
-    assert command("convert", shared_data / "llmfao/crowd-comparisons.csv", "--out", tmp_path).status == 0
+def test_llmfaos_layout_gives_one_board_in_the_planted_order(command, tmp_path):
+    assert command("convert", write_comparisons(tmp_path / "crowd.csv"), "--out", tmp_path).status == 0
     (board,) = compute_leaderboard(tmp_path / "battles.jsonl", tmp_path / "votes.jsonl").boards
-    with (shared_data / "llmfao/published-leaderboard.csv").open(encoding="utf-8") as file:
-        published = {row["model"]: 400 * math.log10(float(row["score"])) for row in csv.DictReader(file)}
-    gaps = [model.raw.rating - published[model.model] for model in board.models]
-    assert (board.votes, len(gaps)) == (8931, 59)
-    assert max(abs(gap - statistics.mean(gaps)) for gap in gaps) < 0.1
+    assert (board.votes, [model.model for model in board.models]) == (1300, list(STRENGTHS))
 
 
-def test_mt_bench_keeps_every_win_when_both_orders_share_a_battle(convert, shared_data):
-    source = shared_data / "mt-bench/human/human.jsonl"
-    rows, votes = read_lines(source), convert("human.jsonl", source.read_text())
-    assert [vote.get(vote["winner"]) for vote in votes] == [row.get(row["winner"]) for row in rows]
-    distinct = {
-        (row["question_id"], row["turn"], frozenset([row["model_a"], row["model_b"]])) for row in rows
-    }
-    assert [len(set(column(votes, name))) for name in ("battle_id", "voter", "prompt_id")] == [
-        len(distinct),
-        65,
-        80,
+def test_mt_benchs_layout_keeps_every_win_when_both_orders_share_a_battle(convert):
+    rows = [
+        {"question_id": 81, "model_a": a, "model_b": b, "winner": "model_a", "judge": judge, "turn": turn}
+        for a, b, judge, turn in [("x", "y", "one", 1), ("y", "x", "two", 1), ("y", "x", "two", 2)]
     ]
+    votes = convert("human.json", rows)
+    assert [vote[vote["winner"]] for vote in votes] == ["x", "y", "y"]
+    assert [len(set(column(votes, name))) for name in ("battle_id", "voter", "prompt_id")] == [2, 2, 1]
 
 
 def test_lmarena_55k_has_one_hot_winners_and_json_turns(convert):

@@ -13,8 +13,8 @@ from tests.support.site import CHECKOUT, Site
 
 def prepare(site, mock, prompts, delay, then=""):
     site.env["PYTHONPATH"] = str(CHECKOUT)
-    site.python(
-        "from tests.support.builders import add_prompt, command; command('migrate')\n"
+    site.migrated().python(
+        "from tests.support.builders import add_prompt\n"
         f"for number in range({prompts}): add_prompt(f'Question {{number}}')\n"
         f"{adding_models(mock.url, ['aardvark-1', 'buffalo-2'])}\n{then}"
     )

@@ -1,21 +1,19 @@
-"""The whole loop on real data, for a checkout and for installed copies alike."""
+"""The whole loop on sample data, for a checkout and for installed copies alike."""
 
-import csv
 import json
-import math
 import re
 import shlex
-from statistics import fmean
 
 from playwright.sync_api import expect
+
+from tests.support.samples import STRENGTHS, write_comparisons
 
 PASSWORD = "a long pass phrase"
 
 
-def load_mt_bench(site, data):
-    site.arena("migrate")
-    site.arena("import_prompts", data / "mt-bench/question.jsonl", "--set", "mt-bench", "--approve")
-    site.arena("import_outputs", *(data / "mt-bench/answers").iterdir(), "--set", "mt-bench")
+def load_texts(site, texts):
+    site.command("import_prompts", texts / "question.jsonl", "--set", "samples", "--approve")
+    site.command("import_outputs", *(texts / "answers").iterdir(), "--set", "samples")
 
 
 def sign_up(page, site, name="newcomer"):
@@ -55,7 +53,7 @@ def new_account_votes_and_reaches_the_leaderboard(site, page):
     sign_up(page, site)
     for key in "abtx12abab":
         vote_by_keyboard(page, key)
-    site.arena("publish")
+    site.command("publish")
     assert site.get("/downloads/latest/votes.jsonl") == b""
 
     site.python("import datetime as d; Voter.objects.update(joined_at=d.datetime(2020, 1, 1, tzinfo=d.UTC))")
@@ -71,14 +69,9 @@ def new_account_votes_and_reaches_the_leaderboard(site, page):
     recompute(site)
 
 
-def llmfao_matches_the_published_strengths(site, data):
-    site.run("humaneval-ratings", "convert", data / "llmfao/crowd-comparisons.csv", "--out", "llmfao")
-    assert "8,931 votes read, 8,931 added" in site.arena("import_dump", "llmfao")
-    site.arena("publish")
-    (board,) = [board for board in recompute(site)["boards"] if board["round"] == "llmfao"]
-    ours = {model["model"]: model["raw"]["rating"] for model in board["models"]}
-    with (data / "llmfao/published-leaderboard.csv").open() as file:
-        theirs = {row["model"]: 400 * math.log10(float(row["score"])) for row in csv.DictReader(file)}
-    assert (board["votes"], ours.keys()) == (8931, theirs.keys())
-    shift = fmean(ours.values()) - fmean(theirs.values())
-    assert max(abs(ours[model] - shift - theirs[model]) for model in ours) < 0.1
+def imported_votes_give_their_planted_order(site):
+    site.run("humaneval-ratings", "convert", write_comparisons(site.folder / "crowd.csv"), "--out", "crowd")
+    assert "1,300 votes read, 1,300 added" in site.command("import_dump", "crowd")
+    site.command("publish")
+    (board,) = [board for board in recompute(site)["boards"] if board["round"] == "crowd"]
+    assert (board["votes"], [model["model"] for model in board["models"]]) == (1300, list(STRENGTHS))

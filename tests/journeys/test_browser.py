@@ -8,10 +8,10 @@ from tests.support.site import Site
 
 
 @pytest.fixture(scope="module")
-def arena(tmp_path_factory, shared_data):
-    site = Site(tmp_path_factory.mktemp("arena"))
-    loop.load_mt_bench(site, shared_data)
-    with site.serving():
+def arena(tmp_path_factory, texts):
+    site = Site(tmp_path_factory.mktemp("arena")).migrated()
+    loop.load_texts(site, texts)
+    with site.serving_pages():
         yield site
 
 
@@ -22,8 +22,8 @@ def votes_of(site, name):
 def test_nothing_sent_before_the_vote_names_an_author(arena, page):
     secrets = arena.python(
         "print(*Contestant.objects.values_list('name', flat=True),"
-        " *Output.objects.values_list('token', flat=True))"
-    ).split()
+        " *Output.objects.values_list('token', flat=True), sep='|')"
+    ).split("|")
     loop.sign_up(page, arena, "curious")
     received, errors = [], []
     page.goto("about:blank")

@@ -1,4 +1,4 @@
-"""The Compose file's own commands and health checks, on real PostgreSQL and Redis. The tests run in order."""
+"""The Compose file's own commands and health checks, on real PostgreSQL and Redis."""
 
 import json
 import signal
@@ -9,6 +9,7 @@ import pytest
 from tests.journeys import loop
 from tests.support.compose import Stack
 from tests.support.metrics import read_metrics
+from tests.support.samples import STRENGTHS, write_comparisons
 from tests.support.services import wait_for
 
 SECRETS = {
@@ -42,17 +43,25 @@ def scrape(stack):
     return read_metrics(text)
 
 
-def test_a_real_beat_and_worker_weigh_export_compute_and_publish(stack, shared_data):
+@pytest.fixture(scope="module")
+def published(stack):
+    """The stack, once it has published some imported votes by itself."""
     site = stack.site
-    site.run("humaneval-ratings", "convert", shared_data / "llmfao/crowd-comparisons.csv", "--out", "in")
+    site.run("humaneval-ratings", "convert", write_comparisons(site.folder / "crowd.csv"), "--out", "in")
     site.arena("import_dump", "in", "--reweigh")
     wait_for(lambda: site.get("/api/v1/leaderboard/"), "the nightly job")
-    assert len(loop.recompute(site)["boards"][0]["models"]) == 59
-    weights = [json.loads(line)["weight"] for line in site.get("/downloads/latest/votes.jsonl").splitlines()]
-    assert min(weights) < 1 == max(weights)  # they all came in as 1
-    metrics = scrape(stack)
-    assert metrics["arena_dump_votes"] == len(weights)
-    assert (metrics["arena_redis_up"], metrics["arena_job_failing publish"]) == (1, 0)
+    return stack
+
+
+def test_a_real_beat_and_worker_weigh_export_compute_and_publish(published):
+    site = published.site
+    assert [model["model"] for model in loop.recompute(site)["boards"][0]["models"]] == list(STRENGTHS)
+    manifest = json.loads(site.get("/downloads/latest/manifest.json"))
+    assert manifest["left_out"] == {"zero_weight": 100}  # of the worker who always picks the left
+    metrics = scrape(published)
+    assert metrics["arena_dump_votes"] == 1200
+    assert metrics["arena_redis_up"] == 1
+    wait_for(lambda: scrape(published)["arena_job_failing publish"] == 0, "the job to be on record as done")
 
 
 def test_every_service_passes_its_health_check(stack):
@@ -82,26 +91,30 @@ def test_a_request_cannot_choose_its_charset(stack, parameter):
 
 
 def test_the_queue_ages_while_no_worker_takes_from_it(stack):
-    stack.processes["worker"].send_signal(signal.SIGTERM)
-    assert stack.processes["worker"].wait(30) == 0
-    wait_for(lambda: scrape(stack)["arena_queue_age_seconds redis"] > 1, "the queue to age")
+    with stack.without("worker", signal.SIGTERM) as status:
+        assert status == 0
+        wait_for(lambda: scrape(stack)["arena_queue_age_seconds redis"] > 1, "the queue to age")
+    wait_for(lambda: scrape(stack)["arena_queue_length redis"] == 0, "a new worker to empty it")
 
 
 def test_the_web_is_ready_without_redis_and_not_without_postgresql(stack):
-    stack.processes["redis"].kill()
-    assert not stack.is_healthy("redis")
-    assert stack.is_healthy("web")
-    assert scrape(stack)["arena_redis_up"] == 0
-    stack.postgres.control("stop", "--mode=fast")
-    assert not stack.is_healthy("postgres")
-    assert not stack.is_healthy("web")
-    assert ask(stack, "/healthz", {}).status == 200
-    assert ask(stack, "/join/an-invitation/?participant=a-person", FROM_THE_PROXY).status == 500
-    stack.postgres.control("start")
+    with stack.without("redis"):
+        assert not stack.is_healthy("redis")
+        assert stack.is_healthy("web")
+        assert scrape(stack)["arena_redis_up"] == 0
+    with stack.without("postgres"):
+        assert not stack.is_healthy("postgres")
+        assert not stack.is_healthy("web")
+        assert ask(stack, "/healthz", {}).status == 200
     assert stack.is_healthy("web")
 
 
-def test_every_process_logs_json_with_no_secret_or_address(stack):
+def test_every_process_logs_json_with_no_secret_or_address(published):
+    stack = published
+    with stack.without("redis"):
+        wait_for(lambda: '"logger": "celery' in stack.site.log.read_text(), "Celery to miss Redis")
+    with stack.without("postgres"):
+        assert ask(stack, "/join/an-invitation/?participant=a-person", FROM_THE_PROXY).status == 500
     assert ask(stack, "/", {"Bad Header": "for gunicorn"}).status == 400
     log = stack.site.log.read_text()
     after_migrating = log[log.index("\n{") + 1 :]

@@ -11,6 +11,8 @@ from tests.journeys import loop
 from tests.support.services import program
 from tests.support.site import CHECKOUT, Site
 
+UV = CHECKOUT / ".tools/bin/uv"
+
 
 def run(*command, cwd=None):
     return subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
@@ -31,34 +33,44 @@ def clone(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def environment(tmp_path_factory):
+def wheel(clone, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run(UV, "build", "--quiet", "--wheel", "--out-dir", folder, clone)
+    (built,) = folder.glob("*.whl")
+    return built
+
+
+@pytest.fixture(scope="module")
+def environment(wheel, tmp_path_factory):
+    """With pip and only the dependencies that the wheel declares. They come from uv's cache."""
     folder = tmp_path_factory.mktemp("venv")
-    run(sys.executable, "-m", "venv", folder)
+    run(UV, "venv", "--quiet", "--python", sys.executable, folder)
+    locked = folder / "locked.txt"
+    locked.write_text(run(UV, "export", "--frozen", "--no-hashes", "--no-emit-project", cwd=CHECKOUT))
+    run(UV, "pip", "install", "--quiet", "--python", folder, "--constraint", locked, "pip", wheel)
+    run(UV, "pip", "uninstall", "--quiet", "--python", folder, "humaneval-arena")
     return folder
 
 
 @pytest.fixture
 def pip(environment):
-    """The second installation keeps the first one's dependencies, and nothing of the arena."""
+    """An installation keeps the dependencies of the one before, and nothing of its arena."""
     yield environment / "bin/pip"
     run(environment / "bin/pip", "uninstall", "--quiet", "--yes", "humaneval-arena")
     assert not (environment / "bin/arena").exists()
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_whole_loop_works_when_installed_with_pip(origin, pip, clone, shared_data, tmp_path, page):
-    requirement = f"git+{clone.as_uri()}"
-    if origin == "wheel":
-        run(pip, "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, clone)
-        (requirement,) = tmp_path.glob("*.whl")
-    run(pip, "install", "--quiet", "--no-compile", requirement)
+def test_the_whole_loop_works_when_installed_with_pip(origin, pip, wheel, clone, texts, tmp_path, page):
+    run(pip, "install", "--quiet", "--no-compile", wheel if origin == "wheel" else f"git+{clone.as_uri()}")
     site = Site(tmp_path, programs=pip.parent)
-    loop.load_mt_bench(site, shared_data)
+    site.command("migrate")
+    loop.load_texts(site, texts)
     admin_page = "import django.template.loader as t; print(t.render_to_string('admin/base_site.html'))"
     assert site.python(admin_page).count("css/admin.css") == 1
     with site.serving():
         loop.new_account_votes_and_reaches_the_leaderboard(site, page)
-        loop.llmfao_matches_the_published_strengths(site, shared_data)
+        loop.imported_votes_give_their_planted_order(site)
 
 
 def test_one_command_opens_the_demo_from_a_fresh_clone(clone, site, page):

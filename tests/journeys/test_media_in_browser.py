@@ -3,16 +3,16 @@ from playwright.sync_api import expect
 
 from tests.journeys import loop
 from tests.support.media import recording
+from tests.support.samples import PAINTERS, write_pictures
 from tests.support.site import Site
 
-MODELS = {"DALLE3", "DeepFloyd", "Midjourney", "SDXL"}
+MODELS = set(PAINTERS)
 
 
 @pytest.fixture(scope="module")
 def arena(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("arena"))
-    site.arena("migrate")
-    with site.serving():
+    site = Site(tmp_path_factory.mktemp("arena")).migrated()
+    with site.serving_pages():
         yield site
 
 
@@ -21,12 +21,12 @@ def load(arena, folder, *flags):
         "Prompt.objects.update(status='retired'); GenerationSettings.objects.get_or_create(name='s')"
     )
     name = folder.name
-    arena.arena("import_prompts", folder / "prompts.csv", "--set", name, "--category", name, "--approve")
-    arena.arena("import_outputs", folder, "--set", name, *flags)
+    arena.command("import_prompts", folder / "prompts.csv", "--set", name, "--category", name, "--approve")
+    arena.command("import_outputs", folder, "--set", name, *flags)
 
 
-def test_four_image_models_are_judged_and_only_their_pictures_differ(arena, page, shared_data):
-    load(arena, shared_data / "images")
+def test_four_image_models_are_judged_and_only_their_pictures_differ(arena, page, tmp_path):
+    load(arena, write_pictures(tmp_path / "images"))
     loop.sign_up(page, arena, "viewer")
     arena.python("Voter.objects.update(window_waived=True)")
     judged, errors = set(), []
@@ -55,7 +55,7 @@ def test_four_image_models_are_judged_and_only_their_pictures_differ(arena, page
         expect(page.locator(".choices")).to_be_visible()
         judged.update(loop.vote_by_keyboard(page, "b"))
     assert (judged, errors) == (MODELS, [])
-    arena.arena("publish")
+    arena.command("publish")
     assert len(arena.get("/downloads/latest/votes.jsonl").splitlines()) == 4
 
 

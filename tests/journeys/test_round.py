@@ -15,24 +15,32 @@ from playwright.sync_api import expect
 
 from tests.support.builders import HTMX, MODELS, write_jsonl
 from tests.support.rounds import write_round
-from tests.support.services import Postgres
+from tests.support.samples import WRITERS
+from tests.support.services import NOT_DURABLE, Postgres
 from tests.support.site import Site
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with Postgres() if os.environ.get("TEST_DATABASE") == "postgresql" else nullcontext() as database:
-        folder = tmp_path_factory.mktemp("rounds")
-        site = Site(folder, DATABASE_URL=database.url if database else "", ARENA_MIN_VOTES="1")
-        with site.serving(seconds=180):
+    on_postgresql = os.environ.get("TEST_DATABASE") == "postgresql"
+    with Postgres(options=NOT_DURABLE) if on_postgresql else nullcontext() as database:
+        site = Site(
+            tmp_path_factory.mktemp("rounds"),
+            DATABASE_URL=database.url if database else "",
+            ARENA_MIN_VOTES="1",
+            # These voters answer faster than anyone can read.
+            ARENA_QUALITY_PIPELINE="voting.quality.pipeline.leave_alone",
+        )
+        site.command("migrate")
+        with site.serving_pages(workers=2):
             yield site
 
 
 def run_together(site, commands, then):
-    """In one process, as starting a command takes longer than its work. Returns the value of `then`."""
-    commands = [list(map(str, words)) for words in commands]
-    code = f"from django.core.management import call_command\nfor words in {commands}: call_command(*words)"
-    return literal_eval(site.python(f"{code}\nprint(repr({then}))").splitlines()[-1])
+    """Returns the value of `then`."""
+    for words in commands:
+        site.command(*words)
+    return literal_eval(site.python(f"print(repr({then}))"))
 
 
 def open_and_invite(site, imports, quota, name, **fields):
@@ -61,10 +69,7 @@ def close_and_verify(site, name):
     """The round's votes and boards in the dump, and the language of each vote that was stored."""
     stored = f"Vote.objects.filter(showing__round__name={name!r}).values_list('language', flat=True)"
     languages = Counter(run_together(site, [["round", "close", name]], f"[*{stored}]"))
-    folder = site.folder / name
-    folder.mkdir()
-    for file in [*json.loads(site.get("/downloads/latest/manifest.json"))["files"], "manifest.json"]:
-        (folder / file).write_bytes(site.get(f"/downloads/latest/{file}"))
+    folder = site.download_dump(site.folder / name)
     site.run("humaneval-ratings", "verify", folder)
     battles, votes = (
         map(json.loads, (folder / file).read_text().splitlines()) for file in ("battles.jsonl", "votes.jsonl")
@@ -75,15 +80,15 @@ def close_and_verify(site, name):
     return votes, [board for board in boards if board["round"] == name], languages
 
 
-def test_a_two_dimension_round_goes_from_its_file_to_a_verified_dump(site, shared_data, chromium):
-    data, models = shared_data / "mt-bench", ["gpt-3.5-turbo", "Nexusflow/Starling-LM-7B-beta"]
-    answers = [data / f"answers/{model.replace('/', '__')}.jsonl" for model in models]
+def test_a_two_dimension_round_goes_from_its_file_to_a_verified_dump(site, texts, chromium):
+    models = WRITERS[:2]
+    answers = [texts / f"answers/{model}.jsonl" for model in models]
     imports = [
-        ["import_prompts", data / "question.jsonl", "--set", "mt-bench", "--approve"],
-        ["import_outputs", *answers, "--set", "mt-bench"],
-        ["import_translations", data / "translations/de.jsonl", "--set", "mt-bench"],
+        ["import_prompts", texts / "question.jsonl", "--set", "samples", "--approve"],
+        ["import_outputs", *answers, "--set", "samples"],
+        ["import_translations", texts / "translations/de.jsonl", "--set", "samples"],
     ]
-    dimensions = [("accuracy", "mt-bench"), ("detail", "mt-bench")]
+    dimensions = [("accuracy", "samples"), ("detail", "samples")]
     link = open_and_invite(
         site, imports, 4, "spring", dimensions=dimensions, models=models, battles_per_model=4
     )
@@ -111,9 +116,7 @@ def test_a_two_dimension_round_goes_from_its_file_to_a_verified_dump(site, share
 
 
 @pytest.mark.either_database
-def test_concurrent_voters_fill_every_battle_exactly_and_the_planted_order_returns(site, monkeypatch):
-    # These voters answer faster than anyone can read.
-    monkeypatch.setitem(site.env, "ARENA_QUALITY_PIPELINE", "voting.quality.pipeline.leave_alone")
+def test_concurrent_voters_fill_every_battle_exactly_and_the_planted_order_returns(site):
     prompts = [{"id": number, "prompt": f"Question {number}"} for number in range(8)]
     outputs = [
         {"prompt": prompt["id"], "model": model, "text": f"reply {prompt['id']}-{index}"}

@@ -86,7 +86,7 @@ def arena(tmp_path_factory):
     mail.start()
     threading.Thread(target=issuer.serve_forever).start()
     try:
-        with site.serving():
+        with site.migrated().serving_pages():
             yield site
     finally:
         mail.stop()
@@ -144,7 +144,7 @@ def test_a_mail_server_or_a_provider_that_is_down_is_named(tmp_path, page):
     site = Site(
         tmp_path, EMAIL_URL=f"smtp://{nobody}", ARENA_OIDC_ISSUER=f"http://{nobody}", ARENA_OIDC_CLIENT_ID="a"
     )
-    with site.serving():
+    with site.migrated().serving_pages():
         page.goto(f"{site.url}/accounts/signup/")
         submit(
             page,

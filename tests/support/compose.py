@@ -1,6 +1,7 @@
 """docker-compose.yml, with its services as plain processes on loopback."""
 
 import re
+import signal
 import subprocess
 from contextlib import ExitStack, contextmanager
 from graphlib import TopologicalSorter
@@ -62,6 +63,24 @@ class Stack:
                 if name != "postgres":
                     self._start(name)
             yield self
+
+    @contextmanager
+    def without(self, name, ending=signal.SIGKILL):
+        """The service is down for the block, which gets its exit status."""
+        if name == "postgres":
+            self.postgres.control("stop", "--mode=fast")
+            status = 0
+        else:
+            self.processes[name].send_signal(ending)
+            status = self.processes[name].wait(30)
+        try:
+            yield status
+        finally:
+            if name == "postgres":
+                self.postgres.control("start")
+            else:
+                self._start(name)
+            self._wait(name, "service_healthy")
 
     def _start_postgres(self):
         """What its image does with the POSTGRES_ variables."""

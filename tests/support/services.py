@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+NOT_DURABLE = "-c fsync=off -c full_page_writes=off"
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:

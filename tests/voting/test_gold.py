@@ -79,15 +79,17 @@ def test_gold_is_never_all_that_is_left(tmp_path):
     assert not person.look().action
 
 
-def test_llmfaos_known_pairs_import_once(shared_data):
-    path = shared_data / "llmfao/pairs-crowd-training.jsonl"
+def test_known_pairs_in_llmfaos_layout_import_once(tmp_path):
+    pair = {"id": -1, "prompt": 13, "text": "Who sold it?", "model_x": 84, "model_y": 22, "golden": "left"}
+    path = write_jsonl(tmp_path / "pairs.jsonl", [pair | {"result_x": "Acme", "result_y": "No idea"}])
     with pytest.raises(CommandError, match=r"line 1: .*too few in play"):
         command("import_gold", path)
     fill_pool()
-    assert "7 added" in command("import_gold", path)
-    assert "0 added, 7 skipped" in command("import_gold", path)
-    first = GoldTask.objects.earliest("id")
-    assert (first.battle.output_a.turns, first.answer) == (["Nike"], "model_a")
+    assert "1 added" in command("import_gold", path)
+    assert "0 added, 1 skipped" in command("import_gold", path)
+    task = GoldTask.objects.get()
+    assert (task.battle.prompt.turns, task.battle.output_a.turns) == (["Who sold it?"], ["Acme"])
+    assert task.answer == "model_a"
 
 
 def test_an_unknown_answer_is_never_guessed(tmp_path):

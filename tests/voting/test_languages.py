@@ -65,14 +65,13 @@ def test_a_correction_outlasts_a_later_import(tmp_path, admin_client):
     assert Translation.objects.get(machine_made=False).html == ['<p dir="auto">Richtig</p>\n']
 
 
-def test_the_mt_bench_translations_load(shared_data):
-    command("import_prompts", shared_data / "mt-bench/question.jsonl", "--set", "mt")
-    for path in (shared_data / "mt-bench/translations").iterdir():
-        assert "80 added" in command("import_translations", path, "--set", "mt")
-        assert "80 skipped" in command("import_translations", path, "--set", "mt")
-    assert Prompt.objects.get(key="81").translations.get(language="de").turns[0].startswith("Verfasse")
+def test_translations_load_once_in_the_language_that_names_their_file(texts):
+    command("import_prompts", texts / "question.jsonl", "--set", "mt")
+    assert "9 added" in command("import_translations", texts / "translations/de.jsonl", "--set", "mt")
+    assert "9 skipped" in command("import_translations", texts / "translations/de.jsonl", "--set", "mt")
+    assert Prompt.objects.get(key="81").translations.get(language="de").turns[1].startswith("Auf Deutsch")
     with pytest.raises(CommandError, match="not a language tag"):
-        command("import_translations", shared_data / "mt-bench/question.jsonl", "--set", "mt")
+        command("import_translations", texts / "question.jsonl", "--set", "mt")
 
 
 @pytest.mark.django_db(transaction=True)

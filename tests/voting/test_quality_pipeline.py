@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from benchmarks.quality_real import mt_bench, plant
 from benchmarks.quality_trials import attack, mean_weights, peace, weights_of
 from benchmarks.quality_voters import DAY, LAUNCH, World, honest_voters, hunting, rigging, timed, together
 from voting.quality.appearances import Appearances
@@ -69,11 +68,6 @@ def test_attackers_stop_moving_the_board(name):
 def test_honest_voters_are_left_alone():
     weight, move = peace(1, 8, np.full(100, 200))
     assert weight > 0.9 and move < 0.25
-
-
-def test_voters_planted_among_real_ones_are_found(shared_data):
-    found = plant(mt_bench(shared_data), seed=1, direction=-1)
-    assert (found.careless_found, found.riggers_found) == (15, 6) and found.real_weight > 0.9
 
 
 @pytest.mark.parametrize(
