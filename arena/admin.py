@@ -5,7 +5,7 @@ from allauth.mfa.models import Authenticator
 from django.contrib import admin
 from django.http import HttpRequest
 
-from battles.admin.base import RecordAdmin
+from infra.admin_pages import RecordAdmin
 
 admin.site.unregister(Authenticator)
 

@@ -11,8 +11,8 @@ from django.utils.module_loading import import_string
 from arena.broker import refusal_by_redis
 from arena.environment import text
 from arena.settings.product import SHIPPED_PIPELINE
-from battles.migration_state import NOT_MIGRATED, migrations_are_pending
-from battles.redaction import redact
+from infra.database import NOT_MIGRATED, migrations_are_pending
+from infra.redaction import redact
 
 START = "start"
 SHORTEST_SECRET_KEY = 50

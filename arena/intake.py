@@ -8,7 +8,7 @@ from django.db import DataError
 from django.http import HttpRequest, HttpResponse
 
 from arena.refusals import refuse
-from battles.admin.imports import MAX_UPLOAD_BYTES
+from infra.admin_pages import MAX_UPLOAD_BYTES
 
 REPLACEMENT = "\N{REPLACEMENT CHARACTER}"
 ROOM_FOR_FIELDS = 100_000

@@ -6,7 +6,7 @@ from typing import Any
 
 from pythonjsonlogger.json import JsonFormatter
 
-from battles.redaction import redact
+from infra.redaction import redact
 
 # Libraries attach whole requests and task arguments to their records, so only these are passed on.
 EXTRA_FIELDS = ("status_code", "job", "outcome", "seconds")

@@ -7,7 +7,7 @@ from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 
-from battles.migration_state import migrations_are_pending
+from infra.database import migrations_are_pending
 
 Handler = Callable[[HttpRequest], HttpResponse]
 _pending = cache(migrations_are_pending)

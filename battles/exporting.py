@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from msgspec import json
 
 from battles.models import Output, Prompt
-from battles.spreadsheets import csv_bytes
 from humaneval_ratings.errors import InputError
+from infra.spreadsheets import csv_bytes
 
 FORMATS = ("jsonl", "json", "xlsx", "csv", "tsv")
 XLSX_CELL_LIMIT = 32_767

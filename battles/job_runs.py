@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from django.db import Error, connection
 from django.utils import timezone
 
-from battles.locks import discard_lock, job_lock
 from battles.models import JobRun
-from battles.redaction import redact
+from infra.locks import discard_lock, job_lock
+from infra.redaction import redact
 
 logger = logging.getLogger(__name__)
 Job, Outcome = JobRun.Job, JobRun.Outcome

@@ -11,7 +11,7 @@ from battles.models import Battle, Contestant, Output, PairingPriority, RecentPa
 from battles.pairing import NEW, Candidate, Match, Priority
 from battles.pool import playable_outputs, record_entry
 from battles.shares import MEMORY, Served
-from battles.statements import compiled, insert
+from infra.statements import compiled, insert
 
 
 def candidates_by_prompt(prompt_ids: list[int]) -> dict[int, list[Candidate]]:

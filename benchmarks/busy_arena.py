@@ -64,7 +64,7 @@ def add_votes(voters: np.ndarray) -> None:
     from django.db import connections, transaction
 
     from battles.models import Battle, Output
-    from dumps.bulk import insert_rows
+    from infra.database import insert_rows
     from voting.models import Showing, Vote
 
     connection = connections["default"]

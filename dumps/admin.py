@@ -4,11 +4,10 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from battles.admin.base import RecordAdmin
-from battles.admin.reasons import ask_for_reason
 from dumps import voter_admin  # noqa: F401  (it registers its pages)
 from dumps.models import DATA_FILES, Dump, DumpFile, Source
 from dumps.withdrawal import withdraw
+from infra.admin_pages import RecordAdmin, ask_for_reason
 
 KEPT_FOR_GOOD = "part of the record, which pages and the API show too. Only .jsonl files can be withdrawn."
 NOT_ERASED = "No longer served, but the file store refused to erase. The next publication tries again."

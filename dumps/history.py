@@ -16,11 +16,11 @@ from battles.aliases import usual_aliases
 from battles.models import Contestant, Round
 from battles.pool import record_entry
 from battles.tokens import TOKEN_LENGTH
-from dumps.bulk import insert_rows
 from dumps.models import ImportedBattle, ImportedVote, Source
 from humaneval_ratings import records
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.reading import MAX_MODELS, find_file, read_battles, read_votes
+from infra.database import insert_rows
 
 BATCH = 5000
 Item = TypeVar("Item")

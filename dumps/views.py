@@ -9,10 +9,10 @@ from django.utils.cache import get_conditional_response
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from battles.file_store import file_bytes
-from battles.media.ranges import range_response
 from dumps.listing import Listed, bibtex, site_address
 from dumps.models import GZIP, Dump, DumpFile, has_data, storage_path
+from infra.file_store import file_bytes
+from infra.ranges import range_response
 
 DUMPS_PER_PAGE = 60
 CONTENT_TYPES = {"gz": "application/gzip", "jsonl": "application/x-ndjson", "json": "application/json"}

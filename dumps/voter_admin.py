@@ -8,10 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.html import format_html, format_html_join
 
-from battles.admin.base import RecordAdmin, acting_user
-from battles.admin.reasons import ask_for_reason
 from dumps.preview import preview_without, votes_in_rounds
 from humaneval_ratings.errors import InputError
+from infra.admin_pages import RecordAdmin, acting_user, ask_for_reason
 from voting.models import Assessment, Ruling
 from voting.quality.standing import rule, rulings_in_force
 

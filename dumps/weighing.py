@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from django.db.models import F
 from msgspec import json
 
-from dumps.cut import consistent_cut
 from dumps.models import ImportedVote, Source
 from humaneval_ratings import records
+from infra.database import consistent_cut
 from voting.quality.results import Weighing
 
 if TYPE_CHECKING:

@@ -1,0 +1,3 @@
+"""Snapshots, the nightly publication, the public pages and the API."""
+
+import infra  # noqa: F401  (for the old names)

@@ -13,7 +13,6 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from battles.locks import job_lock
 from battles.rounds.visibility import finished_rounds, public_rounds
 from dumps import store
 from dumps.export import export_files
@@ -24,6 +23,7 @@ from humaneval_ratings.audit import audit_folder
 from humaneval_ratings.leaderboard import Parameters, Resample
 from humaneval_ratings.manifest import write_manifest
 from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, VOTES_FILE
+from infra.locks import job_lock
 from ratings.history import record_history
 from ratings.models import Snapshot
 from ratings.priorities import hand_over_priorities

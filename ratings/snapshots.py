@@ -7,10 +7,10 @@ from functools import cached_property, lru_cache
 from django.db.models import QuerySet
 
 from battles.models import Round
-from battles.statements import compiled
 from humaneval_ratings.audit import Audit, decode_audit
 from humaneval_ratings.leaderboard import Board, BoardKey, Leaderboard, decode_leaderboard
 from humaneval_ratings.manifest import Manifest
+from infra.statements import compiled
 from ratings.models import Snapshot
 
 Key = tuple[str | None, str | None, str | None, str]

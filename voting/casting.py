@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from battles.statements import Update, compiled_update, insert, store_fields
+from infra.statements import Update, compiled_update, insert, store_fields
 from voting.eligibility import decide_eligibility
 from voting.invitations import credit_vote
 from voting.models import Eligibility, Showing, Side, Vote, Voter, Winner

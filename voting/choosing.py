@@ -20,7 +20,7 @@ from battles.pairing import Candidate, Match, OutputIds, draw_match, draw_repeat
 from battles.pairing_records import candidates_by_prompt, recently_served, serve
 from battles.pool import playable_prompts
 from battles.shares import Limits, Shares, chance_of_repeat
-from battles.statements import compiled
+from infra.statements import compiled
 from voting.meetings import known_by_a_copy
 from voting.models import Eligibility, Showing, Vote, Voter
 

@@ -9,9 +9,9 @@ from django.db.models import F, Max, Min, QuerySet, Sum
 from django.utils.translation import gettext as _
 
 from battles.models import Round
-from battles.statements import compiled
 from battles.tokens import new_token
 from humaneval_ratings.errors import InputError
+from infra.statements import compiled
 from voting.models import Invitation, Participant, Showing, Vote, Voter
 from voting.voters import record_consent
 

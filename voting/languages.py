@@ -9,7 +9,7 @@ from django.utils import translation
 from django.utils.translation.trans_real import parse_accept_lang_header
 
 from battles.models import Translation
-from battles.statements import compiled
+from infra.statements import compiled
 from voting.models import Showing
 
 VOTERS_PATHS = ("/vote/", "/account/", "/accounts/", "/join/")

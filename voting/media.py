@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from battles.media.padding import common_size, padded_bytes
-from battles.media.ranges import range_response
+from infra.ranges import range_response
 from voting.blind import PROMPT, showable_media
 from voting.models import Showing
 

@@ -11,7 +11,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
-from battles.statements import compiled
+from infra.statements import compiled
 
 
 def recognise(request: HttpRequest) -> None:

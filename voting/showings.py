@@ -13,7 +13,7 @@ from django.http import Http404
 from django.utils import timezone
 
 from battles.models import Battle, Output, Prompt, Round, Translation
-from battles.statements import compiled, insert
+from infra.statements import compiled, insert
 from voting.choosing import choose_battle, choose_match
 from voting.eligibility import provisional_window
 from voting.gold.serving import choose_gold_task

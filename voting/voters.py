@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from battles.statements import compiled
+from infra.statements import compiled
 from voting.models import Voter
 
 

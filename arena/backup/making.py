@@ -10,11 +10,11 @@ from django.utils import timezone
 from arena.backup import archive
 from arena.backup.rows import write_rows
 from arena.backup.schema import Schema
-from battles.file_store import file_bytes, file_store
-from battles.locks import job_lock
-from dumps.cut import consistent_cut
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.files import encode_document, replacing
+from infra.database import consistent_cut
+from infra.file_store import file_bytes, file_store
+from infra.locks import job_lock
 
 
 def back_up(path: Path, say: Callable[[str], None]) -> archive.Contents:

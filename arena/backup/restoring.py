@@ -16,10 +16,10 @@ from arena.backup import archive
 from arena.backup.archive import Contents
 from arena.backup.rows import columns_of, load_rows
 from arena.backup.schema import Schema, references_checked_at_once
-from battles.file_store import file_store
-from battles.locks import job_lock
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.files import replacing
+from infra.file_store import file_store
+from infra.locks import job_lock
 
 # What migrating and starting an arena write, before anyone has used it.
 FILLED_BY_ITSELF = {

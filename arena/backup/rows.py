@@ -14,7 +14,7 @@ from django.db.models.functions import Cast
 from msgspec import json
 
 from arena.backup.archive import Table
-from dumps.bulk import insert_rows
+from infra.database import insert_rows
 
 BATCH_BYTES = 2**21
 # The columns that JSON holds as strings, and what they are read back as.

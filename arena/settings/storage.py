@@ -41,7 +41,7 @@ def _file_store() -> dict[str, Any]:
     }
     if not any(options.values()):
         folder = {"location": ARENA_DATA_DIR / "files"}
-        return {"BACKEND": "battles.file_store.folder.FolderStore", "OPTIONS": folder}
+        return {"BACKEND": "infra.file_store.folder.FolderStore", "OPTIONS": folder}
     if not re.fullmatch(r"[\w.-]{3,255}", bucket, re.ASCII):
         hint = f"ARENA_S3_BUCKET is {bucket!r}. Set it to the bucket's bare name, such as arena-files."
     elif endpoint and not re.fullmatch(r"https?://[\w.:\[\]-]+(/\S*)?", endpoint, re.ASCII):
@@ -53,7 +53,7 @@ def _file_store() -> dict[str, Any]:
     elif not (find_spec("storages") and find_spec("boto3")):
         hint = "ARENA_S3_BUCKET needs the s3 extra: `scripts/install --extra s3`, or `pip install '.[s3]'`."
     else:
-        return {"BACKEND": "battles.file_store.bucket.BucketStore", "OPTIONS": options}
+        return {"BACKEND": "infra.file_store.bucket.BucketStore", "OPTIONS": options}
     raise ImproperlyConfigured(hint)
 
 

@@ -7,12 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from battles.admin.base import FreezableAdmin
 from battles.aliases import usual_aliases
 from battles.generation.missing import reachable_models
 from battles.models import Contestant, Output, Prompt
 from battles.models.contestants import EXCEPTION_FIELDS
 from battles.review import hold_telling_outputs, reinstate_models, retire_models
+from infra.admin_pages import FreezableAdmin
 
 
 @admin.register(Contestant)

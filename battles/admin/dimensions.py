@@ -2,9 +2,9 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from battles.admin.base import FreezableAdmin, acting_user
 from battles.models import Dimension
 from battles.rounds.visibility import dimensions_for
+from infra.admin_pages import FreezableAdmin, acting_user
 
 
 @admin.register(Dimension)

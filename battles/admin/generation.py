@@ -9,7 +9,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
 
-from battles.admin.base import FreezableAdmin, RecordAdmin
 from battles.generation.connection import list_models
 from battles.generation.failures import CallFailed
 from battles.generation.jobs import restart_jobs, stop_jobs
@@ -17,6 +16,7 @@ from battles.generation.keys import read_key
 from battles.generation.missing import reachable_models
 from battles.models import Endpoint, GenerationFailure, GenerationJob, GenerationSettings
 from battles.tasks import generate, wake
+from infra.admin_pages import FreezableAdmin, RecordAdmin
 
 NAMES_SHOWN = 12
 

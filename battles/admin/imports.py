@@ -13,7 +13,6 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from battles.admin.base import acting_user
 from battles.importing.outputs import OutputImport
 from battles.importing.pending import OutputOptions
 from battles.importing.prompts import PromptImport, PromptOptions
@@ -21,8 +20,8 @@ from battles.importing.report import Report
 from battles.models import GenerationSettings, PromptSet
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
+from infra.admin_pages import MAX_UPLOAD_BYTES, acting_user
 
-MAX_UPLOAD_BYTES = 50_000_000
 PREVIEW_ROWS = 10
 Preview = tuple[Report, list[list[str]]]
 

@@ -5,9 +5,9 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from battles.admin.base import RecordAdmin
 from battles.job_runs import job_statuses
 from battles.models import JobRun
+from infra.admin_pages import RecordAdmin
 
 
 @admin.register(JobRun)

@@ -7,7 +7,6 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 
-from battles.admin.base import RecordAdmin
 from battles.admin.exports import export_actions
 from battles.admin.imports import OutputUpload, upload_view
 from battles.admin.takedowns import TakesDown
@@ -16,6 +15,7 @@ from battles.exporting import Record, output_records
 from battles.media import read_media
 from battles.models import Output, Prompt
 from battles.review import review_outputs
+from infra.admin_pages import RecordAdmin
 
 
 def _texts(chosen: QuerySet[Output]) -> list[Record]:

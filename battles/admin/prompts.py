@@ -7,7 +7,6 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest
 from django.urls import URLPattern, path
 
-from battles.admin.base import FreezableAdmin, acting_user
 from battles.admin.coverage import coverage_view
 from battles.admin.exports import export_actions
 from battles.admin.imports import PromptUpload, upload_view
@@ -17,6 +16,7 @@ from battles.exporting import prompt_records
 from battles.models import Category, Output, Prompt, PromptSet, Tag
 from battles.review import decide_prompts
 from battles.texts import fingerprint
+from infra.admin_pages import FreezableAdmin, acting_user
 
 
 @admin.register(Category)

@@ -5,10 +5,9 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from battles.admin.base import acting_user
-from battles.admin.reasons import ask_for_reason
 from battles.models import Output, Prompt
 from battles.takedowns import take_down
+from infra.admin_pages import acting_user, ask_for_reason
 
 
 class TakesDown(admin.ModelAdmin[Any]):

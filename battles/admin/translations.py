@@ -5,9 +5,9 @@ from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
-from battles.admin.base import acting_user
 from battles.admin.turns import TurnsField, show_content, turns_contain
 from battles.models import Prompt, Translation
+from infra.admin_pages import acting_user
 
 
 class TranslationForm(forms.ModelForm[Translation]):

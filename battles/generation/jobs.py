@@ -8,8 +8,8 @@ from django.utils import timezone
 from battles.generation.allowance import Allowance
 from battles.generation.missing import Order, reachable_models
 from battles.generation.runs import ModelBusy, Tally, fill
-from battles.locks import job_lock
 from battles.models import GenerationJob
+from infra.locks import job_lock
 
 logger = logging.getLogger(__name__)
 State = GenerationJob.State

@@ -11,8 +11,8 @@ from django.utils import timezone
 from battles.generation.allowance import Allowance
 from battles.generation.failures import CallFailed, Reach
 from battles.generation.wire import Body, Request, exchange
-from battles.locks import job_lock
 from battles.models import Endpoint
+from infra.locks import job_lock
 
 Result = TypeVar("Result")
 

@@ -21,12 +21,12 @@ from battles.generation.answers import make_output
 from battles.generation.chat import endpoint_of
 from battles.generation.failures import CallFailed, Halted, Reach
 from battles.generation.missing import Order, missing_prompts
-from battles.locks import job_lock
 from battles.media import delete_media
 from battles.models import Contestant, Endpoint, GenerationFailure, Output, Prompt
 from battles.models.contestants import REQUEST_FIELDS
 from battles.models.generation_settings import SETTING_FIELDS
 from humaneval_ratings.errors import EngineError
+from infra.locks import job_lock
 
 logger = logging.getLogger(__name__)
 SILENT_PROMPTS = 3  # in a row, each after all its tries, before a model is left for a later run

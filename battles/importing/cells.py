@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msgspec import DecodeError, json
 
-from battles.spreadsheets import unguarded
 from battles.texts import text_problem
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.records import MAX_NAME_LENGTH
 from humaneval_ratings.tables import column_key, read_table
+from infra.spreadsheets import unguarded
 
 
 @dataclass(frozen=True)

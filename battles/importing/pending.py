@@ -6,9 +6,9 @@ from django.db import transaction
 
 from battles.importing.names import Names
 from battles.importing.report import Report
-from battles.lookup import named
 from battles.models import Contestant, GenerationSettings, Output, Prompt
 from humaneval_ratings.errors import InputError, quoted
+from infra.lookup import named
 
 
 @dataclass(frozen=True)

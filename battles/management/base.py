@@ -6,11 +6,11 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from battles.migration_state import NOT_MIGRATED, migrations_are_pending
 from battles.models.translations import LANGUAGE_TAG
 from battles.texts import is_name
 from humaneval_ratings.errors import EngineError
 from humaneval_ratings.records import MAX_NAME_LENGTH
+from infra.database import NOT_MIGRATED, migrations_are_pending
 
 
 def name_argument(given: str) -> str:

@@ -3,8 +3,8 @@
 import struct
 from collections.abc import Iterable, Iterator
 
-from battles.file_store import CHUNK_BYTES, file_bytes
 from battles.media.records import Media
+from infra.file_store import CHUNK_BYTES, file_bytes
 
 # The padding is an MP4 "free" box, which players skip. JPEG decoders ignore whatever follows the picture.
 _BOX_HEADER = struct.Struct(">I4s")

@@ -9,10 +9,10 @@ from typing import Any
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from battles.file_store import file_bytes
 from battles.media.encoding import MEGABYTE, encode
 from battles.media.records import Media
 from battles.models import Contestant, Output, Prompt
+from infra.file_store import file_bytes
 
 
 def store_media(data: bytes, modality: str, *, for_prompt: bool = False) -> Media:

@@ -9,10 +9,10 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Model
 
-from battles.lookup import named
 from battles.models import Dimension, GenerationSettings, PromptSet, Round
 from battles.rounds.visibility import models_for
 from humaneval_ratings.errors import InputError, quoted
+from infra.lookup import named
 
 MAX_FILE_BYTES = 1_000_000
 

@@ -11,14 +11,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
-from battles.admin.base import FreezableAdmin, acting_user
-from battles.admin.tasks import task_page
 from battles.models import Round
 from battles.rounds.files import MAX_FILE_BYTES, load_round
 from battles.rounds.opening import open_round
 from battles.rounds.visibility import dimensions_for, models_for, organised_by
 from battles.tasks import wake
 from humaneval_ratings.errors import InputError
+from infra.admin_pages import FreezableAdmin, acting_user, task_page
 from ratings.interim import interim_boards
 from ratings.tables import rank_band
 from ratings.tasks import publish_nightly

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from django.http import HttpRequest, HttpResponse
 from django.utils.text import slugify
 
-from battles.spreadsheets import csv_response
 from humaneval_ratings.leaderboard import Estimate, RatedModel
+from infra.spreadsheets import csv_response
 from ratings.pages.addresses import choice
 
 ESTIMATE_COLUMNS = Estimate.__struct_fields__

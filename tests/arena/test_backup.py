@@ -11,12 +11,12 @@ from django.db import connection
 
 from arena.backup import making
 from arena.backup.archive import checked_archive
-from battles.file_store import file_bytes, file_store
 from battles.media import media_output
 from battles.models import Category, Contestant
 from dumps.models import Dump, DumpFile, ImportedVote, Upload
 from dumps.withdrawal import withdraw
 from humaneval_ratings.errors import InputError
+from infra.file_store import file_bytes, file_store
 from tests.support.bucket import Bucket
 from tests.support.builders import MODELS, Person, add_prompt, command, download, fill_pool, write_history
 from tests.support.media import picture

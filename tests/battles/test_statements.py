@@ -4,7 +4,7 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from battles.models import Battle, Output, Prompt
-from battles.statements import Update, compiled, compiled_update, insert, store_fields
+from infra.statements import Update, compiled, compiled_update, insert, store_fields
 from tests.support.builders import fill_pool
 
 pytestmark = pytest.mark.django_db

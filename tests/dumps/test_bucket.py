@@ -14,9 +14,9 @@ from django.core.files.base import ContentFile
 from django.core.management import CommandError
 
 from arena.settings import storage
-from battles.file_store import file_bytes, file_store
 from dumps.models import Dump, DumpFile
 from dumps.withdrawal import withdraw
+from infra.file_store import file_bytes, file_store
 from tests.support.bucket import Asked, Bucket
 from tests.support.builders import Person, command, download, fill_pool, write_history, write_jsonl
 from tests.support.media import picture, write_files

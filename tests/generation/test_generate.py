@@ -13,9 +13,9 @@ from PIL import Image, PngImagePlugin
 
 from battles.generation import pacing
 from battles.generation.reasoning import without_reasoning
-from battles.locks import job_lock
 from battles.media import read_media, store_media
 from battles.models import Category, GenerationFailure, GenerationSettings, Output, Prompt
+from infra.locks import job_lock
 from tests.support.builders import add_prompt, command
 from tests.support.endpoint import Reply, chat, error
 from tests.support.services import program

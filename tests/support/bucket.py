@@ -60,7 +60,7 @@ class Bucket:
 
         options = {"bucket_name": self.name, "endpoint_url": self.url, "location": prefix}
         options |= {"access_key": "dummy", "secret_key": "dummy", "region_name": "us-east-1"}
-        store = {"BACKEND": "battles.file_store.bucket.BucketStore", "OPTIONS": options}
+        store = {"BACKEND": "infra.file_store.bucket.BucketStore", "OPTIONS": options}
         return override_settings(STORAGES=settings.STORAGES | {"default": store})
 
     def _answer(self, environ, start_response):

@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 
 from battles.generation.missing import reachable_models
 from battles.importing.prompts import DEFAULT_CATEGORY
-from battles.locks import job_lock
 from battles.models import Category, Contestant, Modality, Prompt, PromptSet
 from battles.tokens import new_token
+from infra.locks import job_lock
 from voting.models import Question, Voter
 
 OFFERED_SET = "offered by voters"

@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
-from battles.admin.tasks import task_page
 from battles.admin.turns import TurnsField, show_content
 from battles.models import Contestant, Dimension
+from infra.admin_pages import task_page
 from voting.gold.making import UNANIMOUS_VOTES, GoldTexts, copy_unanimous_battles, make_gold_task
 from voting.models import GoldTask, Winner
 

@@ -8,10 +8,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.text import Truncator
 
-from battles.admin.base import RecordAdmin, acting_user
 from battles.admin.takedowns import TakesDown
 from battles.admin.turns import show_content
 from battles.models import Output, Prompt
+from infra.admin_pages import RecordAdmin, acting_user
 from voting.models import Report
 from voting.reports import close_reports, uphold_reports
 

@@ -1,7 +1,7 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from battles.statements import compiled
+from infra.statements import compiled
 
 _COUNT_OF_TASKS = [MinValueValidator(1), MaxValueValidator(1000)]
 

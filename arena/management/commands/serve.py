@@ -12,7 +12,7 @@ from django.db import connections
 from arena.checks import reasons_not_to_start
 from arena.first_admin import setup_path
 from arena.processes import supervise
-from battles.locks import job_lock
+from infra.locks import job_lock
 
 logger = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from rich.progress import MofNCompleteColumn, Progress
 from battles.generation.allowance import Allowance
 from battles.generation.missing import Order, missing_prompts, reachable_models
 from battles.generation.runs import Tally, fill
-from battles.lookup import named
 from battles.management.base import ArenaCommand, name_argument
 from battles.models import GenerationSettings, PromptSet
+from infra.lookup import named
 
 LOG_SECONDS = 30
 

@@ -5,10 +5,10 @@ from django.core.management import CommandError
 
 from battles.generation.failures import CallFailed, Reach
 from battles.generation.missing import reachable_models
-from battles.lookup import named
 from battles.management.base import ArenaCommand, language_argument, name_argument
 from battles.models import PromptSet
 from battles.translating.machine import translate, untranslated
+from infra.lookup import named
 
 
 class Command(ArenaCommand):

@@ -6,12 +6,12 @@ from django.core.management import CommandError
 from django.utils.timesince import timeuntil
 
 from battles.job_runs import Job, recorded_run
-from battles.lookup import named
 from battles.management.base import ArenaCommand, name_argument
 from battles.models import Round
 from battles.rounds.files import MAX_FILE_BYTES, load_round
 from battles.rounds.opening import open_round
 from battles.rounds.plan import Plan
+from infra.lookup import named
 from ratings.publishing import publish
 from voting.access import voting_url
 from voting.rounds.closing import release, stop_voting

@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from battles.lookup import named
 from battles.management.base import ArenaCommand, name_argument
 from battles.models import Dimension
+from infra.lookup import named
 from voting.gold.importing import USUAL_COLUMNS, import_gold
 
 

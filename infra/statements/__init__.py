@@ -4,7 +4,7 @@ Django takes several times longer to turn a queryset into SQL than the database 
 keep the SQL, and PostgreSQL keeps its plan. Everything else should use the ORM as usual.
 """
 
-from battles.statements.compiling import Update, compiled, compiled_update
-from battles.statements.storing import insert, store_fields
+from infra.statements.compiling import Update, compiled, compiled_update
+from infra.statements.storing import insert, store_fields
 
 __all__ = ["Update", "compiled", "compiled_update", "insert", "store_fields"]

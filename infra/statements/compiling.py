@@ -10,7 +10,7 @@ from django.db.models.base import ModelState
 from django.db.models.query import FlatValuesListIterable
 from django.db.models.sql import UpdateQuery
 
-from battles.statements.running import run_statement
+from infra.statements.running import run_statement
 
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")

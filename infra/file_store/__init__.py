@@ -5,7 +5,7 @@ from typing import cast
 
 from django.core.files.storage import storages
 
-from battles.file_store.base import FileStore, StoreError
+from infra.file_store.base import FileStore, StoreError
 
 __all__ = ["CHUNK_BYTES", "StoreError", "file_bytes", "file_store"]
 

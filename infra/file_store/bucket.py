@@ -10,7 +10,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from storages.backends.s3 import S3Storage
 
-from battles.file_store.base import FileStore, StoreError
+from infra.file_store.base import FileStore, StoreError
 
 
 class BucketStore(S3Storage, FileStore):  # type: ignore[misc]

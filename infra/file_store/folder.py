@@ -5,7 +5,7 @@ from typing import IO
 
 from django.core.files.storage import FileSystemStorage
 
-from battles.file_store.base import FileStore
+from infra.file_store.base import FileStore
 
 
 class FolderStore(FileSystemStorage, FileStore):

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 
-from battles.statements.running import run_statement
+from infra.statements.running import run_statement
 
 Stored = TypeVar("Stored", bound=Model)
 

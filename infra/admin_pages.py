@@ -1,0 +1,81 @@
+"""What the admin's pages share: kinds of table, a page that asks for a reason, and a page with one form."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from humaneval_ratings.errors import InputError
+
+Row = TypeVar("Row", bound=Model)
+Form = TypeVar("Form", bound=forms.Form)
+MAX_UPLOAD_BYTES = 50_000_000
+
+
+def acting_user(request: HttpRequest) -> User:
+    assert isinstance(request.user, User)  # the admin site lets no one else in
+    return request.user
+
+
+class FreezableAdmin(admin.ModelAdmin[Row]):
+    """For rows that list their `frozen_fields()`."""
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        return (*self.readonly_fields, *(obj.frozen_fields() if obj else ()))
+
+
+class RecordAdmin(admin.ModelAdmin[Row]):
+    """Rows that only the product writes."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(
+        max_length=500, widget=forms.Textarea(attrs={"rows": 3, "class": "vLargeTextField"})
+    )
+
+
+def ask_for_reason(request: HttpRequest, title: str, explanation: str) -> str | HttpResponse:
+    """For a grave admin action: the reason once it is given, and until then the page that asks for it."""
+    form = ReasonForm(request.POST if "reason" in request.POST else None)
+    if form.is_valid():
+        return str(form.cleaned_data["reason"])
+    repeated = [
+        (name, value)
+        for name in ("action", "select_across", "_selected_action")
+        for value in request.POST.getlist(name)
+    ]
+    context = {"title": title, "explanation": explanation, "form": form, "repeated": repeated}
+    return render(request, "admin/reason.html", admin.site.each_context(request) | context)
+
+
+def task_page(
+    request: HttpRequest, title: str, permission: str, form_class: type[Form], run: Callable[[Form], str]
+) -> HttpResponse:
+    """An admin page with one form. `run` returns the message to show on the list one level up."""
+    if not request.user.has_perm(permission):
+        raise PermissionDenied
+    form = form_class(request.POST, request.FILES) if request.method == "POST" else form_class()
+    if form.is_valid():
+        try:
+            messages.success(request, run(form))
+            return redirect("../")
+        except InputError as error:
+            form.add_error(None, f"Nothing was stored: {error}")
+    return render(
+        request, "admin/task.html", admin.site.each_context(request) | {"title": title, "form": form}
+    )

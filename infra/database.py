@@ -1,0 +1,55 @@
+"""What the ORM does not offer: a consistent cut, inserts in bulk, and whether migrations are pending."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model
+
+NOT_MIGRATED = "The database is not up to date. Run `arena migrate` first."
+
+
+@contextmanager
+def consistent_cut() -> Iterator[None]:
+    """Every query inside sees the database as of one moment, and voting goes on meanwhile."""
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "postgresql":
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            # Cursors are otherwise planned for their first rows, which costs a look-up for every row.
+            cursor.execute("SET LOCAL cursor_tuple_fraction = 1; SET LOCAL work_mem = '64MB'")
+            yield
+    else:
+        # atomic() would begin IMMEDIATE, which blocks every writer.
+        with connection.cursor() as cursor:
+            cursor.execute("BEGIN DEFERRED")
+            try:
+                yield
+            finally:
+                cursor.execute("ROLLBACK")
+
+
+def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Without a model instance for each.
+
+    The values must be as the database takes them. Defaults are not filled in, and no signal is sent.
+    """
+    quote = connection.ops.quote_name
+    column_of = {field.name: field.column for field in model._meta.concrete_fields}
+    table = f"{quote(model._meta.db_table)} ({', '.join(quote(column_of[name]) for name in fields)})"
+    with connection.cursor() as cursor:
+        if connection.vendor != "postgresql":
+            sql = f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(fields))})"
+            cursor.executemany(sql, rows)  # type: ignore[arg-type]
+            return
+        with connection.wrap_database_errors, cursor.copy(f"COPY {table} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+
+def migrations_are_pending() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
