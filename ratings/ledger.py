@@ -6,10 +6,10 @@ from datetime import date
 from django.db.models import QuerySet
 
 from battles.models import Contestant
-from battles.rounds.protocol import Protocol, protocol_of
-from battles.rounds.visibility import public_rounds
+from battles.visibility import public_rounds
 from ratings.models import ModelRecord, Snapshot
 from ratings.snapshots import Published
+from rounds.protocol import Protocol, protocol_of
 
 
 @dataclass(frozen=True)

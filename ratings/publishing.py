@@ -13,12 +13,13 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from battles.rounds.visibility import finished_rounds, public_rounds
+from battles.models import Round
+from battles.visibility import finished_rounds, public_rounds
 from dumps import store
 from dumps.export import export_files
 from dumps.models import Dump, ImportedVote
 from dumps.retention import apply_retention
-from dumps.rounds import finish_closing_rounds, settle_open_rounds
+from dumps.weighing import weigh_votes
 from humaneval_ratings.audit import audit_folder
 from humaneval_ratings.leaderboard import Parameters, Resample
 from humaneval_ratings.manifest import write_manifest
@@ -27,6 +28,7 @@ from infra.locks import job_lock
 from ratings.history import record_history
 from ratings.models import Snapshot
 from ratings.priorities import hand_over_priorities
+from rounds.closing import finish_closing, settle_open_rounds
 from voting.models import Eligibility, Vote
 
 DEMO_NOTICE = "This is a demonstration. The models are invented and the votes are simulated."
@@ -54,6 +56,13 @@ def publish_if_due() -> Snapshot | None:
             return None
         finish_closing_rounds()
         return _publish() if _is_due() else None
+
+
+def finish_closing_rounds() -> None:
+    if closing := list(Round.objects.filter(state=Round.State.CLOSING)):
+        weighing = weigh_votes()
+        for round_ in closing:
+            finish_closing(round_, weighing.weight_of)
 
 
 def _is_due() -> bool:

@@ -26,6 +26,7 @@ INSTALLED_APPS = [
     "arena",
     "ratings",
     "dumps",
+    "rounds",
     "voting",
     "battles",
     "django.contrib.admin",

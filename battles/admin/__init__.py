@@ -1,3 +1,3 @@
-from battles.admin import contestants, dimensions, generation, job_runs, outputs, prompts, translations
+from battles.admin import contestants, generation, job_runs, outputs, prompts, translations
 
-__all__ = ["contestants", "dimensions", "generation", "job_runs", "outputs", "prompts", "translations"]
+__all__ = ["contestants", "generation", "job_runs", "outputs", "prompts", "translations"]

@@ -6,12 +6,12 @@ from msgspec import Struct, structs
 from rest_framework.exceptions import NotFound
 
 from battles import models
-from battles.rounds.protocol import Closing, Protocol, closing_of, protocol_digest, protocol_of
-from battles.rounds.visibility import public_rounds
+from battles.visibility import public_rounds
 from ratings import snapshots
 from ratings.api import queries
 from ratings.api.endpoint import Call, Encoded, Endpoint, Page
 from ratings.ledger import public_categories, public_dimensions
+from rounds.protocol import Closing, Protocol, closing_of, protocol_digest, protocol_of
 
 
 class Category(Struct):

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from battles.rounds.visibility import public_rounds
+from battles.visibility import public_rounds
 from dumps.listing import site_address
 from ratings import snapshots
 from ratings.api.ids import board_id, model_id

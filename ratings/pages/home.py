@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from battles.models import Round
-from battles.rounds.visibility import public_rounds
+from battles.visibility import public_rounds
 from ratings import snapshots
 from ratings.ledger import ledger
 from ratings.pages.addresses import Shown

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from battles.models import Round
-from battles.rounds.visibility import public_rounds
+from battles.visibility import public_rounds
 from ratings import snapshots
 from ratings.publishing import site_parameters
 from ratings.tables import expected_score

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from battles.models import Battle, GenerationSettings, Output, Prompt, Round
-from battles.rounds.visibility import public_rounds
+from battles.visibility import public_rounds
 from humaneval_ratings.leaderboard import CENTRE, Board, RatedModel
 from ratings.history import model_history
 from ratings.ledger import ledger, public_models

@@ -6,11 +6,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from battles.rounds.protocol import protocol_of
-from battles.rounds.visibility import public_rounds
+from battles.visibility import public_rounds
 from humaneval_ratings.combine.dimensions import combinable_rounds
 from ratings import snapshots
 from ratings.pages.addresses import Shown, page_url
+from rounds.protocol import protocol_of
 
 VIEWS = {
     "leaderboard": "Ranking",

@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from battles.rounds.protocol import closing_of, protocol_digest, protocol_of
-from battles.rounds.visibility import public_rounds
+from battles.visibility import public_rounds
+from rounds.protocol import closing_of, protocol_digest, protocol_of
 
 
 @require_safe

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
-from battles.rounds.visibility import organised_by
+from battles.visibility import organised_by
 from infra.admin_pages import acting_user
 from infra.spreadsheets import csv_response
 from voting.invitations import work_done

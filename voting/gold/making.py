@@ -13,7 +13,7 @@ from battles.texts import fingerprint, is_blank
 from humaneval_ratings.errors import InputError
 from voting.models import Eligibility, GoldTask, Vote
 from voting.quality.standing import excluded_voters
-from voting.rounds.sealing import publishable_votes
+from voting.visibility import publishable_votes
 
 UNANIMOUS_VOTES = 5
 

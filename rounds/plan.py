@@ -3,16 +3,22 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from statistics import median
 from typing import NamedTuple
 
 from battles.models import Dimension, Output, PromptSet, Round
 from battles.pairing import MARGIN_IN_ERRORS
 from battles.pool import playable_prompts
-from battles.rounds.sampling import Draw, sample_battles
 from humaneval_ratings.leaderboard import POINTS_PER_LOG_ODDS
+from rounds.sampling import Draw, sample_battles
+from voting.models import QualityPolicy, Vote
+from voting.qualification import shortage_of_tasks
 
 MAX_BATTLES = 2_000_000
 NAMES_LISTED = 5
+ASSUMED_SECONDS = 60.0
+FEWEST_VOTES_TIMED = 50
+MOST_VOTES_TIMED = 1000
 
 
 class Answer(NamedTuple):
@@ -169,3 +175,22 @@ def _fill(plan: Plan, part: Part) -> None:
 def _some(names: list[str]) -> str:
     more = f" and {len(names) - NAMES_LISTED} more" if len(names) > NAMES_LISTED else ""
     return ", ".join(names[:NAMES_LISTED]) + more
+
+
+def plan_round(round_: Round) -> Plan:
+    times = Vote.objects.order_by("-id").values_list("time_to_vote", flat=True)[:MOST_VOTES_TIMED]
+    measured = len(times) >= FEWEST_VOTES_TIMED
+    plan = make_plan(round_, median(time.total_seconds() for time in times) if measured else ASSUMED_SECONDS)
+    if round_.qualification and (shortage := shortage_of_tasks(QualityPolicy.current(), round_)):
+        plan.blockers.append(shortage)
+    return plan
+
+
+def describe(plan: Plan) -> list[tuple[str, str]]:
+    return [
+        ("Battles", f"{plan.battles:,}"),
+        ("Votes", f"{plan.votes:,}"),
+        (f"Voter-hours, at {plan.seconds_per_vote:.0f} s a vote", f"{plan.voter_hours:,.1f}"),
+        ("Fewest voters", f"{plan.fewest_voters:,}"),
+        ("Expected 95% interval", f"±{plan.interval_points:.0f} points"),
+    ]

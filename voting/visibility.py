@@ -1,6 +1,6 @@
 from django.db.models import Q
 
-from battles.rounds.visibility import finished_rounds
+from battles.visibility import finished_rounds
 
 
 def publishable_votes() -> Q:

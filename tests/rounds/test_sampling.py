@@ -4,7 +4,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from battles.rounds.sampling import sample_battles, shuffle_key
+from rounds.sampling import sample_battles, shuffle_key
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 sizes = given(st.integers(2, 9), st.integers(1, 12), st.floats(0, 1), st.integers(0, 99))

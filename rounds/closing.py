@@ -7,13 +7,13 @@ from django.utils import timezone
 
 from battles.models import Round
 from battles.pool import record_entry
-from battles.rounds import protocol
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.files import encode_document
 from humaneval_ratings.records import FORMAT
+from rounds import protocol
+from rounds.progress import counted_votes, round_progress
 from voting.models import FrozenWeight, Showing
 from voting.rounds.places import Place, give_up_place, move, take_place
-from voting.rounds.progress import counted_votes, round_progress
 from voting.showings import close
 
 WeightOf = Callable[[str], float]
@@ -92,3 +92,8 @@ def _tell_authors(round_: Round) -> None:
     for showing in unanswered.filter(prompt__in=voted.values("prompt")):
         close(showing, Showing.State.EXPIRED)
     voted.update(told=True)
+
+
+def settle_open_rounds(weight_of: WeightOf) -> None:
+    for round_ in Round.objects.filter(state=Round.State.OPEN):
+        settle_places(round_, weight_of)

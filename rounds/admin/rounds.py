@@ -1,4 +1,4 @@
-"""The organisers' pages. They sit in this app because they show interim ratings."""
+"""The organisers' pages."""
 
 from typing import Any
 
@@ -12,18 +12,18 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
 from battles.models import Round
-from battles.rounds.files import MAX_FILE_BYTES, load_round
-from battles.rounds.opening import open_round
-from battles.rounds.visibility import dimensions_for, models_for, organised_by
 from battles.tasks import wake
+from battles.visibility import dimensions_for, models_for, organised_by
 from humaneval_ratings.errors import InputError
 from infra.admin_pages import FreezableAdmin, acting_user, task_page
-from ratings.interim import interim_boards
 from ratings.tables import rank_band
 from ratings.tasks import publish_nightly
-from voting.rounds.closing import release, stop_voting
-from voting.rounds.planning import describe, plan_round
-from voting.rounds.progress import hindrances, round_progress
+from rounds.admin.interim import interim_boards
+from rounds.closing import release, stop_voting
+from rounds.files import MAX_FILE_BYTES, load_round
+from rounds.opening import open_round
+from rounds.plan import describe, plan_round
+from rounds.progress import hindrances, round_progress
 
 
 class FileForm(forms.Form):

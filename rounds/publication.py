@@ -5,10 +5,8 @@ from pathlib import Path
 from django.db.models import QuerySet
 
 from battles.models import Battle, Round
-from battles.rounds.protocol import documents, protocol_of
-from battles.rounds.visibility import finished_rounds, public_rounds
-from dumps.weighing import weigh_votes
-from voting.rounds.closing import WeightOf, finish_closing, settle_places
+from battles.visibility import finished_rounds, public_rounds
+from rounds.protocol import documents, protocol_of
 
 
 def sealed_prompts() -> QuerySet[Battle, int]:
@@ -33,15 +31,3 @@ def write_round_documents(folder: Path) -> None:
     for round_ in public_rounds():
         for name, data in documents(round_).items():
             (folder / name).write_bytes(data)
-
-
-def settle_open_rounds(weight_of: WeightOf) -> None:
-    for round_ in Round.objects.filter(state=Round.State.OPEN):
-        settle_places(round_, weight_of)
-
-
-def finish_closing_rounds() -> None:
-    if closing := list(Round.objects.filter(state=Round.State.CLOSING)):
-        weighing = weigh_votes()
-        for round_ in closing:
-            finish_closing(round_, weighing.weight_of)

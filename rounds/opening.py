@@ -7,12 +7,12 @@ from django.utils import timezone
 
 from battles.models import Battle, Round
 from battles.pool import record_entry
-from battles.rounds import protocol
-from battles.rounds.plan import Part, Plan
-from battles.rounds.sampling import shuffle_key
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.files import encode_document
 from humaneval_ratings.records import FORMAT
+from rounds import protocol
+from rounds.plan import Part, Plan
+from rounds.sampling import shuffle_key
 
 
 @transaction.atomic

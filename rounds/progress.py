@@ -8,7 +8,7 @@ from django.db.models import Min, QuerySet
 from django.utils import timezone
 
 from battles.models import Round
-from battles.rounds.protocol import Progress
+from rounds.protocol import Progress
 from voting.models import Showing, Vote, Winner
 from voting.qualification import trouble_qualifying
 from voting.rounds.choosing import still_in_play

@@ -8,15 +8,14 @@ from django.utils.timesince import timeuntil
 from battles.job_runs import Job, recorded_run
 from battles.management.base import ArenaCommand, name_argument
 from battles.models import Round
-from battles.rounds.files import MAX_FILE_BYTES, load_round
-from battles.rounds.opening import open_round
-from battles.rounds.plan import Plan
 from infra.lookup import named
 from ratings.publishing import publish
+from rounds.closing import release, stop_voting
+from rounds.files import MAX_FILE_BYTES, load_round
+from rounds.opening import open_round
+from rounds.plan import Plan, describe, plan_round
+from rounds.progress import hindrances, round_progress
 from voting.access import voting_url
-from voting.rounds.closing import release, stop_voting
-from voting.rounds.planning import describe, plan_round
-from voting.rounds.progress import hindrances, round_progress
 
 STEPS = {
     "plan": "show what a draft would take, and what blocks it",

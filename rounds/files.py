@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Model
 
 from battles.models import Dimension, GenerationSettings, PromptSet, Round
-from battles.rounds.visibility import models_for
+from battles.visibility import models_for
 from humaneval_ratings.errors import InputError, quoted
 from infra.lookup import named
 

@@ -3,7 +3,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from battles.models import Dimension
-from battles.rounds.visibility import dimensions_for
+from battles.visibility import dimensions_for
 from infra.admin_pages import FreezableAdmin, acting_user
 
 

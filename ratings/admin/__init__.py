@@ -1,3 +1,0 @@
-from ratings.admin import rounds
-
-__all__ = ["rounds"]

@@ -1,0 +1,3 @@
+from rounds.admin import dimensions, rounds
+
+__all__ = ["dimensions", "rounds"]
