@@ -17,7 +17,6 @@ _no_mail = TemplateView.as_view(template_name="arena/no_mail.html")
 urlpatterns = [
     path("api/", include("ratings.api.urls")),
     path("", include("voting.urls")),
-    path("", include("voting.media")),
     path("", include("dumps.urls")),
     path("", include("ratings.pages.urls")),
     path("metrics", metrics, name="metrics"),

@@ -38,8 +38,8 @@ def fill_to(votes: int) -> None:
     from django.db import connection
 
     from battles.models import Contestant, Prompt
-    from battles.pairing import Priority
-    from battles.pairing_records import replace_priorities
+    from battles.pairing.drawing import Priority
+    from battles.pairing.records import replace_priorities
     from voting.models import Vote, Voter
 
     if not Prompt.objects.exists():

@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.typing import NDArray
 
-from battles.pairing import NEW, Candidate, Priority, draw_match
-from battles.shares import MEMORY, Limits, Served, Shares
+from battles.pairing.drawing import NEW, Candidate, Priority, draw_match
+from battles.pairing.shares import MEMORY, Limits, Served, Shares
 from benchmarks.scratch_arena import start_django
 from benchmarks.simulated_votes import WINNERS, draw_outcomes
 from humaneval_ratings.compute import compute_leaderboard

@@ -4,7 +4,6 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from dumps import voter_admin  # noqa: F401  (it registers its pages)
 from dumps.models import DATA_FILES, Dump, DumpFile, Source
 from dumps.withdrawal import withdraw
 from infra.admin_pages import RecordAdmin, ask_for_reason

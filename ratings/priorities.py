@@ -1,7 +1,7 @@
 """From a leaderboard to the priorities by which the open arena pairs until the next one."""
 
-from battles.pairing import NEW, SETTLED_MARGIN, UNKNOWN_MARGIN, Priority, doubt, unsettled
-from battles.pairing_records import replace_priorities
+from battles.pairing.drawing import NEW, SETTLED_MARGIN, UNKNOWN_MARGIN, Priority, doubt, unsettled
+from battles.pairing.records import replace_priorities
 from humaneval_ratings.leaderboard import Board, Leaderboard, RatedModel
 
 # So that a model whose place is certain still leads now and then.

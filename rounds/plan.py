@@ -7,7 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from battles.models import Dimension, Output, PromptSet, Round
-from battles.pairing import MARGIN_IN_ERRORS
+from battles.pairing.drawing import MARGIN_IN_ERRORS
 from battles.pool import playable_prompts
 from humaneval_ratings.leaderboard import POINTS_PER_LOG_ODDS
 from rounds.sampling import Draw, sample_battles

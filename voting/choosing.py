@@ -16,10 +16,10 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from battles.models import Battle, Output, Prompt
-from battles.pairing import Candidate, Match, OutputIds, draw_match, draw_repeat
-from battles.pairing_records import candidates_by_prompt, recently_served, serve
+from battles.pairing.drawing import Candidate, Match, OutputIds, draw_match, draw_repeat
+from battles.pairing.records import candidates_by_prompt, recently_served, serve
+from battles.pairing.shares import Limits, Shares, chance_of_repeat
 from battles.pool import playable_prompts
-from battles.shares import Limits, Shares, chance_of_repeat
 from infra.statements import compiled
 from voting.meetings import known_by_a_copy
 from voting.models import Eligibility, Showing, Vote, Voter

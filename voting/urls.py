@@ -1,16 +1,20 @@
-from django.urls import path
+from django.urls import path, re_path
 
-from voting import joining, reporting, views
-from voting.ad_hoc import views as ad_hoc
+from voting.views import ad_hoc, battle, joining, media, reporting
 
 urlpatterns = [
-    path("vote/", views.vote, name="vote"),
+    path("vote/", battle.vote, name="vote"),
     path("join/<slug:token>/", joining.invitation_page, name="join"),
-    path("vote/round/<slug:round_token>/", views.vote, name="vote_in_round"),
-    path("vote/consent/", views.consent, name="consent"),
+    path("vote/round/<slug:round_token>/", battle.vote, name="vote_in_round"),
+    path("vote/consent/", joining.consent, name="consent"),
     path("vote/ask/", ad_hoc.ask, name="ask"),
     path("vote/ask/<slug:token>/", ad_hoc.question, name="question"),
     path("vote/<slug:token>/offer/", ad_hoc.offer, name="offer"),
     path("vote/<slug:token>/report/", reporting.report, name="report"),
-    path("vote/<slug:token>/", views.showing, name="showing"),
+    path("vote/<slug:token>/", battle.showing, name="showing"),
+    re_path(
+        r"^vote/(?P<token>[0-9a-f]+)/media/(?P<part>prompt|left|right)$",
+        media.showing_media,
+        name="showing_media",
+    ),
 ]

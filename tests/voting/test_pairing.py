@@ -15,9 +15,9 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from battles.models import Contestant, Output, PairingPriority, RecentPairing
-from battles.pairing import NEW, Candidate, draw_match
-from battles.pairing_records import RecentlyServed
-from battles.shares import MEMORY, Limits, Shares
+from battles.pairing.drawing import NEW, Candidate, draw_match
+from battles.pairing.records import RecentlyServed
+from battles.pairing.shares import MEMORY, Limits, Shares
 from humaneval_ratings.leaderboard import Board, Estimate, Inputs, Leaderboard, Parameters, RatedModel
 from ratings import snapshots
 from ratings.priorities import hand_over_priorities, priorities

@@ -1,9 +1,9 @@
 from django.urls import path
 
-from voting.account import views
+from voting.views import account
 
 urlpatterns = [
-    path("", views.account, name="account"),
-    path("data.json", views.download, name="account_data"),
-    path("delete/", views.delete, name="account_delete"),
+    path("", account.account, name="account"),
+    path("data.json", account.download, name="account_data"),
+    path("delete/", account.delete, name="account_delete"),
 ]

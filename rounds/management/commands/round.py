@@ -15,7 +15,7 @@ from rounds.files import MAX_FILE_BYTES, load_round
 from rounds.opening import open_round
 from rounds.plan import Plan, describe, plan_round
 from rounds.progress import hindrances, round_progress
-from voting.access import voting_url
+from voting.views.access import voting_url
 
 STEPS = {
     "plan": "show what a draft would take, and what blocks it",

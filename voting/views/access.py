@@ -1,3 +1,5 @@
+"""Who gets into the voters' pages, and where the others are sent."""
+
 from collections.abc import Callable
 from functools import wraps
 from typing import Any

@@ -9,7 +9,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from random import Random
 from typing import NamedTuple
 
-from battles.shares import Shares
+from battles.pairing.shares import Shares
 from humaneval_ratings.leaderboard import CENTRE
 
 # In rating points.

@@ -5,9 +5,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from voting.access import is_htmx, voter_view
 from voting.models import Report, Voter
 from voting.showings import own_showing
+from voting.views.access import is_htmx, voter_view
 
 MAX_NOTE_LENGTH = 1000
 

@@ -1,7 +1,8 @@
-"""The page behind an invitation link."""
+"""Becoming a voter: by an invitation link, or by consenting from an account."""
 
 from django import forms
 from django.contrib.auth import login
+from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,10 +12,11 @@ from django.views.decorators.http import require_http_methods
 
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
-from voting.access import voting_url
 from voting.forms import ConsentForm
 from voting.invitations import is_accepting, join
 from voting.models import Invitation
+from voting.views.access import signed_in_user, voting_url
+from voting.voters import record_consent
 
 # Crowd platforms add their worker's id to the link.
 ID_PARAMETERS = ("participant", "PROLIFIC_PID", "workerId")
@@ -47,3 +49,13 @@ def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
             form.add_error(None, str(error))
     context = {"form": form, "quota": invitation.quota, "accepting": is_accepting(invitation)}
     return render(request, "voting/join.html", context)
+
+
+@login_required
+@require_http_methods(["GET", "POST"])
+def consent(request: HttpRequest) -> HttpResponse:
+    form = ConsentForm(request.POST or None)
+    if form.is_valid():
+        record_consent(signed_in_user(request))
+        return redirect("vote")
+    return render(request, "voting/consent.html", {"form": form})

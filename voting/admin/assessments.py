@@ -1,4 +1,4 @@
-"""Voters by score, and rulings on them. These pages live here because the preview reads a dump."""
+"""Voters by score, and rulings on them."""
 
 from typing import Any
 

@@ -4,7 +4,6 @@ from functools import partial
 
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.urls import re_path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -27,10 +26,3 @@ def showing_media(request: HttpRequest, token: str, part: str) -> HttpResponseBa
         raise Http404
     size = common_size(file for name, file in files.items() if (name == PROMPT) == (part == PROMPT))
     return range_response(request, partial(padded_bytes, media, size), size, media.content_type)
-
-
-urlpatterns = [
-    re_path(
-        r"^vote/(?P<token>[0-9a-f]+)/media/(?P<part>prompt|left|right)$", showing_media, name="showing_media"
-    )
-]

@@ -1,3 +1,5 @@
+"""Asking one's own question, waiting for the answers, and offering it to the curators."""
+
 from typing import Any
 
 from django import forms
@@ -9,9 +11,9 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from battles.tasks import wake
 from voting import tasks
-from voting.access import is_htmx, voter_view
 from voting.ad_hoc import asking
 from voting.models import Showing, Voter
+from voting.views.access import is_htmx, voter_view
 
 MAX_CHARACTERS = 8000
 

@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from battles.models import Battle, Contestant, Output, PairingPriority, RecentPairing
-from battles.pairing import NEW, Candidate, Match, Priority
+from battles.pairing.drawing import NEW, Candidate, Match, Priority
+from battles.pairing.shares import MEMORY, Served
 from battles.pool import playable_outputs, record_entry
-from battles.shares import MEMORY, Served
 from infra.statements import compiled, insert
 
 

@@ -1,3 +1,5 @@
+"""A voter's own page: their votes, their data, and deleting the account."""
+
 from collections import Counter
 
 from django.contrib import messages
@@ -7,12 +9,12 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods
 
-from voting.access import signed_in_user, voter_view
 from voting.account.personal_data import personal_data
 from voting.account.ranking import VOTES_FOR_A_RANKING, own_ranking
 from voting.casting import reveals
 from voting.models import Voter
 from voting.standing import standing
+from voting.views.access import signed_in_user, voter_view
 
 
 @require_GET

@@ -1,6 +1,5 @@
 from datetime import timedelta
 
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -9,17 +8,15 @@ from django_htmx.http import reswap, retarget
 
 from battles.models import Round
 from battles.pool import playable_prompts
-from voting.access import account_view, is_htmx, signed_in_user, voter_view, voting_url
 from voting.blind import blind_turns
 from voting.casting import Choice, cast_vote, reveal, reveals, skip
-from voting.forms import ConsentForm
 from voting.invitations import has_earned_code, is_resting, participation, unfinished_round
 from voting.languages import translations_for
 from voting.models import Showing, Vote, Voter
 from voting.rounds.choosing import rounds_for
 from voting.showings import answering, current_showing, own_showing
 from voting.standing import standing
-from voting.voters import record_consent
+from voting.views.access import account_view, is_htmx, signed_in_user, voter_view, voting_url
 
 SKIP = "skip"
 Context = dict[str, object]
@@ -83,16 +80,6 @@ def _revealed(shown: Showing, cast: Vote | None = None, *, repeated: bool = Fals
     if not found or found[0].left is None:
         return {}
     return {"reveal": found[0], "repeated": repeated, "next_url": voting_url(shown.round)}
-
-
-@login_required
-@require_http_methods(["GET", "POST"])
-def consent(request: HttpRequest) -> HttpResponse:
-    form = ConsentForm(request.POST or None)
-    if form.is_valid():
-        record_consent(signed_in_user(request))
-        return redirect("vote")
-    return render(request, "voting/consent.html", {"form": form})
 
 
 def _move_on(request: HttpRequest, voter: Voter, last: Showing) -> HttpResponse:

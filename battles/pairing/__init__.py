@@ -1,0 +1,1 @@
+"""How the open arena pairs outputs. docs/pairing.md gives the reasons."""

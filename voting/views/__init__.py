@@ -1,0 +1,1 @@
+"""The voters' pages. They read requests and fill templates; the rules are beside this package."""
