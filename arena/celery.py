@@ -8,7 +8,7 @@ from typing import Any
 from celery import Celery, signals
 from django.conf import settings
 
-from arena.pulse import give_pulse
+from arena.health import give_pulse
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "arena.settings")
 

@@ -8,8 +8,8 @@ from django.core import checks
 from django.db import OperationalError, connection
 from django.utils.module_loading import import_string
 
-from arena.broker import refusal_by_redis
 from arena.environment import text
+from arena.health import refusal_by_redis
 from arena.settings.product import SHIPPED_PIPELINE
 from infra.database import NOT_MIGRATED, migrations_are_pending
 from infra.redaction import redact

@@ -14,7 +14,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from arena.broker import backlog
+from arena.health import backlog
 from battles.job_runs import job_statuses
 from battles.models import GenerationJob
 from dumps.models import Dump

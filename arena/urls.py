@@ -3,7 +3,8 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 from django.views.generic import TemplateView
 
-from arena import views
+from arena.branding import logo
+from arena.first_admin import create_first_admin
 from arena.metrics import metrics
 from arena.staff import admin_login
 
@@ -11,7 +12,7 @@ admin.site.site_header = admin.site.site_title = settings.ARENA_NAME
 admin.site.index_title = "Administration"
 admin.site.login = admin_login  # type: ignore[method-assign]
 
-handler400 = "arena.refusals.bad_request"
+handler400 = "arena.intake.bad_request"
 _no_mail = TemplateView.as_view(template_name="arena/no_mail.html")
 
 urlpatterns = [
@@ -20,8 +21,8 @@ urlpatterns = [
     path("", include("dumps.urls")),
     path("", include("ratings.pages.urls")),
     path("metrics", metrics, name="metrics"),
-    path("logo", views.logo, name="logo"),
-    path("setup/<str:token>/", views.create_first_admin, name="first_admin"),
+    path("logo", logo, name="logo"),
+    path("setup/<str:token>/", create_first_admin, name="first_admin"),
     path("account/", include("voting.account.urls")),
     *([] if settings.EMAIL_URL else [re_path(r"^accounts/(?:password/reset|email)/$", _no_mail)]),
     path("accounts/", include("allauth.urls")),

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from dumps.models import DATA_FILES, Dump, DumpFile, Source
-from dumps.withdrawal import withdraw
+from dumps.retention import withdraw
 from infra.admin_pages import RecordAdmin, ask_for_reason
 
 KEPT_FOR_GOOD = "part of the record, which pages and the API show too. Only .jsonl files can be withdrawn."

@@ -1,9 +1,12 @@
-"""Which dumps keep their votes, battles and texts. Manifests, ratings and protocols are kept for good."""
+"""Letting go of published votes, battles and texts: by the retention rule, or by a withdrawal.
+
+Manifests, ratings and protocols are kept for good.
+"""
 
 from datetime import date
 
 from django.conf import settings
-from django.db.models import Min
+from django.db.models import Min, QuerySet
 from django.utils import timezone
 
 from dumps.models import DATA_FILES, SERVED, Dump, DumpFile
@@ -28,3 +31,9 @@ def _kept(days: dict[int, date]) -> set[int]:
         closings = DumpFile.objects.filter(name__startswith="closing-").order_by().values("name")
         kept.update(closings.annotate(first=Min("dump")).values_list("first", flat=True))
     return kept
+
+
+def withdraw(files: QuerySet[DumpFile], reason: str) -> bool:
+    """Stop serving published data, and return whether it is erased. Digests, date and reason stay listed."""
+    files.filter(DATA_FILES, withdrawn_at=None).update(withdrawn_at=timezone.now(), withdrawal_reason=reason)
+    return erase_unserved_files()

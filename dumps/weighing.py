@@ -10,7 +10,7 @@ from msgspec import json
 from dumps.models import ImportedVote, Source
 from humaneval_ratings import records
 from infra.database import consistent_cut
-from voting.quality.results import Weighing
+from voting.quality.applying import Weighing
 
 if TYPE_CHECKING:
     from voting.quality.collecting import Collector

@@ -1,4 +1,4 @@
-"""Keeping secrets and people's addresses out of logs and stored errors."""
+"""Keeping secrets and people's addresses out of logs, stored errors and cache keys."""
 
 import ipaddress
 import os
@@ -7,6 +7,7 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from django.conf import settings
+from django.utils.crypto import salted_hmac
 
 HIDDEN = "[hidden]"
 SHORTEST_SECRET = 6  # a shorter one would match ordinary words
@@ -51,3 +52,8 @@ def _without_address(match: re.Match[str]) -> str:
             ipaddress.ip_address(candidate)
             return "[address]" + match[0].removeprefix(candidate)
     return match[0]
+
+
+def hashed_cache_key(key: str, prefix: str, version: int) -> str:
+    """Rate limits are keyed by IP address, and none may be stored. The hash needs the secret key to test."""
+    return salted_hmac("arena.cache", f"{prefix}:{version}:{key}", algorithm="sha256").hexdigest()

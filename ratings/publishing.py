@@ -96,7 +96,7 @@ def _scratch_folder() -> Iterator[Path]:
 def _publish() -> Snapshot:
     # Web processes never need NumPy.
     from humaneval_ratings.compute import compute_files
-    from ratings.tallying import count_tallies, replace_tallies
+    from ratings.tallies import count_tallies, replace_tallies
 
     store.remove_abandoned_uploads()
     parameters = site_parameters()

@@ -1,11 +1,18 @@
 """Who beat whom, and whose answers were longer. Counted once from a dump's files, so no page reads a vote."""
 
+from collections import defaultdict
 from collections.abc import Collection
+from pathlib import Path
 
+import numpy as np
 from msgspec import Struct, msgpack
 
+from humaneval_ratings.arrays import Flags, Floats
+from humaneval_ratings.dataset import load_dataset
 from humaneval_ratings.leaderboard import BoardKey
-from ratings.models import ModelTally
+from humaneval_ratings.observations import Observations, board_observations
+from humaneval_ratings.records import BATTLES_FILE, VOTES_FILE
+from ratings.models import ModelTally, Snapshot
 from ratings.snapshots import Key, Published, key_of
 
 
@@ -50,3 +57,58 @@ def tallies_on(published: Published, board: BoardKey, models: Collection[str]) -
         for tally in _decoder.decode(boards)
         if tally.board == key_of(board)
     }
+
+
+def count_tallies(folder: Path) -> dict[str, list[Tally]]:
+    """By model, from a dump's files."""
+    dataset = load_dataset(folder / BATTLES_FILE, folder / VOTES_FILE, details=False)
+    by_model: dict[str, list[Tally]] = defaultdict(list)
+    for key, observations in board_observations(dataset):
+        if observations:
+            habits = _habits(observations, dataset.battles.styled[observations.battle])
+            for model, records, own in zip(observations.models, _records(observations), habits, strict=True):
+                by_model[model].append(Tally(key_of(key), records, own))
+    return by_model
+
+
+def replace_tallies(snapshot: Snapshot, by_model: dict[str, list[Tally]]) -> None:
+    """Call it within the transaction that shows the snapshot."""
+    rows = [
+        ModelTally(snapshot=snapshot, model=model, boards=msgpack.encode(tallies))
+        for model, tallies in by_model.items()
+    ]
+    ModelTally.objects.all().delete()
+    ModelTally.objects.bulk_create(rows, batch_size=50)
+
+
+def _records(observations: Observations) -> list[dict[str, Record]]:
+    """For each model, by opponent."""
+    names, pairs, weight = observations.models, observations.pairs, observations.weight
+    outcomes = _by_sign(observations, observations.score - 0.5).astype(int)
+    scores = observations.by_pair(observations.score * weight) / observations.by_pair(weight)
+    records: list[dict[str, Record]] = [{} for _ in names]
+    for first, second, (wins, ties, losses), score in zip(
+        pairs.first.tolist(), pairs.second.tolist(), outcomes.T.tolist(), scores.tolist(), strict=True
+    ):
+        records[first][names[second]] = Record(wins, ties, losses, score)
+        records[second][names[first]] = Record(losses, ties, wins, 1 - score)
+    return records
+
+
+def _habits(observations: Observations, styled: Flags) -> list[list[Habit]]:
+    """For each model, one for each style covariate."""
+    habits: list[list[Habit]] = [[] for _ in observations.models]
+    for covariate in () if observations.covariates is None else observations.covariates:
+        counts = _by_sign(observations, np.where(styled, covariate, np.nan))
+        totals = observations.pairs.total_by_model(counts, counts[::-1]).astype(int)
+        for own, (more, same, less) in zip(habits, totals.T.tolist(), strict=True):
+            if more + same + less:
+                own.append(Habit(more, same, less))
+    return habits
+
+
+def _by_sign(observations: Observations, values: Floats) -> Floats:
+    """(3, pairs): how many of each pair's values are above, at and below 0."""
+    return np.stack(
+        [observations.by_pair(flags.view(np.int8)) for flags in (values > 0, values == 0, values < 0)]
+    )

@@ -67,13 +67,13 @@ CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "rate_limits",
-        "KEY_FUNCTION": "arena.privacy.hashed_cache_key",
+        "KEY_FUNCTION": "infra.redaction.hashed_cache_key",
         "OPTIONS": {"MAX_ENTRIES": 50_000},
     },
     # Each web process counts API requests by itself, so that reading never needs a write.
     "api": {
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
-        "KEY_FUNCTION": "arena.privacy.hashed_cache_key",
+        "KEY_FUNCTION": "infra.redaction.hashed_cache_key",
         "OPTIONS": {"MAX_ENTRIES": 20_000},
     },
 }

@@ -12,7 +12,7 @@ from battles.importing.cells import Cells, Column, read_cells
 from battles.importing.names import Names
 from battles.importing.report import Report
 from battles.media import Staging
-from battles.media.attachments import read_attachment
+from battles.media.files import read_attachment
 from battles.media.records import MediaError, digest
 from battles.models import Category, Prompt, PromptSet, Tag
 from battles.review import decide_prompts

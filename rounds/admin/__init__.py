@@ -1,3 +1,3 @@
-from rounds.admin import dimensions, rounds
+from rounds.admin import rounds
 
-__all__ = ["dimensions", "rounds"]
+__all__ = ["rounds"]

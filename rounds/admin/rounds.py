@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
-from battles.models import Round
+from battles.models import Dimension, Round
 from battles.tasks import wake
 from battles.visibility import dimensions_for, models_for, organised_by
 from humaneval_ratings.errors import InputError
@@ -129,3 +129,12 @@ class RoundAdmin(FreezableAdmin[Round]):
             return
         self.log_change(request, round_, f"Took the step: {step}.")
         wake(publish_nightly)
+
+
+@admin.register(Dimension)
+class DimensionAdmin(FreezableAdmin[Dimension]):
+    list_display = ["name", "criterion", "prompt_set"]
+    list_select_related = ["prompt_set"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Dimension]:
+        return dimensions_for(acting_user(request))

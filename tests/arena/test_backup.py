@@ -14,7 +14,7 @@ from arena.backup.archive import checked_archive
 from battles.media import media_output
 from battles.models import Category, Contestant
 from dumps.models import Dump, DumpFile, ImportedVote, Upload
-from dumps.withdrawal import withdraw
+from dumps.retention import withdraw
 from humaneval_ratings.errors import InputError
 from infra.file_store import file_bytes, file_store
 from tests.support.bucket import Bucket

@@ -10,9 +10,9 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from arena import probes
+from arena import health as probes
+from arena.health import give_pulse, has_pulse
 from arena.logs import JsonLines, TextLines
-from arena.pulse import give_pulse, has_pulse
 from arena.tasks import clear_sessions
 from battles.models import GenerationJob, GenerationSettings
 from tests.support.builders import Person, command, fill_pool

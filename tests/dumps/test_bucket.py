@@ -15,7 +15,7 @@ from django.core.management import CommandError
 
 from arena.settings import storage
 from dumps.models import Dump, DumpFile
-from dumps.withdrawal import withdraw
+from dumps.retention import withdraw
 from infra.file_store import file_bytes, file_store
 from tests.support.bucket import Asked, Bucket
 from tests.support.builders import Person, command, download, fill_pool, write_history, write_jsonl

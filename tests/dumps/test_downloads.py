@@ -9,7 +9,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from dumps.models import Dump, DumpFile
-from dumps.withdrawal import withdraw
+from dumps.retention import withdraw
 from infra.file_store import file_store
 from tests.support.builders import Person, command, download, fill_pool
 from tests.support.rounds import start_round

@@ -12,7 +12,7 @@ from django.test.utils import CaptureQueriesContext
 
 from battles.models import Contestant, Round
 from dumps.models import Dump, DumpFile
-from dumps.withdrawal import withdraw
+from dumps.retention import withdraw
 from ratings import snapshots
 from ratings.api.ids import model_id, model_name
 from tests.support.builders import MODELS, Person, add_output, command, download, fill_pool, write_history

@@ -1,22 +1,42 @@
 """Running the configured pipeline. Rulings are applied around it, so they hold whichever it is."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
+from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from humaneval_ratings.arrays import Floats
-from voting.models import Assessment, QualityPolicy, Ruling
+from voting.models import Assessment, GoldTask, QualityPolicy, Ruling
 from voting.quality.ballots import Ballots, Finding, Pipeline, Verdict
 from voting.quality.collecting import Collector, Person
 from voting.quality.parameters import read_parameters
-from voting.quality.results import Weighing
 from voting.quality.runs import sum_by
 from voting.quality.standing import rulings_in_force
+
+
+@dataclass(frozen=True)
+class Weighing:
+    """The weights of one moment's eligible votes, rulings included. They live in memory and in dumps."""
+
+    reduced: dict[str, float]  # by vote token; the votes that are absent weigh 1
+    assessments: list[Assessment]
+    doubtful_gold: list[int]
+
+    def weight_of(self, vote_token: str) -> float:
+        return self.reduced.get(vote_token, 1.0)
+
+    @transaction.atomic
+    def store(self) -> None:
+        """Replace the assessments that staff see, and flag gold tasks. Call it outside the cut."""
+        Assessment.objects.all().delete()
+        # Another weighing may be storing its own; either's rows will do.
+        Assessment.objects.bulk_create(self.assessments, batch_size=2000, ignore_conflicts=True)
+        GoldTask.objects.filter(pk__in=self.doubtful_gold).update(flagged=True)
 
 
 def apply_pipeline(collector: Collector) -> Weighing:

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from arena.pulse import ROLES, has_pulse
+from arena.health import ROLES, has_pulse
 
 
 class Command(BaseCommand):

@@ -106,7 +106,7 @@ def test_records_change_together_with_the_ratings_or_not_at_all(client, tmp_path
     publish()
     command("import_dump", write_history(tmp_path, duel("x", "y", 2, 2)))
     with monkeypatch.context() as patch:
-        patch.setattr("ratings.tallying.load_dataset", None)
+        patch.setattr("ratings.tallies.load_dataset", None)
         with pytest.raises(TypeError):
             publish()
     assert "y 2–0–1" in words(client.get("/models/profile/?name=x"))
