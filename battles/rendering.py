@@ -21,7 +21,7 @@ from pygments.util import ClassNotFound
 
 from battles.typesetting import typeset
 from humaneval_ratings.markdown import output_parser
-from humaneval_ratings.maths import maths_plugin
+from humaneval_ratings.tex import tex_plugin
 
 # Some lexers are slow on long input, and colour matters little there.
 MAX_HIGHLIGHTED_CHARACTERS = 20_000
@@ -162,5 +162,5 @@ _OUTPUTS = _for_pages(output_parser())
 _OUTPUTS.core.ruler.push("break_lines_in_cells", _break_lines_in_cells)
 _OUTPUTS.inline.ruler.at("newline", _indented_line)
 _OUTPUTS.add_render_rule("cell_text", _cell_text)
-_PROMPTS = _for_pages(MarkdownIt("zero").enable(["fence", "backticks"]).use(maths_plugin))
+_PROMPTS = _for_pages(MarkdownIt("zero").enable(["fence", "backticks"]).use(tex_plugin))
 _PROMPTS.core.ruler.after("block", "keep_indentation", _keep_indentation)

@@ -1,6 +1,6 @@
 """Rate a dump with arena-rank, raw and style-controlled, with its closed-form intervals.
 
-Runs in an environment of its own: python arena_rank_peer.py DUMP OUT.json
+Groups in an environment of its own: python arena_rank_peer.py DUMP OUT.json
 """
 
 import json

@@ -79,7 +79,7 @@ def plant(real: Ballots, seed: int, direction: int, exposure: float | None = Non
 def lookalikes(real: Ballots, meetings: int = 3) -> int:
     """Voters who met some model at least that often, and picked it every time."""
     records = Appearances(real, real.question)
-    perfect = (records.runs.total(records.outcome != 1) == 0) & (records.runs.sizes >= meetings)
+    perfect = (records.groups.total(records.outcome != 1) == 0) & (records.groups.sizes >= meetings)
     return len(np.unique(records.voter[perfect]))
 
 

@@ -20,7 +20,7 @@ class Snapshot(models.Model):
 
 
 class ModelRecord(models.Model):
-    """What one snapshot says about one model. `ratings.history` writes and reads it."""
+    """What one snapshot says about one model. `ratings.timelines` writes and reads it."""
 
     # By its dump: to find that in a snapshot's row, SQLite would read through the whole leaderboard.
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, to_field="dump", related_name="records")

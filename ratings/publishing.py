@@ -25,9 +25,9 @@ from humaneval_ratings.leaderboard import Parameters, Resample
 from humaneval_ratings.manifest import write_manifest
 from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, VOTES_FILE
 from infra.locks import job_lock
-from ratings.history import record_history
 from ratings.models import Snapshot
 from ratings.priorities import hand_over_priorities
+from ratings.timelines import record_timelines
 from rounds.closing import finish_closing, settle_open_rounds
 from voting.models import Eligibility, Vote
 
@@ -124,7 +124,7 @@ def _publish() -> Snapshot:
         store.record(dump, files)
         hand_over_priorities(rated)
         snapshot = Snapshot.objects.create(dump=dump, leaderboard_bytes=leaderboard, audit_bytes=audit)
-        record_history(snapshot)
+        record_timelines(snapshot)
         replace_tallies(snapshot, tallies)
     apply_retention()
     return snapshot

@@ -29,7 +29,7 @@ class Record(Struct, array_like=True, gc=False):
         return self.wins + self.ties + self.losses
 
 
-class Habit(Struct, array_like=True, gc=False):
+class StyleContrast(Struct, array_like=True, gc=False):
     """How often a model's answer had more, as much, or less of something than its opponent's."""
 
     more: int
@@ -38,11 +38,11 @@ class Habit(Struct, array_like=True, gc=False):
 
 
 class Tally(Struct, array_like=True):
-    """One model on one board. `habits` follows the style coefficients' order, and is empty without counts."""
+    """One model on one board. `contrasts` is in the style coefficients' order, or empty without counts."""
 
     board: Key
     records: dict[str, Record]
-    habits: list[Habit]
+    contrasts: list[StyleContrast]
 
 
 _decoder = msgpack.Decoder(list[Tally])
@@ -65,8 +65,10 @@ def count_tallies(folder: Path) -> dict[str, list[Tally]]:
     by_model: dict[str, list[Tally]] = defaultdict(list)
     for key, observations in board_observations(dataset):
         if observations:
-            habits = _habits(observations, dataset.battles.styled[observations.battle])
-            for model, records, own in zip(observations.models, _records(observations), habits, strict=True):
+            contrasts = _contrasts(observations, dataset.battles.styled[observations.battle])
+            for model, records, own in zip(
+                observations.models, _records(observations), contrasts, strict=True
+            ):
                 by_model[model].append(Tally(key_of(key), records, own))
     return by_model
 
@@ -95,16 +97,16 @@ def _records(observations: Observations) -> list[dict[str, Record]]:
     return records
 
 
-def _habits(observations: Observations, styled: Flags) -> list[list[Habit]]:
+def _contrasts(observations: Observations, styled: Flags) -> list[list[StyleContrast]]:
     """For each model, one for each style covariate."""
-    habits: list[list[Habit]] = [[] for _ in observations.models]
+    contrasts: list[list[StyleContrast]] = [[] for _ in observations.models]
     for covariate in () if observations.covariates is None else observations.covariates:
         counts = _by_sign(observations, np.where(styled, covariate, np.nan))
         totals = observations.pairs.total_by_model(counts, counts[::-1]).astype(int)
-        for own, (more, same, less) in zip(habits, totals.T.tolist(), strict=True):
+        for own, (more, same, less) in zip(contrasts, totals.T.tolist(), strict=True):
             if more + same + less:
-                own.append(Habit(more, same, less))
-    return habits
+                own.append(StyleContrast(more, same, less))
+    return contrasts
 
 
 def _by_sign(observations: Observations, values: Floats) -> Floats:

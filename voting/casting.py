@@ -12,9 +12,9 @@ from infra.statements import Update, compiled_update, insert, store_fields
 from voting.eligibility import decide_eligibility
 from voting.invitations import credit_vote
 from voting.models import Eligibility, Showing, Side, Vote, Voter, Winner
-from voting.pace import spend
 from voting.qualification import record_answer
-from voting.quality.standing import is_excluded
+from voting.quality.rulings import is_excluded
+from voting.rate_limits import spend
 from voting.rounds.places import count_vote, give_up_place, move
 from voting.showings import ANSWERABLE, close
 from voting.voters import held

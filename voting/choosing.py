@@ -21,7 +21,7 @@ from battles.pairing.records import candidates_by_prompt, recently_served, serve
 from battles.pairing.shares import Limits, Shares, chance_of_repeat
 from battles.pool import playable_prompts
 from infra.statements import compiled
-from voting.meetings import known_by_a_copy
+from voting.already_seen import known_by_a_copy
 from voting.models import Eligibility, Showing, Vote, Voter
 
 LARGEST_STEP = 256

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 
 from battles.models import Output, Prompt, Round
-from voting.meetings import is_blind
+from voting.already_seen import is_blind
 from voting.models import Eligibility, Showing, Voter
 from voting.qualification import is_qualified, must_qualify
 

@@ -21,13 +21,13 @@ def must_qualify(policy: QualityPolicy, round_: Round | None) -> bool:
 
 
 def record_answer(voter: Voter, right: bool, policy: QualityPolicy) -> None:
-    """Change the voter, unsaved. The verdict waits for the last task, so that its timing tells nothing."""
+    """Change the voter, unsaved. The outcome waits for the last task, so that its timing tells nothing."""
     if voter.qualification != Qualification.PENDING:
         return
     voter.qualifying_answers += 1
     voter.qualifying_passes += right
     if voter.qualifying_answers >= policy.qualifying_tasks:
-        voter.qualification = _verdict(voter.qualifying_passes, policy)
+        voter.qualification = _outcome(voter.qualifying_passes, policy)
 
 
 def settle_without_tasks(voter: Voter, policy: QualityPolicy) -> None:
@@ -43,12 +43,12 @@ def settle_without_tasks(voter: Voter, policy: QualityPolicy) -> None:
         check.gold_task.accepts(check.vote.winner) for check in checks if check.gold_task
     )
     unanswered = wanted - len(checks)
-    if _verdict(passes, policy) == _verdict(passes + unanswered, policy):
-        voter.qualification = _verdict(passes, policy)
+    if _outcome(passes, policy) == _outcome(passes + unanswered, policy):
+        voter.qualification = _outcome(passes, policy)
         voter.save(update_fields=["qualification"])
 
 
-def _verdict(passes: int, policy: QualityPolicy) -> Qualification:
+def _outcome(passes: int, policy: QualityPolicy) -> Qualification:
     return Qualification.PASSED if passes >= policy.passes_needed else Qualification.FAILED
 
 

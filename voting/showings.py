@@ -14,13 +14,13 @@ from django.utils import timezone
 
 from battles.models import Battle, Output, Prompt, Round, Translation
 from infra.statements import compiled, insert
+from voting.already_seen import is_blind
 from voting.choosing import choose_battle, choose_match
 from voting.eligibility import provisional_window
 from voting.gold.serving import choose_gold_task
-from voting.meetings import is_blind
 from voting.models import GoldTask, QualityPolicy, Showing, Side, Voter
 from voting.qualification import is_qualified, must_qualify, settle_without_tasks
-from voting.quality.standing import is_excluded
+from voting.quality.rulings import is_excluded
 from voting.rounds.choosing import claim_battle, spare_battle
 from voting.rounds.places import expire_abandoned, give_up_place, take_place
 from voting.voters import held, just_locked

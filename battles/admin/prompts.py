@@ -73,7 +73,7 @@ def _decision(status: Prompt.Status, label: str) -> Callable[..., None]:
 @admin.register(Prompt)
 class PromptAdmin(TakesDown, FreezableAdmin[Prompt]):
     form = PromptForm
-    list_display = ["__str__", "standing", "category", "output_count", "decision"]
+    list_display = ["__str__", "shown_status", "category", "output_count", "decision"]
     list_filter = ["status", DuplicateFilter, "category", "prompt_set", "tags"]
     list_select_related = ["category", "decided_by"]
     search_fields = ["turns", "=key"]
@@ -145,7 +145,7 @@ class PromptAdmin(TakesDown, FreezableAdmin[Prompt]):
         return int(prompt.output_total or 0)
 
     @admin.display(description="Status", ordering="status")
-    def standing(self, prompt: Any) -> str:
+    def shown_status(self, prompt: Any) -> str:
         return f"{prompt.get_status_display()}{', duplicate' if prompt.has_twin else ''}"
 
     @admin.display(description="Decided", ordering="decided_at")

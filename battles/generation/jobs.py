@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from battles.generation.allowance import Allowance
+from battles.generation.filling import ModelBusy, Totals, fill
 from battles.generation.missing import Order, reachable_models
-from battles.generation.runs import ModelBusy, Tally, fill
 from battles.models import GenerationJob
 from infra.locks import job_lock
 
@@ -54,7 +54,7 @@ def _run(job: GenerationJob) -> None:
     ours = GenerationJob.objects.filter(pk=job.pk, started_at=started)
     begun = False
 
-    def watch(tally: Tally) -> None:
+    def watch(tally: Totals) -> None:
         nonlocal begun
         if not begun:
             begun = True

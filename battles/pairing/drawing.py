@@ -63,7 +63,7 @@ def draw_match(
     remaining = list(candidates)
     while len(remaining) > 1:
         leads = _preferring(remaining, shares.has_room)
-        leads = _preferring(leads, lambda model: chance.random() < shares.pace(model))
+        leads = _preferring(leads, lambda model: chance.random() < shares.lead_chance(model))
         (lead,) = chance.choices(leads, [each.priority.weight for each in leads])
         remaining.remove(lead)
         if opponents := [each for each in remaining if _may_meet(lead, each, seen)]:

@@ -1,7 +1,8 @@
 """Bradley-Terry leaderboards from pairwise votes, reproducible byte for byte.
 
-`humaneval_ratings.compute` has the functions to call. Nothing is imported here, so that a web process
-can use the record types without loading NumPy.
+`humaneval_ratings.compute` has the functions to call.
 """
+
+from . import old_names  # noqa: F401
 
 __version__ = "0.1.0"

@@ -9,7 +9,7 @@ from markdown_it.rules_block import StateBlock, table
 from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 
-from humaneval_ratings.maths import maths_plugin
+from humaneval_ratings.tex import tex_plugin
 
 MAX_LINK_TEXT = 1000
 MAX_BRACKETS_IN_LINK = 6
@@ -23,7 +23,7 @@ _CHINESE_JAPANESE_OR_KOREAN = re.compile("[\u3000-\u9fff\uac00-\ud7af\uff00-\uff
 
 def output_parser() -> MarkdownIt:
     """CommonMark with tables, strikethrough and maths. HTML is text and a line break is a line break."""
-    parser = MarkdownIt("js-default", {"breaks": True}).use(maths_plugin)
+    parser = MarkdownIt("js-default", {"breaks": True}).use(tex_plugin)
     parser.inline.ruler.before("emphasis", "emphasis_as_meant", _emphasis_as_meant)
     parser.inline.ruler.before("escape", "plain_backslash", _plain_backslash)
     parser.inline.ruler.before("link", "plain_bracket", _plain_bracket)

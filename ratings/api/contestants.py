@@ -10,8 +10,8 @@ from ratings import snapshots
 from ratings.api import queries
 from ratings.api.endpoint import Call, Endpoint, Page
 from ratings.api.ids import board_id, model_id, model_name
-from ratings.history import Point, model_history
 from ratings.ledger import LedgerEntry, ledger
+from ratings.timelines import Point, model_timeline
 
 
 class Model(Struct):
@@ -85,7 +85,7 @@ class ModelHistory(Endpoint):
 
     def answer(self, call: Call, id: str) -> Page[Rating]:
         since, until = call.query.get("since", datetime.date.min), call.query.get("until", datetime.date.max)
-        points = [point for point in model_history(_entry(id).name) if since <= point.date <= until]
+        points = [point for point in model_timeline(_entry(id).name) if since <= point.date <= until]
         boards = {board for board in {point.board for point in points} if call.matches(board=board_id(board))}
         return call.page([point for point in points if point.board in boards], _rating)
 

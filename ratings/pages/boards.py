@@ -11,10 +11,10 @@ from humaneval_ratings.leaderboard import RatedModel
 from ratings.ledger import LedgerEntry, ledger
 from ratings.pages.addresses import Shown, asked_board, page_url
 from ratings.pages.csv_files import RATED_COLUMNS, csv_file, rated_cells, wants_csv
+from ratings.pages.headline import headline
 from ratings.pages.listing import Filters, Order, Sorting
 from ratings.pages.navigation import render_board, render_no_board
 from ratings.pages.serving import public_page
-from ratings.pages.verdict import verdict
 from ratings.tables import Axis, Line, axis_for, line, shift
 
 ORDERS: dict[str, Order[RatedModel]] = {
@@ -49,7 +49,7 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
         return _csv(shown, ranked + unranked, entries)
     axis = axis_for(board.models)
     context = {
-        "verdict": verdict(board),
+        "headline": headline(board),
         "axis": axis,
         "matches": len(models),
         "ranked": board_rows(shown, ranked, axis, entries),

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from humaneval_ratings.leaderboard import Estimate
-from ratings.history import Point
 from ratings.tables import Axis
+from ratings.timelines import Point
 
 Series = list[tuple[date, Estimate]]
 DATE_LABELS = 4
@@ -32,10 +32,10 @@ class Chart:
     last: date
 
 
-def series(history: Sequence[Point], *, styled: bool = False) -> Series:
+def series(timeline: Sequence[Point], *, styled: bool = False) -> Series:
     """Each day's last snapshot, from the day when it was first ranked: earlier ratings swing too widely."""
-    start = next((place for place, point in enumerate(history) if point.rated.raw.rank), 0)
-    days = {p.date: p.rated.style_controlled if styled else p.rated.raw for p in history[start:]}
+    start = next((place for place, point in enumerate(timeline) if point.rated.raw.rank), 0)
+    days = {p.date: p.rated.style_controlled if styled else p.rated.raw for p in timeline[start:]}
     return [(day, estimate) for day, estimate in days.items() if estimate]
 
 

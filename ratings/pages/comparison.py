@@ -3,7 +3,6 @@
 from django.http import HttpRequest, HttpResponse
 
 from humaneval_ratings.leaderboard import RatedModel
-from ratings.history import model_history
 from ratings.ledger import ledger
 from ratings.pages.addresses import Shown, asked_board, boards_holding
 from ratings.pages.boards import board_rows
@@ -16,6 +15,7 @@ from ratings.pages.serving import AddressError, public_page
 from ratings.snapshots import key_of
 from ratings.tables import axis_for
 from ratings.tallies import tallies_on
+from ratings.timelines import model_timeline
 
 
 @public_page
@@ -59,7 +59,7 @@ def _on_board(shown: Shown, first: RatedModel, second: RatedModel) -> dict[str, 
         "counted": tally is not None,
         "axis": axis,
         "rows": board_rows(shown, [first, second], axis, entries),
-        "chart": chart({name: series(model_history(name, shown.board)) for name in names}),
+        "chart": chart({name: series(model_timeline(name, shown.board)) for name in names}),
     }
 
 

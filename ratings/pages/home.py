@@ -11,8 +11,8 @@ from ratings import snapshots
 from ratings.ledger import ledger
 from ratings.pages.addresses import Shown
 from ratings.pages.boards import Row, board_rows
+from ratings.pages.headline import headline
 from ratings.pages.serving import public_page
-from ratings.pages.verdict import verdict
 from ratings.tables import Axis, axis_for
 
 LEADERS = 5
@@ -42,12 +42,12 @@ def home(request: HttpRequest) -> HttpResponse:
             return Leaders(shown, axis, board_rows(shown, models, axis, entries))
 
         shown = Shown(published, main)
-        others = [board for board in published.boards if board is not main and verdict(board)]
+        others = [board for board in published.boards if board is not main and headline(board)]
         others.sort(key=lambda board: (board.round != main.round, -board.votes))
         context |= {
             "shown": shown,
             "board": main,
-            "verdict": verdict(main),
+            "headline": headline(main),
             "leaders": leaders(shown, LEADERS),
             "others": [leaders(shown.other(board), LEADERS_OF_OTHERS) for board in others[:OTHER_BOARDS]],
         }

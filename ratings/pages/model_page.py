@@ -11,7 +11,6 @@ from django.shortcuts import render
 from battles.models import Battle, GenerationSettings, Output, Prompt, Round
 from battles.visibility import public_rounds
 from humaneval_ratings.leaderboard import CENTRE, Board, RatedModel
-from ratings.history import model_history
 from ratings.ledger import ledger, public_models
 from ratings.pages.addresses import BOARD_PARTS, Shown, asked_board, boards_holding, page_url
 from ratings.pages.boards import about
@@ -22,12 +21,13 @@ from ratings.pages.serving import AddressError, public_page
 from ratings.snapshots import key_of
 from ratings.tables import Axis, Line, axis_for, line
 from ratings.tallies import Tally, tallies_on
+from ratings.timelines import model_timeline
 
 STYLE_MEASURES = ("Length", "Density of formatting", "List items", "Headings")
 
 
 @dataclass(frozen=True)
-class Standing:
+class BoardLine:
     shown: Shown
     url: str
     line: Line
@@ -38,15 +38,15 @@ class Profile:
     """A model on all the boards of one round, on one axis."""
 
     axis: Axis
-    standings: list[Standing]
+    board_lines: list[BoardLine]
 
     @property
     def styled(self) -> bool:
-        return any(each.line.styled for each in self.standings)
+        return any(each.line.styled for each in self.board_lines)
 
     @property
     def has_dimensions(self) -> bool:
-        return any(each.shown.board.dimension for each in self.standings)
+        return any(each.shown.board.dimension for each in self.board_lines)
 
 
 @public_page
@@ -88,17 +88,17 @@ def _profiles(shown: Shown, boards: list[Board], name: str) -> list[Profile]:
         ordered = sorted(of_round, key=lambda board: board.dimension is not None)
         rated = [(shown.other(board), each) for board in ordered if (each := rated_on(board, name))]
         axis = axis_for((each for _, each in rated), CENTRE)
-        standings = [
-            Standing(at, at.url("model", name=name), line(each, axis, shown.min_votes)) for at, each in rated
+        board_lines = [
+            BoardLine(at, at.url("model", name=name), line(each, axis, shown.min_votes)) for at, each in rated
         ]
-        profiles.append(Profile(axis, standings))
+        profiles.append(Profile(axis, board_lines))
     return profiles
 
 
 def _on_board(shown: Shown, rated: RatedModel) -> dict[str, object]:
     board, name = shown.board, rated.model
     tally = tallies_on(shown.published, board, [name]).get(name)
-    history = model_history(name, board)
+    timeline = model_timeline(name, board)
     meetings = (Meeting.of(rated, opponent, tally) for opponent in board.models)
     stem = shown.url("compare", a=name) + "&b="
     return {
@@ -106,18 +106,18 @@ def _on_board(shown: Shown, rated: RatedModel) -> dict[str, object]:
         "board": board,
         "line": line(rated, axis_for([rated]), shown.min_votes),
         "ranked": sum(bool(each.raw.rank) for each in board.models),
-        "chart": chart({"Raw": series(history), "Style-controlled": series(history, styled=True)}),
+        "chart": chart({"Raw": series(timeline), "Style-controlled": series(timeline, styled=True)}),
         "meetings": [(each, stem + quote_plus(each.opponent.model)) for each in meetings if each.record],
-        "habits": _habits(tally),
+        "contrasts": _contrasts(tally),
         "compare_url": shown.url("compare", a=name),
     }
 
 
-def _habits(tally: Tally | None) -> list[tuple[str, list[float]]]:
+def _contrasts(tally: Tally | None) -> list[tuple[str, list[float]]]:
     """Each measure, with the shares of more, the same and less."""
     return [
         (measure, [n / (h.more + h.same + h.less) for n in (h.more, h.same, h.less)])
-        for measure, h in zip(STYLE_MEASURES, tally.habits if tally else (), strict=False)
+        for measure, h in zip(STYLE_MEASURES, tally.contrasts if tally else (), strict=False)
     ]
 
 
@@ -133,6 +133,6 @@ def _open_arena_settings(name: str) -> list[GenerationSettings]:
 def _history_csv(name: str) -> HttpResponse:
     rows = (
         [name, point.snapshot, point.date, *key_of(point.board), *rated_cells(point.rated)]
-        for point in model_history(name)
+        for point in model_timeline(name)
     )
     return csv_file(f"history {name}", ["model", "snapshot", "date", *BOARD_PARTS, *RATED_COLUMNS], rows)

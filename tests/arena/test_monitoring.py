@@ -10,7 +10,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from arena import health as probes
+from arena import health
 from arena.health import give_pulse, has_pulse
 from arena.logs import JsonLines, TextLines
 from arena.tasks import clear_sessions
@@ -46,7 +46,7 @@ def test_a_scraper_needs_the_token(client, settings, configured, sent, status):
 
 
 def test_a_server_is_not_ready_until_the_migrations_are_applied(client):
-    probes._pending.cache_clear()
+    health._pending.cache_clear()
     last = MigrationRecorder.Migration.objects.filter(app="ratings").latest("id")
     last.delete()
     assert (client.get("/readyz").status_code, client.get("/healthz").status_code) == (503, 200)

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.urls import resolve
 
 from tests.arena import who_may
-from tests.support.furnished import ROLES, Furnished
+from tests.support.full_arena import ROLES, FullArena
 from tests.support.routes import all_routes
 
 pytestmark = pytest.mark.django_db
@@ -28,7 +28,7 @@ TABLE_PAGES = [
 def arena(django_db_setup, django_db_blocker, tmp_path_factory):
     logging.disable(logging.WARNING)  # each refusal would format a traceback
     with django_db_blocker.unblock(), transaction.atomic():
-        yield Furnished(tmp_path_factory.mktemp("arena"))
+        yield FullArena(tmp_path_factory.mktemp("arena"))
         transaction.set_rollback(True)
     logging.disable(logging.NOTSET)
 

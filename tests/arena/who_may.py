@@ -1,7 +1,7 @@
 """Who may do what. Every route needs a line here, and test_who_may.py tries each line as each role.
 
 An outcome is a status, `sign-in` for a redirect to a sign-in page, or `moves` for any other redirect.
-`Furnished` fills the placeholders, and the showings and the question in them are the voter's.
+`FullArena` fills the placeholders, and the showings and the question in them are the voter's.
 """
 
 # One outcome for everyone, or else those of a visitor, the voter, a curator and an admin.

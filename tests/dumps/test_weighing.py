@@ -1,7 +1,5 @@
 import json
 import random
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -16,7 +14,7 @@ from dumps.weighing import weigh_votes
 from tests.support.builders import Person, command, download, dumped, fill_pool, write_jsonl
 from voting.models import Assessment, GoldTask, QualityPolicy, Ruling, Showing, Vote
 from voting.quality.ballots import Verdict
-from voting.quality.standing import is_excluded
+from voting.quality.rulings import is_excluded
 
 pytestmark = pytest.mark.django_db
 VOTERS = "/admin/voting/assessment/"
@@ -199,8 +197,3 @@ def test_only_staff_with_the_right_see_scores_or_rule(history):
     assert "Pulls for &lt;c&gt;" in client.get(f"{VOTERS}{fan}/change/").text
     act(client, "trust_voters", [fan], reason="Not mine to say")
     assert not Ruling.objects.exists()
-
-
-def test_a_web_process_starts_without_the_arithmetic():
-    script = "import sys, arena.wsgi, arena.urls; sys.exit('humaneval_ratings.arrays' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

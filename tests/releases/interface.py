@@ -162,8 +162,11 @@ def _routes(patterns=None, prefix=""):
         route = prefix + re.sub(r"\?P<\w+>|:\w+(?=>)", "", str(each.pattern)).removeprefix("^")
         if isinstance(each, URLResolver):
             described |= _routes(each.url_patterns, route)
-        else:
-            described[f"route /{route}"] = [f"is named {each.name}"] if each.name else []
+            continue
+        # The admin's route for an app's page lists the apps, in the order that they loaded.
+        listed = re.fullmatch(r"(admin/)\(([\w|]+)\)(/\$)", route)
+        for spelled in [listed[1] + app + listed[3] for app in listed[2].split("|")] if listed else [route]:
+            described[f"route /{spelled}"] = [f"is named {each.name}"] if each.name else []
     return described
 
 

@@ -1,12 +1,22 @@
 """A program written against a release keeps working."""
 
 import json
+import pkgutil
+import re
+import subprocess
+import sys
 from importlib import import_module
 
 import pytest
 
+from humaneval_ratings import old_names as engine_names
+from infra import old_names as arena_names
 from tests.releases import interface
 from tests.support.site import CHECKOUT
+
+OLD_NAMES = engine_names.OLD_NAMES | arena_names.OLD_NAMES
+# Modules that were never offered, and whose job is gone.
+REMOVED = {"voting.sessions"}
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +63,33 @@ def test_the_engine_the_models_and_the_documented_names_keep_their_signatures(re
     assert breaks(then, now) == []
 
 
-def test_every_module_is_importable(released):
-    for subject in of_kinds(released, "module"):
-        import_module(subject.removeprefix("module "))
+def test_every_module_is_importable_and_one_that_moved_has_all_its_names(released):
+    moved = {old.partition(":")[0] for old in OLD_NAMES if ":" not in old or old.endswith(":*")}
+    for subject, names in of_kinds(released, "module").items():
+        if (name := subject.removeprefix("module ")) in REMOVED:
+            continue
+        module = import_module(name)
+        if name in moved:
+            assert [each for each in names if not hasattr(module, each)] == [], name
+
+
+def test_an_old_name_is_the_very_thing_that_it_stands_for():
+    for old, new in OLD_NAMES.items():
+        if not old.endswith(":*"):
+            assert pkgutil.resolve_name(old) is pkgutil.resolve_name(new), old
+
+
+@pytest.mark.parametrize("package", ["humaneval_ratings", "battles", "voting", "dumps", "ratings", "arena"])
+def test_an_old_module_can_be_the_first_that_a_program_asks_for(package):
+    old = next(name for name in OLD_NAMES if re.fullmatch(rf"{package}\.\w+", name))
+    script = f"import importlib.util, sys; sys.exit(importlib.util.find_spec({old!r}) is None)"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_only_the_tables_mention_an_old_module():
+    modules = "|".join(re.escape(old) for old in OLD_NAMES if ":" not in old)
+    mention = re.compile(rf"(?<![\w./])({modules})\b")
+    folders = ("engine", *interface.PACKAGES[1:], "benchmarks", "docs", "templates", "tests")
+    paths = [path for folder in folders for path in (CHECKOUT / folder).rglob("*")]
+    texts = [path for path in paths if path.suffix in (".py", ".md") and path.name != "old_names.py"]
+    assert [path for path in texts if mention.search(path.read_text("utf-8"))] == []

@@ -25,9 +25,9 @@ from humaneval_ratings.audit import Audit
 from humaneval_ratings.files import encode_document
 from humaneval_ratings.leaderboard import Board, Estimate, Inputs, Leaderboard, RatedModel, StyleCoefficients
 from humaneval_ratings.manifest import write_manifest
-from ratings.history import record_history
 from ratings.models import Snapshot
 from ratings.publishing import publish, site_parameters
+from ratings.timelines import record_timelines
 
 CATEGORIES = ("coding", "reasoning", "writing")
 LICENCES = ("Apache-2.0", "MIT", "Proprietary", "Research only")
@@ -128,7 +128,7 @@ def _made_up_night(players, elapsed, votes, cutoff, draw):
         )
         dump, files = store.upload(folder, cutoff)
         store.record(dump, files)
-        record_history(Snapshot.objects.create(dump=dump, leaderboard_bytes=leaderboard, audit_bytes=audit))
+        record_timelines(Snapshot.objects.create(dump=dump, leaderboard_bytes=leaderboard, audit_bytes=audit))
 
 
 def _made_up_board(category, players, elapsed, votes_a_year, draw):
@@ -146,8 +146,8 @@ def _made_up_board(category, players, elapsed, votes_a_year, draw):
         for player, count, has_rank, both in zip(playing, votes, ranked, estimates, strict=True)
     ]
     models.sort(key=lambda model: -model.raw.rating)
-    pulls = StyleCoefficients(LENGTH_PULL, 0, 0, 0)
-    return Board(None, category, None, "text", votes=sum(votes) // 2, style_coefficients=pulls, models=models)
+    style = StyleCoefficients(LENGTH_PULL, 0, 0, 0)
+    return Board(None, category, None, "text", votes=sum(votes) // 2, style_coefficients=style, models=models)
 
 
 def _estimates(ratings, margins, ranked):

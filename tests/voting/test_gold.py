@@ -8,7 +8,7 @@ from battles.models import Battle, Category, Contestant, Dimension
 from tests.support.builders import MODELS, Person, command, download, dumped, fill_pool, write_jsonl
 from tests.support.rounds import start_round
 from voting.models import GoldTask, QualityPolicy, Report, Ruling, Showing, Vote, Voter
-from voting.quality.standing import rule
+from voting.quality.rulings import rule
 
 pytestmark = pytest.mark.django_db
 POLICY = "/admin/voting/qualitypolicy/1/change/"
@@ -16,7 +16,8 @@ ON = {"qualification_required": "on", "qualifying_tasks": 10, "passes_needed": 8
 
 
 def add_gold(tmp_path, count):
-    """In each, the reply that ends in 0 is the right one."""
+    """In each, the reply that ends in 0 is the right one. None is served by chance unless the test asks."""
+    QualityPolicy.objects.get_or_create(pk=1, defaults={"gold_rate": 0})
     rows = [
         {"prompt": f"Question {n}", "output_a": f"reply {n}-0", "output_b": f"reply {n}-1", "answer": "A"}
         for n in range(100, 100 + count)

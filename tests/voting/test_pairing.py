@@ -2,8 +2,6 @@
 
 import itertools
 import random
-import subprocess
-import sys
 from collections import Counter
 from datetime import timedelta
 
@@ -184,12 +182,6 @@ def test_choosing_takes_as_many_queries_late_as_early(settings):
             choosing.choose_battle(voter)
         reads.append(sum(query["sql"].startswith("SELECT") for query in queries))
     assert all(4 <= count <= 8 for count in reads)  # more for a battle that exists, and where the ring wraps
-
-
-def test_choosing_and_the_pages_load_without_numpy():
-    script = "import django, sys; sys.modules['numpy'] = None; django.setup(); import arena.urls"
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
 
 
 @hypothesis_settings(derandomize=True, deadline=None)

@@ -10,10 +10,10 @@ from benchmarks.quality_trials import attack, mean_weights, peace, weights_of
 from benchmarks.quality_voters import DAY, LAUNCH, World, honest_voters, hunting, rigging, timed, together
 from voting.quality.appearances import Appearances
 from voting.quality.consensus import Consensus
+from voting.quality.groups import FROM_THE_START, TO_THE_END, Groups
 from voting.quality.parameters import Parameters, read_parameters
 from voting.quality.pipeline import weigh
-from voting.quality.pulls import hunting_evidence
-from voting.quality.runs import FROM_THE_START, TO_THE_END, Runs
+from voting.quality.rigging import hunting_evidence
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def newcomers_weights(world, newcomers):
 def test_the_evidence_is_the_average_over_every_stretch():
     random = np.random.default_rng(0)
     keys, ratios = random.integers(5, size=40), random.normal(0, 30, 40)
-    runs = Runs(keys)
+    runs = Groups(keys)
     evidence = runs.evidence(ratios[runs.order])
     by_row = runs.restore(runs.evidence_by_row(ratios[runs.order]))
     for key in range(5):

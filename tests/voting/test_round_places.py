@@ -11,7 +11,7 @@ from rounds.closing import settle_places
 from tests.support.builders import MODELS, Person, command, download, dumped, fill_pool
 from tests.support.rounds import start_round
 from voting.models import Ruling, Showing, Vote
-from voting.quality.standing import rule
+from voting.quality.rulings import rule
 from voting.tasks import expire_showings
 
 pytestmark = pytest.mark.django_db

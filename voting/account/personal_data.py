@@ -34,7 +34,7 @@ def personal_data(user: User, voter: Voter) -> dict[str, Any]:
 
 
 def erase_what_they_typed(instance: User, **signal: Any) -> None:
-    """Runs before any account is deleted. The votes stay, under a token that no longer leads to anyone."""
+    """Groups before any account is deleted. The votes stay, under a token that no longer leads to anyone."""
     user = instance
     for prompt in Prompt.objects.filter(author=user, origin=Prompt.Origin.AD_HOC):
         erase_prompt(prompt)

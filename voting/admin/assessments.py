@@ -12,7 +12,7 @@ from dumps.preview import preview_without, votes_in_rounds
 from humaneval_ratings.errors import InputError
 from infra.admin_pages import RecordAdmin, acting_user, ask_for_reason
 from voting.models import Assessment, Ruling
-from voting.quality.standing import rule, rulings_in_force
+from voting.quality.rulings import rule, rulings_in_force
 
 Chosen = QuerySet[Assessment]
 MOST_GROUPS_LISTED = 30

@@ -12,7 +12,7 @@ from battles.pool import playable_outputs, playable_prompts
 from battles.texts import fingerprint, is_blank
 from humaneval_ratings.errors import InputError
 from voting.models import Eligibility, GoldTask, Vote
-from voting.quality.standing import excluded_voters
+from voting.quality.rulings import excluded_voters
 from voting.visibility import publishable_votes
 
 UNANIMOUS_VOTES = 5

@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from battles.models import Prompt, Round
 from battles.pool import playable_outputs, playable_prompts
 from infra.statements import compiled
-from voting.meetings import met_before
+from voting.already_seen import met_before
 from voting.models import GoldTask, Voter
 
 

@@ -14,9 +14,9 @@ from humaneval_ratings.arrays import Floats
 from voting.models import Assessment, GoldTask, QualityPolicy, Ruling
 from voting.quality.ballots import Ballots, Finding, Pipeline, Verdict
 from voting.quality.collecting import Collector, Person
+from voting.quality.groups import sum_by
 from voting.quality.parameters import read_parameters
-from voting.quality.runs import sum_by
-from voting.quality.standing import rulings_in_force
+from voting.quality.rulings import rulings_in_force
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from scipy.special import expit, ndtri
 from humaneval_ratings.arrays import Floats, Integers
 from voting.quality.appearances import Appearances
 from voting.quality.ballots import Ballots
-from voting.quality.habits import with_lapses
+from voting.quality.carelessness import with_lapses
+from voting.quality.groups import sum_by
 from voting.quality.parameters import Parameters
-from voting.quality.runs import sum_by
 
 DAY = 86_400
 SIZES = np.array([4, 16, 64])
@@ -30,7 +30,7 @@ class Bloc:
     cohort: str
     model: int
     favours: bool
-    runs: Integers  # its members' records with that model
+    groups: Integers  # its members' records with that model
 
 
 class _Partition:
@@ -68,7 +68,7 @@ class Cohorts:
         ]
 
     def blocs(self, log_odds: Floats, weights: Floats, parameters: Parameters) -> list[Bloc]:
-        records, runs = self._records, self._records.runs
+        records, groups = self._records, self._records.groups
         chance = with_lapses(expit(log_odds))[records.vote]
         chance = np.where(records.sign > 0, chance, 1 - chance)
         surprise = ((records.outcome > 0) - chance) * (records.outcome != 0)
@@ -76,10 +76,10 @@ class Cohorts:
         say, found = weights * self._counted, list[Bloc]()
         # One bloc makes everyone else look odd too, so the plainest goes first and the rest is tested again.
         for _ in range(MOST_PASSES):
-            information = runs.total(variance * say[records.vote])
+            information = groups.total(variance * say[records.vote])
             # However often a voter votes, their own taste limits what they tell about their cohort.
             discount = 1 / (1 + parameters.taste**2 * information)
-            pull = runs.total(surprise * say[records.vote])
+            pull = groups.total(surprise * say[records.vote])
             plainest = self._plainest(pull * discount, information * discount, parameters)
             if not plainest:
                 break
@@ -91,7 +91,7 @@ class Cohorts:
         """For each vote, 1 if it belongs to a bloc."""
         member = np.zeros(len(self._records.voter))
         for bloc in blocs:
-            member[bloc.runs] = 1
+            member[bloc.groups] = 1
         return self._records.either(member).round()
 
     def _plainest(self, surprise: Floats, information: Floats, parameters: Parameters) -> list[Bloc]:

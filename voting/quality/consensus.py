@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from humaneval_ratings.arrays import Floats, Integers
 from voting.quality.ballots import Ballots
-from voting.quality.runs import sum_by
+from voting.quality.groups import sum_by
 
 FOLDS = 5
 # Prior standard deviations, in log-odds.

@@ -7,12 +7,12 @@ from scipy.special import expit
 
 from humaneval_ratings.arrays import Flags, Floats
 from voting.quality.ballots import Ballots, Finding
+from voting.quality.carelessness import HABITS, Carelessness
 from voting.quality.cohorts import Bloc
 from voting.quality.consensus import Expectation
-from voting.quality.habits import HABITS, Habits
+from voting.quality.groups import Groups, sum_by
 from voting.quality.pace import Pace
-from voting.quality.pulls import Pulls
-from voting.quality.runs import Runs, sum_by
+from voting.quality.rigging import Rigging
 
 WORTH_A_LINE = 0.15
 WORTH_CONCERN = 0.4
@@ -20,35 +20,35 @@ WORTH_CONCERN = 0.4
 
 def describe_voters(
     ballots: Ballots,
-    voters: Runs,
+    voters: Groups,
     sound: Floats,
     expected: Expectation,
     pace: Pace,
-    habits: Habits,
-    pulls: list[Pulls],
+    carelessness: Carelessness,
+    riggings: list[Rigging],
     blocs: list[Bloc],
 ) -> dict[int, Finding]:
     """A voter's score is the mean, over their votes, of the chance that the vote is sound."""
     evidence = _tallies(ballots, expected, pace)
     suspicions: defaultdict[int, list[tuple[float, str, str]]] = defaultdict(list)
-    for run in np.flatnonzero(habits.chance >= WORTH_A_LINE):
-        chance = habits.chance[run]
+    for group in np.flatnonzero(carelessness.chance >= WORTH_A_LINE):
+        chance = carelessness.chance[group]
         line = f"{chance:.0%} likely, for some or all of their votes"
-        suspicions[voters.keys[run]].append((chance, list(HABITS)[habits.habit[run]], line))
-    for pull in pulls:
-        records = pull.records
-        won, lost = records.runs.total(records.outcome > 0), records.runs.total(records.outcome < 0)
-        for run in np.flatnonzero(pull.chance >= WORTH_A_LINE):
-            model = ballots.models[records.model_of_target[records.target[run]]]
+        suspicions[voters.keys[group]].append((chance, list(HABITS)[carelessness.habit[group]], line))
+    for rigging in riggings:
+        records = rigging.records
+        won, lost = records.groups.total(records.outcome > 0), records.groups.total(records.outcome < 0)
+        for group in np.flatnonzero(rigging.chance >= WORTH_A_LINE):
+            model = ballots.models[records.model_of_target[records.target[group]]]
             line = (
-                f"{pull.chance[run]:.0%} likely; it won {won[run]:,.0f} and lost {lost[run]:,.0f} "
-                f"of their {records.runs.sizes[run]:,} battles with it"
+                f"{rigging.chance[group]:.0%} likely; it won {won[group]:,.0f} and lost {lost[group]:,.0f} "
+                f"of their {records.groups.sizes[group]:,} battles with it"
             )
-            label = _pull(model, pull.favours[run] > pull.buries[run])
-            suspicions[records.voter[run]].append((pull.chance[run], label, line))
+            label = _rigging_label(model, rigging.favours[group] > rigging.buries[group])
+            suspicions[records.voter[group]].append((rigging.chance[group], label, line))
     for bloc in blocs:
-        label = f"{bloc.cohort}: the cohort {_pull(ballots.models[bloc.model], bloc.favours)}"
-        for voter in pulls[0].records.voter[bloc.runs]:
+        label = f"{bloc.cohort}: the cohort {_rigging_label(ballots.models[bloc.model], bloc.favours)}"
+        for voter in riggings[0].records.voter[bloc.groups]:
             suspicions[voter].append((WORTH_CONCERN, label, "Its members' votes on that model are set aside"))
 
     findings, scores = {}, voters.total(sound[voters.order]) / voters.sizes
@@ -61,7 +61,7 @@ def describe_voters(
     return findings
 
 
-def _pull(model: str, favours: bool) -> str:
+def _rigging_label(model: str, favours: bool) -> str:
     return f"pulls {'for' if favours else 'against'} {model}"
 
 

@@ -5,8 +5,8 @@ from scipy.special import bdtr
 
 from humaneval_ratings.arrays import Flags, Floats, Integers
 from voting.quality.ballots import Ballots
+from voting.quality.groups import sum_by
 from voting.quality.parameters import Parameters
-from voting.quality.runs import sum_by
 
 # A task's pass rate starts as if this many voters had answered it at the usual rate.
 PRIOR_ANSWERS = 10

@@ -6,8 +6,8 @@ import numpy as np
 
 from humaneval_ratings.arrays import Flags, Floats
 from voting.quality.ballots import Ballots
+from voting.quality.groups import Groups
 from voting.quality.parameters import Parameters
-from voting.quality.runs import Runs
 
 # The share of hurried votes from an honest voter who skims, and from one who clicks through.
 SKIMMING, CLICKING = 0.15, 0.7
@@ -19,7 +19,7 @@ MOST_EVIDENCE = 2.5
 class Pace:
     hasty: Flags  # one entry a vote
     in_burst: Flags
-    evidence: Floats  # one entry a run of `voters`: a log likelihood ratio for carelessness
+    evidence: Floats  # one entry a group of `voters`: a log likelihood ratio for carelessness
 
     @property
     def ceiling(self) -> Floats:
@@ -27,7 +27,7 @@ class Pace:
         return np.where(self.hasty, 0.5, 1.0) * np.where(self.in_burst, 0.5, 1.0)
 
 
-def measure_pace(ballots: Ballots, voters: Runs, parameters: Parameters) -> Pace:
+def measure_pace(ballots: Ballots, voters: Groups, parameters: Parameters) -> Pace:
     reading = ballots.characters / parameters.characters_per_second
     needed = np.minimum(parameters.glance_seconds + reading, parameters.longest_reading_seconds)
     hasty, in_burst = ballots.seconds < needed, _bursts(ballots, voters, parameters)
@@ -36,7 +36,7 @@ def measure_pace(ballots: Ballots, voters: Runs, parameters: Parameters) -> Pace
     return Pace(hasty, in_burst, np.clip(evidence, 0, MOST_EVIDENCE))
 
 
-def _bursts(ballots: Ballots, voters: Runs, parameters: Parameters) -> Flags:
+def _bursts(ballots: Ballots, voters: Groups, parameters: Parameters) -> Flags:
     voter, time = ballots.voter[voters.order], ballots.cast_at[voters.order]
     span = parameters.burst_votes - 1
     first = np.flatnonzero(

@@ -5,15 +5,15 @@ import numpy as np
 from humaneval_ratings.arrays import Floats
 from voting.quality.appearances import Appearances
 from voting.quality.ballots import Ballots, Verdict
+from voting.quality.carelessness import Carelessness, judge_carelessness
 from voting.quality.cohorts import Cohorts
 from voting.quality.consensus import Consensus, Expectation
 from voting.quality.findings import describe_voters
 from voting.quality.gold import doubtful_tasks, pass_chances
-from voting.quality.habits import Habits, judge_habits
+from voting.quality.groups import Groups, sum_by
 from voting.quality.pace import measure_pace
 from voting.quality.parameters import Parameters
-from voting.quality.pulls import Pulls, hunting_evidence, judge_pulls
-from voting.quality.runs import Runs, sum_by
+from voting.quality.rigging import Rigging, hunting_evidence, judge_rigging
 
 # A vote whose chance of being sound reaches THRESHOLDS[n] weighs STEPS[n + 1].
 STEPS = np.array([0, 0.25, 0.5, 1])
@@ -34,7 +34,7 @@ def weigh(ballots: Ballots, parameters: Parameters) -> Verdict:
     """Judge voters against the consensus, rebuild the consensus from the votes that held up, and repeat."""
     if not (ballots.gold_task < 0).any():
         return leave_alone(ballots, parameters)
-    voters, consensus = Runs(ballots.voter), Consensus(ballots)
+    voters, consensus = Groups(ballots.voter), Consensus(ballots)
     pace = measure_pace(ballots, voters, parameters)
     by_question = Appearances(ballots, ballots.question)
     # A pull in one category is diluted among a question's other boards, so each is also tested by itself.
@@ -44,9 +44,9 @@ def weigh(ballots: Ballots, parameters: Parameters) -> Verdict:
     few_votes = np.bincount(ballots.voter)[ballots.voter] < parameters.votes_to_exclude
     weights = say = pace.ceiling
 
-    def reconsider() -> tuple[Expectation, Habits]:
+    def reconsider() -> tuple[Expectation, Carelessness]:
         expected = consensus.expect(say)
-        return expected, judge_habits(
+        return expected, judge_carelessness(
             ballots,
             voters,
             log_odds=expected.log_odds,
@@ -57,42 +57,53 @@ def weigh(ballots: Ballots, parameters: Parameters) -> Verdict:
         )
 
     # Careless votes flatten the consensus, and beside a flat one honest voters seem to pull. They go first.
-    expected, habits = reconsider()
-    say = pace.ceiling * _careful(voters, habits) * habits.skill.clip(LEAST_SAY, 1)
+    expected, carelessness = reconsider()
+    say = pace.ceiling * _careful(voters, carelessness) * carelessness.skill.clip(LEAST_SAY, 1)
     for remaining in reversed(range(parameters.rounds)):
-        expected, habits = reconsider()
+        expected, carelessness = reconsider()
         scopes = [(by_question, expected.doubt, hunting)]
         if by_board and not remaining:
             scopes.append((by_board, expected.board_doubt, np.zeros(1)))
-        pulls = [
-            judge_pulls(
-                records, habits, log_odds=expected.log_odds, doubt=doubt, hunting=hunts, parameters=parameters
+        riggings = [
+            judge_rigging(
+                records,
+                carelessness,
+                log_odds=expected.log_odds,
+                doubt=doubt,
+                hunting=hunts,
+                parameters=parameters,
             )
             for records, doubt, hunts in scopes
         ]
-        careful, unrigged = _careful(voters, habits), _unrigged(ballots, pulls)
+        careful, unrigged = _careful(voters, carelessness), _unrigged(ballots, riggings)
         sound = np.minimum(np.maximum(careful, few_votes * THRESHOLDS[0]), unrigged)
         weights = np.minimum(STEPS[np.searchsorted(THRESHOLDS, sound, side="right")], pace.ceiling)
-        blocs = cohorts.blocs(expected.board_log_odds * habits.skill, weights, parameters)
+        blocs = cohorts.blocs(expected.board_log_odds * carelessness.skill, weights, parameters)
         kept = 1 - cohorts.set_aside(blocs)
         weights = weights * kept
         # Only those caught lose their say. Muting everyone who leans one way would make more seem to lean.
-        say = pace.ceiling * careful * habits.skill.clip(LEAST_SAY, 1) * (unrigged >= THRESHOLDS[0]) * kept
+        say = (
+            pace.ceiling
+            * careful
+            * carelessness.skill.clip(LEAST_SAY, 1)
+            * (unrigged >= THRESHOLDS[0])
+            * kept
+        )
     findings = describe_voters(
-        ballots, voters, np.minimum(sound, pace.ceiling) * kept, expected, pace, habits, pulls, blocs
+        ballots, voters, np.minimum(sound, pace.ceiling) * kept, expected, pace, carelessness, riggings, blocs
     )
     return Verdict(weights, findings, doubtful_tasks(ballots, weights, parameters).tolist())
 
 
-def _careful(voters: Runs, habits: Habits) -> Floats:
-    share = voters.total(habits.careless[voters.order]) / voters.sizes
-    caught = (habits.chance >= CAUGHT_CARELESS) & (share >= CARELESS_SHARE)
-    return 1 - np.maximum(habits.careless, voters.restore(voters.spread(habits.chance * caught)))
+def _careful(voters: Groups, carelessness: Carelessness) -> Floats:
+    share = voters.total(carelessness.careless[voters.order]) / voters.sizes
+    caught = (carelessness.chance >= CAUGHT_CARELESS) & (share >= CARELESS_SHARE)
+    return 1 - np.maximum(carelessness.careless, voters.restore(voters.spread(carelessness.chance * caught)))
 
 
-def _unrigged(ballots: Ballots, pulls: list[Pulls]) -> Floats:
+def _unrigged(ballots: Ballots, riggings: list[Rigging]) -> Floats:
     rigged = np.zeros(len(ballots))
-    for pull in pulls:
-        caught = sum_by(pull.records.voter, pull.chance >= CAUGHT_RIGGING, ballots.voters) > 0
-        rigged = np.maximum.reduce([rigged, pull.records.either(pull.chance), caught[ballots.voter]])
+    for rigging in riggings:
+        caught = sum_by(rigging.records.voter, rigging.chance >= CAUGHT_RIGGING, ballots.voters) > 0
+        rigged = np.maximum.reduce([rigged, rigging.records.either(rigging.chance), caught[ballots.voter]])
     return 1 - rigged

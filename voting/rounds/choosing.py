@@ -4,7 +4,7 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from battles.models import Battle, Output, Prompt, Round
-from voting.meetings import met_before
+from voting.already_seen import met_before
 from voting.models import Voter
 from voting.rounds.places import take_place
 

@@ -14,7 +14,7 @@ from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect
 
 from battles.models import Round
-from voting.pace import TooFastError
+from voting.rate_limits import TooFastError
 from voting.sessions import recognise
 from voting.voters import voter_of
 

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from battles.generation.allowance import Allowance
+from battles.generation.filling import Totals, fill
 from battles.generation.missing import Order, missing_prompts, reachable_models
-from battles.generation.runs import Tally, fill
 from battles.management.base import ArenaCommand, name_argument
 from battles.models import GenerationSettings, PromptSet
 from infra.lookup import named
@@ -54,14 +54,14 @@ class Command(ArenaCommand):
         if tally.missing:
             raise CommandError(f"Outputs still missing: {tally.missing:,}. Run the command again to resume.")
 
-    def _fill_with_progress(self, order: Order, allowance: Allowance) -> Tally:
+    def _fill_with_progress(self, order: Order, allowance: Allowance) -> Totals:
         """A bar in a terminal, and a line now and then in a log."""
         console, logged = Console(stderr=True), time.monotonic()
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
             bar = progress.add_task("")
 
-            def watch(tally: Tally) -> None:
+            def watch(tally: Totals) -> None:
                 nonlocal logged
                 done = tally.stored + tally.failed
                 progress.update(bar, total=tally.wanted, completed=done, description=_summary(tally))
@@ -72,7 +72,7 @@ class Command(ArenaCommand):
             return fill(order, allowance, watch)
 
 
-def _summary(tally: Tally) -> str:
+def _summary(tally: Totals) -> str:
     return (
         f"{tally.stored:,} of {tally.wanted:,} stored, {tally.failed:,} failed, {tally.tokens:,} tokens used."
     )

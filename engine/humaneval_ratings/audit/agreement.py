@@ -4,11 +4,11 @@ import numpy as np
 
 from ..arrays import Integers
 from ..ranks import rounded
-from .evidence import Ballots
+from .evidence import BoardVotes
 from .findings import Agreement
 
 
-def voter_agreement(ballots: Ballots) -> Agreement | None:
+def voter_agreement(ballots: BoardVotes) -> Agreement | None:
     """Unweighted. A vote without a voter is taken to be from a voter of its own."""
     shared = np.bincount(ballots.battle)[ballots.battle] > 1
     battle, voter, choice = ballots.battle[shared], ballots.voter[shared], ballots.half_points[shared]

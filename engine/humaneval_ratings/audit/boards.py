@@ -18,7 +18,7 @@ from ..resampling import UnitFinder, Units
 from ..scale import Scale
 from ..workers import thread_count, worker_pool
 from .agreement import voter_agreement
-from .evidence import Ballots, Evidence
+from .evidence import BoardVotes, Evidence
 from .findings import Audit, BoardAudit, ModelShare, Widening
 from .influence import most_influential_voter
 from .sides import left_bias
@@ -75,7 +75,7 @@ class _Auditor:
             agreement=voter_agreement(evidence.ballots),
         )
 
-    def _ballots(self, observations: Observations) -> Ballots:
+    def _ballots(self, observations: Observations) -> BoardVotes:
         battles, votes = self._dataset.battles, self._dataset.votes
         observation = np.repeat(np.arange(len(observations.votes)), observations.votes)
         vote = observations.vote[observation]
@@ -87,7 +87,7 @@ class _Auditor:
         ]
         battle = observations.battle[observation]
         side = np.sign(self._name_order[battles.model_b[battle]] - self._name_order[battles.model_a[battle]])
-        return Ballots(
+        return BoardVotes(
             observation=observation,
             battle=np.unique(battle, return_inverse=True)[1],
             half_points=1 + side * (votes.half_points[vote] - 1),

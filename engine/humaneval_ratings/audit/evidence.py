@@ -13,7 +13,7 @@ from ..scale import Scale
 
 
 @dataclass(frozen=True)
-class Ballots:
+class BoardVotes:
     """The votes that entered a board, each seen from the model whose name sorts first."""
 
     observation: Integers
@@ -27,7 +27,7 @@ class Ballots:
 @dataclass(frozen=True)
 class Evidence:
     observations: Observations
-    ballots: Ballots
+    ballots: BoardVotes
     scale: Scale
     fit: Fit
 

@@ -5,8 +5,8 @@ import pytest
 
 from battles.models import Contestant, GenerationSettings, Output
 from battles.review import retire_models
-from ratings.history import model_history
 from ratings.models import ModelTally
+from ratings.timelines import model_timeline
 from tests.engine.arenas import Arena, simulated, style
 from tests.support.builders import MODELS, Person, command, dumped, fill_pool, write_history
 from tests.support.pages import csv_rows, duel, publish, words
@@ -80,7 +80,7 @@ def test_history_is_drawn_and_downloads(client):
     assert [len(line.split()) for line in re.findall('<polyline points="(.*?)"', page)] == [4, 4]
     rows = csv_rows(client.get("/models/profile/", {"name": name, "format": "csv"}))
     assert [float(row["raw_rating"]) for row in rows] == [
-        each.rated.raw.rating for each in model_history(name)
+        each.rated.raw.rating for each in model_timeline(name)
     ]
 
 

@@ -23,7 +23,7 @@ _NO_END_OF_TEX = re.compile(r"""(?:\*\*|[("\[/=,]|(?<=\s)'|\b(?:US|AU|CA|NZ|HK|S
 _BLOCK_OPENER = re.compile(r"\$\$|\\\[|\\begin\{((?:align|equation|gather|cases|array|[pbv]?matrix)\*?)\}")
 
 
-def maths_plugin(parser: MarkdownIt) -> None:
+def tex_plugin(parser: MarkdownIt) -> None:
     """Add the tokens `math_inline`, `math_display` and `math_block`, whose content is TeX."""
     parser.inline.ruler.before("escape", "maths", _inline_maths)
     parser.block.ruler.before("table", "maths", _block_maths, {"alt": ["paragraph", "blockquote", "list"]})

@@ -15,9 +15,9 @@ from scipy.special import expit, softmax
 from humaneval_ratings.arrays import Floats
 from voting.quality.appearances import Appearances
 from voting.quality.ballots import Ballots
-from voting.quality.habits import Habits, with_lapses
+from voting.quality.carelessness import Carelessness, with_lapses
+from voting.quality.groups import sum_by
 from voting.quality.parameters import Parameters
-from voting.quality.runs import sum_by
 
 # How often a rigger overrides their own judgment, and the share of riggers who do so.
 ZEAL = {0.97: 0.8, 0.6: 0.2}
@@ -34,8 +34,8 @@ HUNTER_SKIPS = 0.1
 
 
 @dataclass(frozen=True)
-class Pulls:
-    """For each run of `records`, the chance that it is rigged in favour of its model, and against."""
+class Rigging:
+    """For each group of `records`, the chance that it is rigged in favour of its model, and against."""
 
     records: Appearances
     favours: Floats
@@ -46,53 +46,53 @@ class Pulls:
         return np.minimum(self.favours + self.buries, 1)
 
 
-def judge_pulls(
+def judge_rigging(
     records: Appearances,
-    habits: Habits,
+    carelessness: Carelessness,
     *,
     log_odds: Floats,
     doubt: Floats,
     hunting: Floats,
     parameters: Parameters,
-) -> Pulls:
-    runs, vote, outcome = records.runs, records.vote, records.outcome
-    edge, decided = (log_odds * habits.skill)[vote] * records.sign, outcome != 0
+) -> Rigging:
+    groups, vote, outcome = records.groups, records.vote, records.outcome
+    edge, decided = (log_odds * carelessness.skill)[vote] * records.sign, outcome != 0
     chance = expit(edge)
     surprise, variance = ((outcome > 0) - chance) * decided, chance * (1 - chance) * decided
-    taste = runs.before(surprise) / (runs.before(variance) + 1 / (parameters.taste**2 + doubt[vote]))
-    honest = (1 - habits.tie_chance[vote]) * with_lapses(expit((edge + taste) * outcome))
-    telling = ((doubt < MOST_DOUBT) & (habits.careless < 0.5))[vote]
+    taste = groups.before(surprise) / (groups.before(variance) + 1 / (parameters.taste**2 + doubt[vote]))
+    honest = (1 - carelessness.tie_chance[vote]) * with_lapses(expit((edge + taste) * outcome))
+    telling = ((doubt < MOST_DOUBT) & (carelessness.careless < 0.5))[vote]
     rigged = []
     for direction in (1, -1):
         gain = (outcome == direction) / honest
         ratios = [
-            np.log(share) + runs.evidence(np.log(zeal * gain + 1 - zeal) * telling)
+            np.log(share) + groups.evidence(np.log(zeal * gain + 1 - zeal) * telling)
             for zeal, share in ZEAL.items()
         ]
         rigged.append(_membership(records, np.logaddexp(*ratios) + hunting, parameters))
-    return Pulls(records, *rigged)
+    return Rigging(records, *rigged)
 
 
 def hunting_evidence(ballots: Ballots, records: Appearances) -> Floats:
-    """For each run of records by question, the log likelihood ratio that it was found by skipping."""
-    skips, runs = ballots.skips, records.runs
-    skipped = np.zeros(len(runs.keys))
+    """For each group of records by question, the log likelihood ratio that it was found by skipping."""
+    skips, groups = ballots.skips, records.groups
+    skipped = np.zeros(len(groups.keys))
     for model in (skips.model_a, skips.model_b):
         keys = records.key(skips.question, model, skips.voter)
-        place = np.searchsorted(runs.keys, keys).clip(max=len(runs.keys) - 1)
-        skipped += sum_by(place, runs.keys[place] == keys, len(skipped))
+        place = np.searchsorted(groups.keys, keys).clip(max=len(groups.keys) - 1)
+        skipped += sum_by(place, groups.keys[place] == keys, len(skipped))
     all_skips = np.bincount(skips.voter, minlength=ballots.voters)[records.voter]
     all_votes = sum_by(ballots.voter, ballots.gold_task < 0, ballots.voters)[records.voter]
     other_skips = all_skips - skipped
-    rate = other_skips / (other_skips + all_votes - runs.sizes + 2)
-    ratio = runs.sizes * np.log((1 - HUNTER_SKIPS * rate) / (1 - rate)) + skipped * np.log(HUNTER_SKIPS)
+    rate = other_skips / (other_skips + all_votes - groups.sizes + 2)
+    ratio = groups.sizes * np.log((1 - HUNTER_SKIPS * rate) / (1 - rate)) + skipped * np.log(HUNTER_SKIPS)
     # Most riggers do not hunt, so not hunting clears nobody.
     evidence: Floats = np.logaddexp(np.log(0.7), np.log(0.3) + ratio)
     return evidence
 
 
 def _membership(records: Appearances, evidence: Floats, parameters: Parameters) -> Floats:
-    """For each run, the chance that its voter is among those who rig its target."""
+    """For each group, the chance that its voter is among those who rig its target."""
     target, ratio = records.target, np.exp(np.minimum(evidence, MOST_EVIDENCE))
     attacked = parameters.rigging_prior / (2 * len(records.model_of_target))
     fits = [np.full(len(records.model_of_target), np.log1p(-attacked))]

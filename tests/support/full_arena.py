@@ -22,7 +22,7 @@ from voting.roles import CURATORS
 ROLES = ("visitor", "voter", "curator", "admin")
 
 
-class Furnished:
+class FullArena:
     """`names` fills the placeholders of a path. The showings and the question are the voter's."""
 
     def __init__(self, folder):

@@ -39,7 +39,7 @@ class ModelBusy(EngineError):
 
 
 @dataclass
-class Tally:
+class Totals:
     wanted: int = 0
     stored: int = 0
     held: int = 0
@@ -59,7 +59,7 @@ class Tally:
         return [*lines, self.ended_early] if self.ended_early else lines
 
 
-def fill(order: Order, allowance: Allowance, watch: Callable[[Tally], None]) -> Tally:
+def fill(order: Order, allowance: Allowance, watch: Callable[[Totals], None]) -> Totals:
     """`watch` is called after every outcome, and at least once a second."""
     with ExitStack() as locks:
         for contestant in order.contestants:
@@ -82,9 +82,9 @@ class _Run:
         for row in zip_longest(*lists):
             for model, prompt_id in filter(None, row):
                 self.waiting.setdefault(endpoint_of(model), deque()).append((model, prompt_id))
-        self.tally = Tally(wanted=sum(map(len, lists)))
+        self.tally = Totals(wanted=sum(map(len, lists)))
 
-    def finish(self, watch: Callable[[Tally], None]) -> Tally:
+    def finish(self, watch: Callable[[Totals], None]) -> Totals:
         while True:
             self.tally.tokens = self.allowance.spent
             watch(self.tally)

@@ -11,8 +11,8 @@ from scipy.special import expit, logit, logsumexp
 
 from humaneval_ratings.arrays import Floats, Integers
 from voting.quality.ballots import Ballots
+from voting.quality.groups import Groups, sum_by
 from voting.quality.parameters import Parameters
-from voting.quality.runs import Runs, sum_by
 
 # Each habit's share of the careless voters, before any evidence.
 HABITS = {
@@ -31,28 +31,28 @@ TIE_PRIOR_VOTES, BATTLE_TIE_SPREAD = 5, 1.0
 
 
 @dataclass(frozen=True)
-class Habits:
+class Carelessness:
     careless: Floats  # for each vote, the chance that it was cast carelessly
     tie_chance: Floats  # for each vote, from its voter if they are honest
     skill: Floats  # for each vote, how its voter scales the others' log-odds
-    chance: Floats  # for each run of `voters`, that they were ever careless
-    habit: Integers  # for each run, the likeliest of HABITS
+    chance: Floats  # for each group of `voters`, that they were ever careless
+    habit: Integers  # for each group, the likeliest of HABITS
 
 
 def with_lapses(chance: Floats) -> Floats:
     return LAPSE + (1 - 2 * LAPSE) * chance
 
 
-def judge_habits(
+def judge_carelessness(
     ballots: Ballots,
-    voters: Runs,
+    voters: Groups,
     *,
     log_odds: Floats,
     pass_chance: Floats,
     weights: Floats,
     other_evidence: Floats,
     parameters: Parameters,
-) -> Habits:
+) -> Carelessness:
     order = voters.order
     choice, left, pass_chance = ballots.choice[order], ballots.left[order], pass_chance[order]
     ordinary, gold = ballots.gold_task[order] < 0, ~np.isnan(pass_chance)
@@ -90,12 +90,12 @@ def judge_habits(
         # Finding where a habit began is dear, and pointless where the habit itself is unlikely.
         suspects = habit_odds - either_way > np.log(UNLIKELY)
         if len(rows := np.flatnonzero(suspects.repeat(voters.sizes))):
-            runs = Runs(ballots.voter[order[rows]])
+            groups = Groups(ballots.voter[order[rows]])
             careless[rows] += np.exp(
-                runs.evidence_by_row(each[rows]) + runs.spread((prior - either_way)[suspects])
+                groups.evidence_by_row(each[rows]) + groups.spread((prior - either_way)[suspects])
             )
     overall_skill = np.clip(1 + voters.total(slope) / (voters.total(curve) + SKILL_SPREAD**-2), 0, MOST_SKILL)
-    return Habits(
+    return Carelessness(
         careless=voters.restore(np.minimum(careless, 1)),
         tie_chance=voters.restore(tie_chance),
         skill=voters.restore(voters.spread(overall_skill)),
@@ -105,7 +105,7 @@ def judge_habits(
 
 
 def _tie_chances(
-    ballots: Ballots, voters: Runs, log_odds: Floats, weights: Floats, parameters: Parameters
+    ballots: Ballots, voters: Groups, log_odds: Floats, weights: Floats, parameters: Parameters
 ) -> Floats:
     """From how often people tie on the board, at such odds and on this battle, and the voter's own record."""
     tie, say, board = ballots.choice == 0, weights * ballots.counted, ballots.board

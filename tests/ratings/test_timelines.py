@@ -3,9 +3,9 @@ from django.utils import timezone
 
 from dumps.models import Dump
 from ratings import snapshots
-from ratings.history import model_history
 from ratings.ledger import PublicCategory, ledger, public_categories
 from ratings.models import Snapshot
+from ratings.timelines import model_timeline
 from tests.support.builders import dumped
 from tests.support.simulated_year import CATEGORIES, fill_year
 
@@ -26,10 +26,10 @@ def test_history_repeats_every_snapshot_in_one_query(django_assert_num_queries):
         if rated.model == model
     ]
     with django_assert_num_queries(1):
-        points = model_history(model)
+        points = model_timeline(model)
     assert [(point.snapshot, snapshots.key_of(point.board), point.rated) for point in points] == expected
     assert len(points) == 12
-    assert model_history(model, points[0].board) == points[::4]
+    assert model_timeline(model, points[0].board) == points[::4]
     assert snapshots.named("1999-01-01") is None
 
 

@@ -39,7 +39,7 @@ class _Line(Struct, array_like=True, gc=False):
 _decoder = msgpack.Decoder(list[_Line])
 
 
-def record_history(snapshot: Snapshot) -> None:
+def record_timelines(snapshot: Snapshot) -> None:
     lines: dict[str, list[_Line]] = defaultdict(list)
     votes, battles = Counter[str](), Counter[str]()
     for board in decode_leaderboard(bytes(snapshot.leaderboard_bytes)).boards:
@@ -58,7 +58,7 @@ def record_history(snapshot: Snapshot) -> None:
     )
 
 
-def model_history(model: str, board: BoardKey | None = None) -> list[Point]:
+def model_timeline(model: str, board: BoardKey | None = None) -> list[Point]:
     """Oldest first, on one board or on all, in one query."""
     wanted = key_of(board) if board else None
     records = ModelRecord.objects.filter(model=model).order_by("snapshot_id")

@@ -11,7 +11,7 @@ TO_THE_END = 0.85
 NEGLIGIBLE = 50
 
 
-class Runs:
+class Groups:
     """Rows grouped by key, each group keeping its order. Methods take and give rows arranged by `order`."""
 
     def __init__(self, keys: Integers) -> None:
@@ -26,8 +26,8 @@ class Runs:
         self._ends = self.spread(np.log((1 - TO_THE_END) / self.sizes))
         self._ends[last] = np.logaddexp(self._ends[last], np.log(TO_THE_END))
 
-    def spread(self, by_run: Floats) -> Floats:
-        return by_run.repeat(self.sizes)
+    def spread(self, by_group: Floats) -> Floats:
+        return by_group.repeat(self.sizes)
 
     def restore(self, values: Floats) -> Floats:
         """Back to the order in which the keys were given."""
@@ -39,12 +39,12 @@ class Runs:
         return np.add.reduceat(values, self.starts, dtype=np.float64)
 
     def before(self, values: Floats | Flags) -> Floats:
-        """For each row, the sum of the earlier rows of its run."""
+        """For each row, the sum of the earlier rows of its group."""
         sums = np.cumsum(values, dtype=np.float64) - values
         return sums - self.spread(sums[self.starts])
 
     def evidence(self, log_ratios: Floats) -> Floats:
-        """For each run, the log likelihood ratio that some unbroken stretch of it follows the alternative.
+        """For each group, the log likelihood ratio that some unbroken stretch of it follows the alternative.
 
         It averages over all stretches, so looking at many costs what it should, and a good record before
         or after a stretch does not hide it.
@@ -56,7 +56,7 @@ class Runs:
         return evidence
 
     def evidence_by_row(self, log_ratios: Floats) -> Floats:
-        """For each row, the part of its run's `evidence` that comes from the stretches that hold it."""
+        """For each row, the part of its group's `evidence` that comes from the stretches that hold it."""
         opened, closing = self._halves(log_ratios)
         return opened + self._log_running_sum(closing, -1)
 
@@ -65,7 +65,7 @@ class Runs:
         return self._log_running_sum(self._begins - earlier, 1), self._ends + earlier + log_ratios
 
     def _log_running_sum(self, logs: Floats, direction: int) -> Floats:
-        # Each run is lifted far above the one before it, so that one pass over all rows keeps them apart.
+        # Each group is lifted far above the one before it, so that one pass over all rows keeps them apart.
         high, low = np.maximum.reduceat(logs, self.starts), np.minimum.reduceat(logs, self.starts)
         lift = self.spread(np.cumsum((high - low + NEGLIGIBLE)[::direction])[::direction] - high)
         sums: Floats = np.logaddexp.accumulate((logs + lift)[::direction])[::direction] - lift

@@ -7,7 +7,7 @@ from ratings.tables import expected_score, points
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Headline:
     leader: RatedModel
     runner_up: RatedModel
     lead: int
@@ -16,14 +16,14 @@ class Verdict:
     styled_leader: RatedModel | None
 
 
-def verdict(board: Board) -> Verdict | None:
+def headline(board: Board) -> Headline | None:
     """None until two models are ranked."""
     ranked = [model for model in board.models if model.raw.rank]
     if len(ranked) < 2:
         return None
     leader, runner_up = ranked[:2]
     styled = [(model.style_controlled.rating, model) for model in ranked if model.style_controlled]
-    return Verdict(
+    return Headline(
         leader,
         runner_up,
         lead=points(leader.raw.rating) - points(runner_up.raw.rating),

@@ -1,0 +1,11 @@
+"""Where the engine's modules and names went after a release. Nothing else mentions the old ones."""
+
+from .aliasing import keep_importable
+
+OLD_NAMES = {
+    "humaneval_ratings.audit.evidence:Ballots": "humaneval_ratings.audit.evidence:BoardVotes",
+    "humaneval_ratings.maths": "humaneval_ratings.tex",
+    "humaneval_ratings.maths:maths_plugin": "humaneval_ratings.tex:tex_plugin",
+}
+
+keep_importable(OLD_NAMES)
