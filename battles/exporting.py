@@ -47,7 +47,7 @@ def encode_table(records: list[Record], file_format: str) -> bytes:
 
 
 def _workbook(rows: list[list[str]]) -> bytes:
-    # openpyxl loads NumPy, which would slow the start of every process.
+    # Few processes need it, and it would slow the start of all.
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 

@@ -16,13 +16,14 @@ from msgspec import json, structs
 from battles.models import Battle, Category, Modality, Output, Prompt, Round
 from battles.pool import playable_prompts
 from dumps.models import ImportedBattle, ImportedVote, Source
-from dumps.weighing import Weighing, weigh_in_cut
+from dumps.weighing import weigh_in_cut
 from humaneval_ratings import manifest, records
 from infra.database import consistent_cut
 from rounds.closing import WeightOf
 from rounds.progress import counted_votes
 from rounds.publication import round_fields, sealed_prompts, write_round_documents
 from voting.models import Eligibility, Vote
+from voting.quality.applying import Weighing
 from voting.visibility import publishable_votes
 
 CHUNK = 5000

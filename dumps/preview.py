@@ -13,6 +13,7 @@ from msgspec import json, structs
 from battles.models import Round
 from dumps.models import Dump
 from humaneval_ratings import records
+from humaneval_ratings.compute import compute_leaderboard
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.leaderboard import Board, decode_leaderboard
 from voting.models import Showing
@@ -50,8 +51,6 @@ def votes_in_rounds(voter_tokens: Collection[str]) -> dict[str, int]:
 
 
 def preview_without(voter_tokens: Collection[str]) -> Preview:
-    from humaneval_ratings.compute import compute_leaderboard  # web processes start without NumPy
-
     dump = Dump.objects.first()
     if dump is None:
         raise InputError("Nothing is published yet, so there is no board to compare with.")

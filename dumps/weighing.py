@@ -2,7 +2,6 @@
 
 import math
 from datetime import UTC, datetime, time
-from typing import TYPE_CHECKING
 
 from django.db.models import F
 from msgspec import json
@@ -10,12 +9,10 @@ from msgspec import json
 from dumps.models import ImportedVote, Source
 from humaneval_ratings import records
 from infra.database import consistent_cut
-from voting.quality.applying import Weighing
+from voting.quality.applying import Weighing, apply_pipeline
+from voting.quality.collecting import Collector, Person
+from voting.quality.site_votes import collect_site_votes
 
-if TYPE_CHECKING:
-    from voting.quality.collecting import Collector
-
-__all__ = ["Weighing", "weigh_in_cut", "weigh_votes"]
 CHUNK = 5000
 
 
@@ -27,10 +24,6 @@ def weigh_votes() -> Weighing:
 
 def weigh_in_cut() -> Weighing:
     """As `weigh_votes`, for a caller that is already inside a consistent cut."""
-    # Web processes import this module, and never need NumPy.
-    from voting.quality.applying import apply_pipeline
-    from voting.quality.collecting import Collector
-    from voting.quality.site_votes import collect_site_votes
 
     collector = Collector()
     collect_site_votes(collector)
@@ -39,8 +32,7 @@ def weigh_in_cut() -> Weighing:
     return apply_pipeline(collector)
 
 
-def _collect_source(collector: "Collector", source: Source) -> None:
-    from voting.quality.collecting import Person
+def _collect_source(collector: Collector, source: Source) -> None:
 
     decoder = json.Decoder(records.Battle)
     # Negative keys keep these battles apart from the site's.

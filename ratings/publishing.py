@@ -21,12 +21,14 @@ from dumps.models import Dump, ImportedVote
 from dumps.retention import apply_retention
 from dumps.weighing import weigh_votes
 from humaneval_ratings.audit import audit_folder
+from humaneval_ratings.compute import compute_files
 from humaneval_ratings.leaderboard import Parameters, Resample
 from humaneval_ratings.manifest import write_manifest
 from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, VOTES_FILE
 from infra.locks import job_lock
 from ratings.models import Snapshot
 from ratings.priorities import hand_over_priorities
+from ratings.tallies import count_tallies, replace_tallies
 from ratings.timelines import record_timelines
 from rounds.closing import finish_closing, settle_open_rounds
 from voting.models import Eligibility, Vote
@@ -94,10 +96,6 @@ def _scratch_folder() -> Iterator[Path]:
 
 
 def _publish() -> Snapshot:
-    # Web processes never need NumPy.
-    from humaneval_ratings.compute import compute_files
-    from ratings.tallies import count_tallies, replace_tallies
-
     store.remove_abandoned_uploads()
     parameters = site_parameters()
     with _scratch_folder() as folder:

@@ -1,6 +1,10 @@
-"""The gradient and curvature of the penalised Bradley-Terry log-likelihood, for a batch of fits at once.
+"""The penalised Bradley-Terry log-likelihood, as in the methodology, for a batch of fits at once.
 
-A row of parameters holds the models' strengths in log-odds, then one coefficient for each covariate.
+    p = σ(θa − θb + β·x)
+    objective = Σ weight · (y · ln p + (1 − y) · ln(1 − p))  −  (RIDGE / 2) · Σ parameter²
+
+A row of parameters holds the models' strengths θ in log-odds, then the coefficients β of the covariates x.
+The fit needs only the objective's gradient and curvature. `short_cuts` has what makes those quick.
 """
 
 from collections.abc import Iterator
@@ -8,15 +12,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Floats, Integers, run_starts
+from .arrays import Floats, Integers
 from .leaderboard import RIDGE
 from .pairs import Pairs
+from .short_cuts import Chunk, Nearby, chunks_of
 
 # Rows are taken this many at a time, so that the arrays in between stay in the processor's cache.
 CHUNK_ROWS = 1 << 14
-# How far the coefficients may stray, in all, for the short cut of `settle_near` to hold to 5e-10 on any row.
-NEARBY = 0.05
-_LARGEST_EXPONENT = 100
 
 
 @dataclass(frozen=True)
@@ -30,27 +32,6 @@ class Sample:
         return Sample(self.weight[fits], self.score if self.score.ndim == 1 else self.score[fits])
 
 
-@dataclass(frozen=True)
-class _Chunk:
-    rows: slice
-    pairs: slice
-    starts: Integers  # where each pair begins within the chunk
-    sizes: Integers
-
-    def spread(self, by_pair: Floats) -> Floats:
-        values = by_pair[:, self.pairs]
-        return values.copy() if self._one_row_a_pair else values.repeat(self.sizes, axis=1)
-
-    def add_up(self, by_row: Floats, by_pair: Floats) -> None:
-        by_pair[:, self.pairs] += (
-            by_row if self._one_row_a_pair else np.add.reduceat(by_row, self.starts, axis=1)
-        )
-
-    @property
-    def _one_row_a_pair(self) -> bool:
-        return bool(self.starts[-1] + self.sizes[-1] == len(self.starts))
-
-
 class Likelihood:
     """Rows sorted by `pair`, with (features, rows) covariates from -1 to 1. Every pair has a row."""
 
@@ -58,27 +39,27 @@ class Likelihood:
         self.pairs = pairs
         self.covariates = covariates
         self.size = pairs.models + len(covariates)
-        self._settled: tuple[Floats, Floats] | None = None
-        self._chunks = []
-        for start in range(0, len(pair), CHUNK_ROWS):
-            rows = slice(start, start + CHUNK_ROWS)
-            part = pair[rows]
-            starts = run_starts(part)
-            sizes = np.diff(starts, append=len(part))
-            self._chunks.append(_Chunk(rows, slice(part[0], part[-1] + 1), starts, sizes))
+        self._pair = pair
+        self._chunks = chunks_of(pair, CHUNK_ROWS)
+        self._nearby: Nearby | None = None
 
     @classmethod
     def of_pairs(cls, pairs: Pairs) -> "Likelihood":
         """Without covariates, one row for each pair says all there is to say."""
         return cls(pairs, np.arange(len(pairs)), np.empty((0, len(pairs))))
 
-    def settle_near(self, parameters: Floats) -> None:
-        """Speed up later calls near these (size,) parameters, where a large board's draws all end up."""
-        coefficients = parameters[self.pairs.models :]
-        self._settled = coefficients, np.exp(-coefficients @ self.covariates)
+    def objective(self, parameters: Floats, sample: Sample) -> Floats:
+        """(fits,): what is maximised, written plainly. The tests hold the derivatives below to it."""
+        strengths, coefficients = np.hsplit(parameters, [self.pairs.models])
+        log_odds = self.pairs.differences(strengths)[:, self._pair] + coefficients @ self.covariates
+        log_win = -np.logaddexp(0, -log_odds)
+        log_loss = -np.logaddexp(0, log_odds)
+        by_row = sample.weight * (sample.score * log_win + (1 - sample.score) * log_loss)
+        objective: Floats = by_row.sum(axis=1) - RIDGE / 2 * (parameters**2).sum(axis=1)
+        return objective
 
     def gradient(self, parameters: Floats, sample: Sample) -> Floats:
-        """(fits, size). One row of `parameters` may stand for every fit."""
+        """(fits, size): from each row's weight · (y − p). One row of `parameters` may stand for every fit."""
         fits = len(sample.weight)
         by_pair = np.zeros((fits, len(self.pairs)))
         by_feature = np.zeros((fits, len(self.covariates)))
@@ -129,15 +110,19 @@ class Likelihood:
         reach: Floats = widest + np.abs(step[:, models:]).sum(axis=1)
         return reach
 
-    def _chances(self, parameters: Floats) -> Iterator[tuple[_Chunk, Floats]]:
-        """The probability that the first model wins, (fits, rows), a chunk at a time."""
+    def settle_near(self, parameters: Floats) -> None:
+        """Speed up later calls near these (size,) parameters, where a large board's draws all end up."""
+        self._nearby = Nearby(parameters[self.pairs.models :], self.covariates)
+
+    def _chances(self, parameters: Floats) -> Iterator[tuple[Chunk, Floats]]:
+        """p, the probability that the first model wins, (fits, rows), a chunk at a time."""
         gaps = self.pairs.differences(-parameters[:, : self.pairs.models])
         coefficients = parameters[:, self.pairs.models :]
-        if self._settled:
-            drift = coefficients - self._settled[0]
-            if np.abs(drift).sum(axis=1).max() <= NEARBY and gaps.max() < _LARGEST_EXPONENT:
-                yield from self._nearby_chances(np.exp(gaps), drift, self._settled[1])
-                return
+        if self._nearby and self._nearby.holds_for(gaps, coefficients):
+            pair_odds = np.exp(gaps)
+            for chunk in self._chunks:
+                yield chunk, self._nearby.chances(chunk, pair_odds, coefficients)
+            return
         for chunk in self._chunks:
             values = chunk.spread(gaps)
             if len(self.covariates):
@@ -146,23 +131,3 @@ class Likelihood:
                 np.exp(values, out=values)
             values += 1
             yield chunk, np.reciprocal(values, out=values)
-
-    def _nearby_chances(
-        self, pair_odds: Floats, drift: Floats, row_odds: Floats
-    ) -> Iterator[tuple[_Chunk, Floats]]:
-        """The same without an exponential for each row, which would be most of a refit's time.
-
-        The odds against are pair_odds * row_odds * e^-t, with t = drift · x. For t this small, e^-t is
-        (12 - 6t + t²) / (12 + 6t + t²), to within t⁵/720.
-        """
-        for chunk in self._chunks:
-            odd = drift @ self.covariates[:, chunk.rows]
-            favour = odd * odd
-            favour += 12
-            odd *= 6
-            against = favour - odd
-            favour += odd
-            against *= row_odds[chunk.rows]
-            against *= chunk.spread(pair_odds)
-            against += favour
-            yield chunk, np.divide(favour, against, out=favour)

@@ -4,6 +4,7 @@ from .aliasing import keep_importable
 
 OLD_NAMES = {
     "humaneval_ratings.audit.evidence:Ballots": "humaneval_ratings.audit.evidence:BoardVotes",
+    "humaneval_ratings.likelihood:NEARBY": "humaneval_ratings.short_cuts:NEARBY",
     "humaneval_ratings.maths": "humaneval_ratings.tex",
     "humaneval_ratings.maths:maths_plugin": "humaneval_ratings.tex:tex_plugin",
 }

@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 
 from battles.models import Round
 from dumps.export import export_round
+from humaneval_ratings.compute import compute_leaderboard
 from humaneval_ratings.leaderboard import Board
 from humaneval_ratings.records import BATTLES_FILE, VOTES_FILE
 from ratings.publishing import site_parameters
@@ -12,8 +13,6 @@ from ratings.publishing import site_parameters
 
 def interim_boards(round_: Round) -> list[Board]:
     """One for each dimension and one for overall preference, whose categories wait for the close."""
-    from humaneval_ratings.compute import compute_leaderboard  # other pages never need NumPy
-
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         export_round(folder, round_)

@@ -87,11 +87,7 @@ def test_the_methodology_ships_inside_the_package(command):
     assert command("methodology").out == (ROOT / "docs/methodology.md").read_text(encoding="utf-8")
 
 
-def test_the_file_formats_load_without_numpy():
-    modules = ", ".join(
-        f"humaneval_ratings.{name}" for name in ("reading", "manifest", "audit", "tables", "cli")
-    )
-    loaded = subprocess.check_output(
-        [sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)"], text=True
-    )
-    assert not {"numpy", "scipy", "django"} & set(loaded.split())
+def test_the_command_starts_without_django_or_scipys_heavy_parts():
+    script = "import sys, humaneval_ratings.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert not {"scipy.optimize", "scipy.sparse", "scipy.special", "django"} & set(loaded.split())

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from humaneval_ratings.fit import fit, refit
-from humaneval_ratings.likelihood import NEARBY, Likelihood, Sample
+from humaneval_ratings.likelihood import Likelihood, Sample
 from humaneval_ratings.pairs import Pairs
+from humaneval_ratings.short_cuts import NEARBY
 from humaneval_ratings.summary import PairSummary
 
 MODELS, ROWS = 6, 200_000
@@ -31,6 +32,7 @@ def test_gradient_and_curvature_are_the_objectives_derivatives(board):
             - 0.0005 * values @ values
         )
 
+    assert likelihood.objective(at, sample)[0] == pytest.approx(objective(at[0]), rel=1e-12)
     for step in np.eye(likelihood.size)[::3] * 1e-5:
         slope = (objective(at[0] + step) - objective(at[0] - step)) / 2
         bend = (likelihood.gradient(at - step, sample) - likelihood.gradient(at + step, sample)) / 2

@@ -7,7 +7,6 @@ from functools import wraps
 from django.conf import settings
 
 import humaneval_ratings.audit.boards
-import humaneval_ratings.compute
 from dumps import export
 from ratings import publishing
 from voting.quality import applying
@@ -15,7 +14,7 @@ from voting.quality import applying
 AFTER = {
     "weighing": (applying, "_run"),
     "exporting": (export, "write_round_documents"),
-    "rating": (humaneval_ratings.compute, "compute_files"),
+    "rating": (publishing, "compute_files"),
     "auditing": (humaneval_ratings.audit.boards, "audit_boards"),
     "uploaded": (publishing.store, "upload"),
     "recording": (publishing, "hand_over_priorities"),

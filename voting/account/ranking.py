@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from humaneval_ratings import records
+from humaneval_ratings.compute import compute_leaderboard
 from humaneval_ratings.leaderboard import Parameters
 from voting.casting import Choice, Reveal
 
@@ -23,8 +24,6 @@ class Placing:
 
 def own_ranking(reveals: list[Reveal]) -> list[Placing]:
     """The models in the order that the leaderboard's method gives on one voter's votes alone."""
-    from humaneval_ratings.compute import compute_leaderboard  # other pages never need NumPy
-
     results = [(r.left, r.right, _WINNERS[r.choice]) for r in reveals if r.left and r.right]
     if len(results) < VOTES_FOR_A_RANKING:
         return []

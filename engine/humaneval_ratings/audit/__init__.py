@@ -1,4 +1,4 @@
-"""How far to trust each board of a dump. NumPy and SciPy are loaded only once an audit is run."""
+"""How far to trust each board of a dump. SciPy is slow to load, so that waits until an audit is run."""
 
 import hashlib
 from collections.abc import Callable

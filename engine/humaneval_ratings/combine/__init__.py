@@ -1,7 +1,4 @@
-"""Recombining a round's dimensions, from its leaderboard alone.
-
-The arithmetic is plain Python, so that a web process can give the command's very numbers without NumPy.
-"""
+"""Recombining a round's dimensions, from its leaderboard alone."""
 
 from collections.abc import Mapping
 

@@ -116,9 +116,8 @@ def _leave_each_out(columns: Matrix, actual: Vector) -> tuple[Vector, Matrix, Ve
     Centring frees the level, so it does not matter where each board is anchored.
     """
     level = fmean(actual)
-    target, *centred = (
-        [value - mean for value in column] for column in (actual, *columns) for mean in [fmean(column)]
-    )
+    target = _centred(actual)
+    centred = [_centred(column) for column in columns]
     gram = [[dot(one, other) for other in centred] for one in centred]
     moments = [dot(column, target) for column in centred]
     coefficients = non_negative(gram, moments)
@@ -129,11 +128,15 @@ def _leave_each_out(columns: Matrix, actual: Vector) -> tuple[Vector, Matrix, Ve
         refit = non_negative(
             [_less(cells, row, stretch * value) for cells, value in zip(gram, row, strict=True)],
             _less(moments, row, stretch * own),
-            coefficients,
         )
         refits.append(refit)
         predicted.append(level - own * (stretch - 1) + stretch * dot(refit, row))
     return coefficients, refits, predicted
+
+
+def _centred(values: Vector) -> Vector:
+    mean = fmean(values)
+    return [value - mean for value in values]
 
 
 def _less(totals: Vector, row: Vector, times: float) -> Vector:
