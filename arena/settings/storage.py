@@ -28,6 +28,9 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL",
     }
+else:
+    # Django switches psycopg's prepared statements off. Only `infra.statements` uses them.
+    DATABASES["default"].setdefault("OPTIONS", {})["prepare_threshold"] = 5
 
 
 def _file_store() -> dict[str, Any]:

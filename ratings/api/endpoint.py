@@ -1,35 +1,33 @@
-"""What every endpoint shares: checked parameters, pages, ETags, CORS, the rate limit and JSON errors."""
+"""What every endpoint shares: checked parameters, pages, ETags, CORS and the rate limit."""
 
 import hashlib
-import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Generic, Self, TypeVar
+from urllib.parse import urlsplit
 
-from django.core.exceptions import SuspiciousOperation
-from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.cache import get_conditional_response
 from msgspec import Struct, json
 from rest_framework import exceptions
+from rest_framework.pagination import LimitOffsetPagination
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from dumps.listing import site_address
-from ratings.api.queries import DEFAULT_LIMIT, Query
+from ratings.api.queries import DEFAULT_LIMIT, MAX_LIMIT, Query
 from ratings.api.throttle import PerMinute
 
-logger = logging.getLogger(__name__)
 Row = TypeVar("Row")
 Item = TypeVar("Item")
 
 CORS = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "ETag, Retry-After"}
 METHODS = "GET, HEAD, OPTIONS"
 PREFLIGHT = {
-    "Allow": METHODS,
     "Access-Control-Allow-Methods": METHODS,
     "Access-Control-Allow-Headers": "*",
     "Access-Control-Max-Age": "86400",
@@ -51,6 +49,11 @@ class Page(Struct, Generic[Item]):
     results: list[Item]
 
 
+class Pages(LimitOffsetPagination):
+    default_limit = DEFAULT_LIMIT
+    max_limit = MAX_LIMIT
+
+
 @dataclass(frozen=True)
 class Encoded:
     """An answer that is ready to send, and so can be kept."""
@@ -67,7 +70,7 @@ class Encoded:
 class Call:
     """A request, with the parameters that it gave."""
 
-    request: HttpRequest
+    request: Request
     query: dict[str, Any]
 
     @cached_property
@@ -82,20 +85,18 @@ class Call:
         return all(self.query.get(name, value) == value for name, value in values.items())
 
     def page(self, rows: Sequence[Row] | QuerySet[Any, Row], describe: Callable[[Row], Item]) -> Page[Item]:
-        limit, offset = self.query.get("limit", DEFAULT_LIMIT), self.query.get("offset", 0)
-        count = rows.count() if isinstance(rows, QuerySet) else len(rows)
-        chosen: Iterable[Row] = rows[offset : offset + limit]
+        pages = Pages()
+        chosen: list[Row] = pages.paginate_queryset(rows, self.request) or []  # type: ignore[arg-type]
         return Page(
-            count,
-            self._page_url(offset + limit) if offset + limit < count else None,
-            self._page_url(max(offset - limit, 0)) if offset else None,
-            [describe(row) for row in chosen],
+            count=pages.count or 0,
+            next=self._on_site(pages.get_next_link()),
+            previous=self._on_site(pages.get_previous_link()),
+            results=[describe(row) for row in chosen],
         )
 
-    def _page_url(self, offset: int) -> str:
-        query = self.request.GET.copy()
-        query["offset"] = str(offset)
-        return f"{self._site}{self.request.path}?{query.urlencode()}"
+    def _on_site(self, link: str | None) -> str | None:
+        """Under ARENA_URL, whichever host the request named."""
+        return link and f"{self._site}{self.request.path}?{urlsplit(link).query}"
 
 
 @lru_cache(maxsize=8192)
@@ -115,47 +116,26 @@ class Endpoint(APIView):
     answer: Callable[..., object]
 
     def get(self, request: Request, **parts: str) -> HttpResponse:
-        answer = self.answer(Call(request._request, self._parameters(request)), **parts)
+        answer = self.answer(Call(request, self._parameters(request)), **parts)
         encoded = answer if isinstance(answer, Encoded) else Encoded.of(json.encode(answer))
         headers = {"ETag": encoded.etag, "Cache-Control": "public, max-age=60"}
         response = HttpResponse(encoded.body, content_type="application/json", headers=headers)
-        if "HTTP_IF_NONE_MATCH" in request._request.META:
-            return get_conditional_response(request._request, encoded.etag, response=response) or response
-        return response
+        return get_conditional_response(request, encoded.etag, response=response) or response
 
     def options(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         return HttpResponse(status=204, headers=PREFLIGHT)
 
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        """There is one format and no sign-in, so the limit is all there is to check."""
-        self.check_throttles(request)
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """There is one format, whatever was asked for."""
+        return JSONRenderer(), JSONRenderer.media_type
 
-    def finalize_response(
-        self, request: Request, response: HttpResponseBase, *args: Any, **kwargs: Any
-    ) -> Any:
-        for name, value in CORS.items():
-            response[name] = value
-        return response
-
-    def handle_exception(self, exc: Exception) -> Any:
-        if isinstance(exc, SuspiciousOperation):
-            exc = exceptions.ParseError("The request cannot be read. It may have too many parameters.")
-        if isinstance(exc, exceptions.APIException):
-            status, detail = exc.status_code, str(exc.detail)
-        elif isinstance(exc, OperationalError | InterfaceError):
-            logger.error("The API cannot reach the database: %s", exc)
-            status, detail = 503, "The database is out of reach. Try again shortly."
-        else:
-            logger.error("The API failed at %s", self.request.path, exc_info=exc)
-            status, detail = 500, "The server failed. The error has been logged."
-        headers = {"Allow": METHODS, "Cache-Control": "no-store"}
-        if wait := getattr(exc, "wait", None):
-            headers["Retry-After"] = str(wait)
-        return HttpResponse(json.encode(Error(detail)), "application/json", status, headers=headers)
+    @property
+    def default_response_headers(self) -> dict[str, str]:
+        return {"Allow": METHODS, **CORS}
 
     def _parameters(self, request: Request) -> dict[str, Any]:
         """An empty parameter counts as absent, as a form sends those."""
-        if not request._request.META.get("QUERY_STRING"):
+        if not request.META.get("QUERY_STRING"):
             return {}
         checked = self.query(data={name: value for name, value in request.query_params.items() if value})
         if not checked.is_valid():

@@ -1,6 +1,5 @@
 """Serving the pages that are made from a snapshot. Each process keeps them ready to send."""
 
-import gzip
 import hashlib
 import re
 from collections.abc import Callable
@@ -8,14 +7,22 @@ from functools import wraps
 
 from django.contrib.messages import get_messages
 from django.core.cache.backends.locmem import LocMemCache
-from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
+from django.http import HttpRequest, HttpResponse
+from django.middleware.gzip import GZipMiddleware
 from django.shortcuts import render
+from django.utils.cache import (
+    get_conditional_response,
+    patch_cache_control,
+    patch_vary_headers,
+    set_response_etag,
+)
 from django.views.decorators.http import require_safe
 
 from ratings.snapshots import newest_folder
 
 # A new snapshot shows at once. This is how long an edit to a model's maker or licence can take.
 KEPT_SECONDS = 60
+# Django's own test overlooks "gzip;q=0".
 TAKES_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))")
 
 View = Callable[[HttpRequest], HttpResponse]
@@ -53,20 +60,18 @@ def _kept(request: HttpRequest, view: View, folder: str) -> HttpResponse:
     header_links = request.user.is_authenticated, request.user.is_staff
     variant = folder, request.path, request.META.get("QUERY_STRING"), header_links, compressed
     key = hashlib.sha256(ascii(variant).encode()).hexdigest()
-    if (page := kept_pages.get(key)) is None:
-        kept_pages.set(key, page := _ready_to_send(view(request), compressed))
-    body, headers = page
-    if headers["ETag"] in request.META.get("HTTP_IF_NONE_MATCH", ""):
-        return HttpResponseNotModified(headers={name: headers[name] for name in ("ETag", "Vary")})
-    return HttpResponse(body, headers=headers)
+    page: HttpResponse | None = kept_pages.get(key)
+    if page is None:
+        page = _ready_to_send(request, view, compressed)
+        kept_pages.set(key, page)
+    return get_conditional_response(request, page["ETag"], response=page) or page
 
 
-def _ready_to_send(response: HttpResponse, compressed: bool) -> tuple[bytes, dict[str, str]]:
-    body = gzip.compress(response.content, 6, mtime=0) if compressed else response.content
-    headers = {
-        **response.headers,
-        "ETag": f'"{hashlib.sha256(body).hexdigest()[:32]}"',
-        "Cache-Control": "no-cache",
-        "Vary": "Accept-Encoding",
-    }
-    return body, headers | ({"Content-Encoding": "gzip"} if compressed else {})
+def _ready_to_send(request: HttpRequest, view: View, compressed: bool) -> HttpResponse:
+    page = view(request)
+    set_response_etag(page)
+    patch_cache_control(page, no_cache=True)
+    patch_vary_headers(page, ["Accept-Encoding"])
+    if compressed:
+        GZipMiddleware(view).process_response(request, page)
+    return page

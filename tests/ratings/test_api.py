@@ -112,7 +112,7 @@ def test_filters_narrow_a_list(two_nights, get):
 def test_pages_join_up_and_keep_their_filters(two_nights, get, settings):
     settings.ARENA_URL = "https://arena.example.org"
     first = get("models/", limit=2, search="o")
-    assert first["next"] == "https://arena.example.org/api/v1/models/?limit=2&search=o&offset=2"
+    assert first["next"] == "https://arena.example.org/api/v1/models/?limit=2&offset=2&search=o"
     second = get(first["next"])
     assert [each["name"] for each in first["results"] + second["results"]] == list(MODELS[1:])
     assert (first["count"], first["previous"], second["next"]) == (3, None, None)

@@ -15,7 +15,6 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from battles.models import Round
 from voting.rate_limits import TooFastError
-from voting.sessions import recognise
 from voting.voters import voter_of
 
 View = Callable[..., HttpResponse]
@@ -40,7 +39,6 @@ def account_view(view: View) -> View:
     @never_cache
     @wraps(view)
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
-        recognise(request)
         if not request.user.is_authenticated:
             back = request.get_full_path() if request.method == "GET" else reverse("vote")
             return _send_to(request, redirect_to_login(back).url)
