@@ -1,22 +1,52 @@
-"""The pool: the prompts and outputs that may be put to a vote."""
+"""What is in play: the prompts, outputs and battles that may be put to a vote."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from battles.models import Contestant, Output, Prompt
+from battles.copies import TEXT_OF_OUTPUT, Text
+from battles.models import Battle, Contestant, Output, Prompt
+from infra.statements import compiled
+
+
+def approved_prompts() -> QuerySet[Prompt]:
+    """The prompts in play, with those that were written for gold tasks."""
+    return Prompt.objects.filter(status=Prompt.Status.APPROVED)
 
 
 def playable_prompts() -> QuerySet[Prompt]:
-    return Prompt.objects.filter(status=Prompt.Status.APPROVED, origin=Prompt.Origin.CURATED)
+    """Those that new battles are made on."""
+    return approved_prompts().filter(origin=Prompt.Origin.CURATED)
 
 
-def playable_outputs() -> QuerySet[Output]:
-    return Output.objects.filter(
-        status=Output.Status.READY, contestant__retired_at=None, contestant__unreleased=False
+def playable_outputs(*, in_round: bool = False) -> QuerySet[Output]:
+    """A round's protocol fixes its models, so there a retired or unreleased model plays on."""
+    ready = Output.objects.filter(status=Output.Status.READY)
+    if in_round:
+        return ready
+    return ready.filter(contestant__retired_at=None, contestant__unreleased=False)
+
+
+def in_play(*, in_round: bool, via: str = "") -> Q:
+    """For a query on battles, or on a table from which `via` leads to one, as in "battle__"."""
+    # As subqueries and not joins, so that the database walks a round's queue and stops at the first fit.
+    outputs = playable_outputs(in_round=in_round)
+    return Q(
+        Exists(approved_prompts().filter(pk=OuterRef(f"{via}prompt"))),
+        Exists(outputs.filter(pk=OuterRef(f"{via}output_a"))),
+        Exists(outputs.filter(pk=OuterRef(f"{via}output_b"))),
     )
+
+
+def is_in_play(battle_id: int, *, in_round: bool) -> bool:
+    return bool(_if_in_play(battle_id, in_round=in_round))
+
+
+@compiled
+def _if_in_play(battle_id: int, *, in_round: bool) -> QuerySet[Battle, int]:
+    return Battle.objects.filter(in_play(in_round=in_round), pk=battle_id).values_list("pk", flat=True)
 
 
 def record_entry(contestant_ids: Collection[int]) -> None:
@@ -25,9 +55,14 @@ def record_entry(contestant_ids: Collection[int]) -> None:
 
 
 def votes_allowed_per_voter() -> int:
-    """A vote reveals two outputs, which that voter never meets again, so n outputs allow n // 2 votes."""
-    copies: dict[tuple[int, int | None], Counter[str]] = defaultdict(Counter)
-    outputs = playable_outputs().filter(prompt__in=playable_prompts())
-    for prompt_id, settings_id, text in outputs.values_list("prompt", "settings", "fingerprint"):
-        copies[prompt_id, settings_id][text] += 1
-    return sum(min(texts.total() // 2, texts.total() - max(texts.values())) for texts in copies.values())
+    """A vote reveals two texts, which that voter never meets again, so n texts allow n // 2 votes."""
+    rivals: dict[tuple[int, int | None], set[Text]] = defaultdict(set)
+    outputs = playable_outputs().filter(prompt__in=playable_prompts()).order_by("prompt")
+    for prompt_id, settings_id, *text in outputs.values_list("prompt", "settings", *TEXT_OF_OUTPUT):
+        rivals[prompt_id, settings_id].add(Text(*text))
+    told: set[Text] = set()
+    for texts in rivals.values():
+        blind = sorted(texts - told)
+        paired = len(blind) // 2 * 2
+        told.update(blind[:paired])
+    return len(told) // 2

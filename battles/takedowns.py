@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
 
+from battles.copies import copies_of_output, copies_of_prompt
 from battles.media import delete_media
 from battles.models import Output, Prompt
 from battles.rendering import render_prompt
@@ -18,13 +19,11 @@ NOTICE = "[Taken down]"
 def take_down(row: Prompt | Output, by: User, reason: str) -> None:
     """Copies go too: the same prompt wherever it is, or the same answer to it."""
     if isinstance(row, Prompt):
-        for prompt in Prompt.objects.filter(fingerprint=row.fingerprint):
+        for prompt in copies_of_prompt(row):
             erase_prompt(prompt)
             _log(prompt, by, reason)
     else:
-        for output in Output.objects.filter(
-            prompt__fingerprint=row.prompt.fingerprint, fingerprint=row.fingerprint
-        ):
+        for output in copies_of_output(row):
             _erase_output(output)
             _log(output, by, reason)
 

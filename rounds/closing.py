@@ -1,6 +1,7 @@
 """Settling which of a round's votes count, closing it, and releasing a private one."""
 
 from collections.abc import Callable
+from datetime import date
 
 from django.db import transaction
 from django.utils import timezone
@@ -14,23 +15,35 @@ from rounds import protocol
 from rounds.progress import counted_votes, round_progress
 from voting.models import FrozenWeight, Showing
 from voting.rounds.places import Place, give_up_place, move, take_place
-from voting.showings import close
+from voting.showings import recheck_after_telling
 
 WeightOf = Callable[[str], float]
 
 
 def settle_places(round_: Round, weight_of: WeightOf) -> None:
     """A vote of weight 0 reopens its place. Until another takes that, it can return with its weight."""
-    placed = round_.showings.filter(place__in=[Place.COUNTED, Place.VACATED]).order_by("place", "id")
-    rows = placed.values_list("id", "battle", "place", "vote__token").iterator(5000)
-    changed = [row[:3] for row in rows if (row[2] == Place.COUNTED) != (weight_of(row[3]) > 0)]
-    for pk, battle_id, place in changed:
-        showing = Showing(pk=pk, battle_id=battle_id)
+    placed = round_.showings.filter(place__in=[Place.COUNTED, Place.VACATED]).order_by("id")
+    leaving = []
+    returning = []
+    for pk, battle_id, place, vote in placed.values_list("id", "battle", "place", "vote__token").iterator(
+        5000
+    ):
+        has_weight = weight_of(vote) > 0
+        if place == Place.COUNTED and not has_weight:
+            leaving.append(Showing(pk=pk, battle_id=battle_id))
+        if place == Place.VACATED and has_weight:
+            returning.append(Showing(pk=pk, battle_id=battle_id))
+    for showing in leaving:
         with transaction.atomic():
-            if place == Place.COUNTED:
-                give_up_place(showing, Place.COUNTED, Place.VACATED)
-            elif not (move(showing, Place.VACATED, Place.COUNTED) and take_place(battle_id)):
-                transaction.set_rollback(True)
+            give_up_place(showing, Place.COUNTED, Place.VACATED)
+    for showing in returning:
+        _return_if_free(showing)
+
+
+@transaction.atomic
+def _return_if_free(showing: Showing) -> None:
+    if move(showing, Place.VACATED, Place.COUNTED) and not take_place(showing.battle_id):
+        transaction.set_rollback(True)
 
 
 def stop_voting(round_: Round) -> None:
@@ -49,16 +62,24 @@ def finish_closing(round_: Round, weight_of: WeightOf) -> None:
     for showing in round_.showings.filter(place=Place.HELD):
         give_up_place(showing)
     settle_places(round_, weight_of)
-    frozen = (
-        FrozenWeight(vote_id=pk, weight=weight_of(token))
-        for pk, token in counted_votes(round_).values_list("id", "token")
-    )
+    _freeze_weights(round_, weight_of)
+    record = _closing_record(round_, now.date())
+    Round.objects.filter(pk=round_.pk).update(closing_bytes=encode_document(record))
+    _tell_authors(round_)
+
+
+def _freeze_weights(round_: Round, weight_of: WeightOf) -> None:
+    votes = counted_votes(round_).values_list("id", "token")
+    frozen = (FrozenWeight(vote_id=pk, weight=weight_of(token)) for pk, token in votes)
     FrozenWeight.objects.bulk_create(frozen, batch_size=5000)
+
+
+def _closing_record(round_: Round, closed: date) -> protocol.Closing:
     progress = round_progress(round_)
-    record = protocol.Closing(
+    return protocol.Closing(
         format=FORMAT,
         round=round_.name,
-        closed=now.date(),
+        closed=closed,
         protocol_sha256=protocol.protocol_digest(round_),
         battles=progress.battles,
         complete=progress.complete,
@@ -66,8 +87,6 @@ def finish_closing(round_: Round, weight_of: WeightOf) -> None:
         votes_counted=progress.votes_counted,
         shortfall=[line for line in progress.by_model if line.complete < line.battles],
     )
-    Round.objects.filter(pk=round_.pk).update(closing_bytes=encode_document(record))
-    _tell_authors(round_)
 
 
 @transaction.atomic
@@ -85,12 +104,7 @@ def _tell_authors(round_: Round) -> None:
     if not round_.reveals_authors:
         return
     voted = round_.showings.filter(state=Showing.State.VOTED, told=False)
-    # A showing that these voters have open elsewhere may share an output; it is checked before it returns.
-    unanswered = Showing.objects.filter(
-        state=Showing.State.OPEN, ad_hoc=False, voter__in=voted.values("voter")
-    )
-    for showing in unanswered.filter(prompt__in=voted.values("prompt")):
-        close(showing, Showing.State.EXPIRED)
+    recheck_after_telling(voted)
     voted.update(told=True)
 
 

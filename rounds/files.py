@@ -10,11 +10,13 @@ from django.db import transaction
 from django.db.models import Model
 
 from battles.models import Dimension, GenerationSettings, PromptSet, Round
-from battles.visibility import models_for
+from battles.visibility import models_for, organised_by
 from humaneval_ratings.errors import InputError, quoted
 from infra.lookup import named
 
 MAX_FILE_BYTES = 1_000_000
+_RELATIONS = ("models", "dimensions", "organisers", "overall_set", "settings")
+_CHOICES = ("counting", "voters", "reveal")
 
 
 class DimensionEntry(msgspec.Struct, forbid_unknown_fields=True):
@@ -47,22 +49,9 @@ class RoundFile(msgspec.Struct, forbid_unknown_fields=True):
 def load_round(data: bytes, by: User | None = None) -> Round:
     """Create the draft that the file describes, or rewrite the draft of that name."""
     given = _read(data)
-    plain: dict[str, Any] = {
-        name: value.strip().lower() if name in ("counting", "voters", "reveal") else value
-        for name, value in msgspec.structs.asdict(given).items()
-        if value is not None and name not in ("models", "dimensions", "organisers", "overall_set", "settings")
-    }
-    if given.private:
-        plain.setdefault("voters", Round.Voters.INVITED)
-    round_ = Round(**plain)
+    round_ = Round(**_plain_fields(given))
     if older := Round.objects.filter(name=given.name).first():
-        theirs = by is None or by.is_superuser or older.organisers.contains(by)
-        if older.state != Round.State.DRAFT or older.source or not theirs:
-            raise InputError(
-                f"There is a round named {quoted(given.name)} already, which this cannot change."
-            )
-        round_.pk, round_.token, round_.created_at = older.pk, older.token, older.created_at
-        round_._state.adding = False
+        _take_over(round_, older, by)
     if given.overall_set:
         round_.overall_set = named(PromptSet.objects.all(), given.overall_set)
     if given.settings:
@@ -73,11 +62,33 @@ def load_round(data: bytes, by: User | None = None) -> Round:
     round_.contestants.set([named(models_for(by), name, hint=False) for name in given.models])
     round_.dimensions.set([_dimension(entry, round_) for entry in given.dimensions])
     staff = User.objects.filter(is_staff=True)
-    round_.organisers.add(
-        *(named(staff, name, field="username", hint=False) for name in given.organisers),
-        *([by] if by else []),
-    )
+    for username in given.organisers:
+        round_.organisers.add(named(staff, username, field="username", hint=False))
+    if by:
+        round_.organisers.add(by)
     return round_
+
+
+def _plain_fields(given: RoundFile) -> dict[str, Any]:
+    fields = {}
+    for name, value in msgspec.structs.asdict(given).items():
+        if value is None or name in _RELATIONS:
+            continue
+        fields[name] = value.strip().lower() if name in _CHOICES else value
+    if given.private:
+        fields.setdefault("voters", Round.Voters.INVITED)
+    return fields
+
+
+def _take_over(round_: Round, older: Round, by: User | None) -> None:
+    """Make saving `round_` rewrite the older draft."""
+    theirs = by is None or organised_by(by).contains(older)
+    if older.state != Round.State.DRAFT or older.source or not theirs:
+        raise InputError(f"There is a round named {quoted(older.name)} already, which this cannot change.")
+    round_.pk = older.pk
+    round_.token = older.token
+    round_.created_at = older.created_at
+    round_._state.adding = False
 
 
 def _read(data: bytes) -> RoundFile:
@@ -111,5 +122,6 @@ def _save(row: Model) -> None:
         row.full_clean()
         row.save()
     except ValidationError as error:
-        causes = error.message_dict.items() if hasattr(error, "error_dict") else [(str(row), error.messages)]
-        raise InputError(" ".join(f"{name}: {' '.join(texts)}" for name, texts in causes)) from None
+        by_field = error.message_dict if hasattr(error, "error_dict") else {str(row): error.messages}
+        causes = [f"{name}: {' '.join(messages)}" for name, messages in by_field.items()]
+        raise InputError(" ".join(causes)) from None

@@ -5,7 +5,7 @@ import hashlib
 from django.db import transaction
 from django.utils import timezone
 
-from battles.models import Battle, Round
+from battles.models import Battle, GenerationSettings, Round
 from battles.pool import record_entry
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.files import encode_document
@@ -24,7 +24,15 @@ def open_round(plan: Plan) -> None:
     frozen = encode_document(_protocol(plan))
     if not draft.update(state=Round.State.OPEN, opened_at=timezone.now(), protocol_bytes=frozen):
         raise InputError(f"{round_} has been opened already.")
-    # Battles are served in this order. Shuffled, a round that stops early is still balanced.
+    Battle.objects.bulk_create(_battles(plan), batch_size=2000)
+    if not round_.private:
+        record_entry(list(round_.contestants.values_list("id", flat=True)))
+    round_.refresh_from_db()
+
+
+def _battles(plan: Plan) -> list[Battle]:
+    """In the order in which they are served. Shuffled, a round that stops early is still balanced."""
+    round_ = plan.round
     draws = [(part, draw) for part in plan.parts for draw in part.draws]
     draws.sort(key=lambda entry: shuffle_key(round_.seed, entry[0].name, *entry[1]))
     battles = []
@@ -40,14 +48,11 @@ def open_round(plan: Plan) -> None:
                 free_places=round_.votes_per_battle,
             )
         )
-    Battle.objects.bulk_create(battles, batch_size=2000)
-    if not round_.private:
-        record_entry(list(round_.contestants.values_list("id", flat=True)))
-    round_.refresh_from_db()
+    return battles
 
 
 def _protocol(plan: Plan) -> protocol.Protocol:
-    round_, asked = plan.round, plan.round.settings
+    round_ = plan.round
     return protocol.Protocol(
         format=FORMAT,
         round=round_.name,
@@ -59,14 +64,18 @@ def _protocol(plan: Plan) -> protocol.Protocol:
         votes_per_battle=round_.votes_per_battle,
         counting=round_.counting,
         qualification=round_.qualification,
-        generation=None
-        if asked is None
-        else protocol.ProtocolSettings(
-            asked.system_prompt, asked.temperature, asked.max_tokens, asked.image_size
-        ),
+        generation=_generation(round_.settings),
         seed=round_.seed,
         voters=round_.voters,
         reveal=round_.reveal,
+    )
+
+
+def _generation(asked: GenerationSettings | None) -> protocol.ProtocolSettings | None:
+    if asked is None:
+        return None
+    return protocol.ProtocolSettings(
+        asked.system_prompt, asked.temperature, asked.max_tokens, asked.image_size
     )
 
 

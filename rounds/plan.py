@@ -3,12 +3,15 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import product
 from statistics import median
 from typing import NamedTuple
 
-from battles.models import Dimension, Output, PromptSet, Round
+from django.db.models import Exists, OuterRef, QuerySet
+
+from battles.models import Dimension, Output, Prompt, PromptSet, Round
 from battles.pairing.drawing import MARGIN_IN_ERRORS
-from battles.pool import playable_prompts
+from battles.pool import playable_outputs, playable_prompts
 from humaneval_ratings.leaderboard import POINTS_PER_LOG_ODDS
 from rounds.sampling import Draw, sample_battles
 from voting.models import QualityPolicy, Vote
@@ -47,13 +50,16 @@ class Part:
     @property
     def category(self) -> str | None:
         """A dimension has one board, so a set that spans categories stands in for them."""
-        categories = set(self.prompts.values())
         if self.dimension is None:
             return None
-        return categories.pop() if len(categories) == 1 else self.prompt_set.name
+        categories = set(self.prompts.values())
+        if len(categories) == 1:
+            return categories.pop()
+        return self.prompt_set.name
 
     def is_playable(self, prompt: str, a: str, b: str) -> bool:
-        first, second = self.answers[prompt, a], self.answers[prompt, b]
+        first = self.answers[prompt, a]
+        second = self.answers[prompt, b]
         return first.ready and second.ready and first.fingerprint != second.fingerprint
 
 
@@ -69,7 +75,11 @@ class Plan:
     @property
     def battles(self) -> int:
         """What the target needs, even where the pool cannot give it."""
-        return sum(max(len(part.draws), math.ceil(part.target * len(self.models) / 2)) for part in self.parts)
+        total = 0
+        for part in self.parts:
+            needed = math.ceil(part.target * len(self.models) / 2)
+            total += max(needed, len(part.draws))
+        return total
 
     @property
     def votes(self) -> int:
@@ -84,14 +94,17 @@ class Plan:
         """Once told an output's author, a voter cannot judge that output's other battles."""
         if self.round.votes_in_secret:
             return self.round.votes_per_battle
-        uses: Counter[int] = Counter()
-        battles: Counter[int] = Counter()
+        battles_by_output: Counter[int] = Counter()
+        battles_by_prompt: Counter[int] = Counter()
         for part in self.parts:
             for prompt, a, b in part.draws:
-                uses.update((part.answers[prompt, a].output_id, part.answers[prompt, b].output_id))
-                battles[part.answers[prompt, a].prompt_id] += 1
-        by_prompt = max(battles.values(), default=0) / max(len(self.models) // 2, 1)
-        return math.ceil(max(by_prompt, *uses.values(), 1) * self.round.votes_per_battle)
+                battles_by_output[part.answers[prompt, a].output_id] += 1
+                battles_by_output[part.answers[prompt, b].output_id] += 1
+                battles_by_prompt[part.answers[prompt, a].prompt_id] += 1
+        votes_of_one_voter = max(len(self.models) // 2, 1)
+        for_busiest_prompt = max(battles_by_prompt.values(), default=0) / votes_of_one_voter
+        for_busiest_output = max(battles_by_output.values(), default=1)
+        return math.ceil(max(for_busiest_prompt, for_busiest_output) * self.round.votes_per_battle)
 
     @property
     def interval_points(self) -> float:
@@ -104,37 +117,51 @@ class Plan:
 
 
 def make_plan(round_: Round, seconds_per_vote: float) -> Plan:
-    sets = [(each, each.prompt_set) for each in round_.dimensions.select_related("prompt_set")]
-    asked = [*sets, *([(None, round_.overall_set)] if round_.overall_set else [])]
-    share, rest = divmod(round_.battles_per_model, len(asked) or 1)
-    parts = [Part(dimension, its_set, share + (n < rest)) for n, (dimension, its_set) in enumerate(asked)]
-    plan = Plan(round_, list(round_.contestants.values_list("name", flat=True)), parts, seconds_per_vote)
+    models = list(round_.contestants.values_list("name", flat=True))
+    plan = Plan(round_, models, _parts(round_), seconds_per_vote)
     plan.blockers += _faults_of_setup(plan)
     if retired := list(round_.contestants.exclude(retired_at=None).values_list("name", flat=True)):
         plan.remarks.append(f"Retired models take part: {_some(retired)}.")
     if not plan.blockers:
-        for part in parts:
+        for part in plan.parts:
             _fill(plan, part)
     return plan
 
 
+def _parts(round_: Round) -> list[Part]:
+    """They share each model's battles evenly, and the first ones take what is left over."""
+    dimensions = round_.dimensions.select_related("prompt_set")
+    parts = [Part(dimension, dimension.prompt_set, target=0) for dimension in dimensions]
+    if round_.overall_set:
+        parts.append(Part(None, round_.overall_set, target=0))
+    for position, part in enumerate(parts):
+        part.target, left_over = divmod(round_.battles_per_model, len(parts))
+        if position < left_over:
+            part.target += 1
+    return parts
+
+
 def _faults_of_setup(plan: Plan) -> list[str]:
     round_ = plan.round
+    faults = []
+    if len(plan.models) < 2:
+        faults.append("It needs at least two models.")
+    if not plan.parts:
+        faults.append("It needs a dimension, or a set for overall preference.")
+    if any(part.target == 0 for part in plan.parts):
+        faults.append("It has fewer battles per model than dimensions.")
+    if plan.battles > MAX_BATTLES:
+        faults.append(f"It would have more than {MAX_BATTLES:,} battles.")
+    if round_.private and round_.voters != Round.Voters.INVITED:
+        faults.append("A private round is for invited voters only.")
     unreleased = list(round_.contestants.filter(unreleased=True).values_list("name", flat=True))
-    faults = {
-        "It needs at least two models.": len(plan.models) < 2,
-        "It needs a dimension, or a set for overall preference.": not plan.parts,
-        "It has fewer battles per model than dimensions.": any(part.target == 0 for part in plan.parts),
-        f"It would have more than {MAX_BATTLES:,} battles.": plan.battles > MAX_BATTLES,
-        "A private round is for invited voters only.": round_.private
-        and round_.voters != Round.Voters.INVITED,
-        f"Only a private round can have unreleased models: {_some(unreleased)}.": unreleased
-        and not round_.private,
-    }
-    return [fault for fault, found in faults.items() if found]
+    if unreleased and not round_.private:
+        faults.append(f"Only a private round can have unreleased models: {_some(unreleased)}.")
+    return faults
 
 
 def _fill(plan: Plan, part: Part) -> None:
+    """Give the part its prompts, answers and draws, as far as its first blocker."""
     prompts = playable_prompts().filter(prompt_set=part.prompt_set)
     part.prompts = dict(prompts.values_list("key", "category__name"))
     modalities = set(prompts.values_list("category__modality", flat=True))
@@ -143,47 +170,70 @@ def _fill(plan: Plan, part: Part) -> None:
         plan.blockers.append(f"{part.name}: the set {part.prompt_set} {fault}.")
         return
     part.modality = modalities.pop()
-    outputs = Output.objects.filter(
-        prompt__in=prompts, contestant__rounds=plan.round, settings=plan.round.settings
-    )
-    rows = outputs.exclude(status=Output.Status.REPLACED).values_list(
-        "prompt__key", "contestant__name", "id", "prompt", "fingerprint", "status"
-    )
-    for key, model, output_id, prompt_id, fingerprint, status in rows:
-        part.answers[key, model] = Answer(output_id, prompt_id, fingerprint, status == Output.Status.READY)
-    missing = Counter(
-        model for model in plan.models for key in part.prompts if (key, model) not in part.answers
-    )
-    if missing:
-        whose = _some([f"{model} ({count:,})" for model, count in missing.most_common()])
-        how = f"the settings {plan.round.settings}" if plan.round.settings else "unknown settings"
-        plan.blockers.append(f"{part.name}: outputs with {how} are missing for {whose}.")
+    part.answers = _answers(plan.round, prompts)
+    if missing := _missing_outputs(plan, part):
+        plan.blockers.append(missing)
         return
     if withheld := sum(not answer.ready for answer in part.answers.values()):
         plan.remarks.append(f"{part.name}: held or withdrawn outputs left out: {withheld:,}.")
     seed = f"{plan.round.seed}:{part.name}"
     part.draws = sample_battles(plan.models, part.prompts, part.target, seed, part.is_playable)
-    played = Counter(model for draw in part.draws for model in draw[1:])
-    weakest = min(plan.models, key=lambda model: played[model])
-    if played[weakest] < part.target:
-        plan.blockers.append(
-            f"{part.name}: the pool is too small. It gives {weakest} {played[weakest]:,} battles, of the "
-            f"{part.target:,} needed. Add prompts or models, or lower the target."
-        )
+    if shortfall := _shortfall(plan, part):
+        plan.blockers.append(shortfall)
+
+
+def _answers(round_: Round, prompts: QuerySet[Prompt]) -> dict[tuple[str, str], Answer]:
+    outputs = Output.objects.filter(prompt__in=prompts, contestant__rounds=round_, settings=round_.settings)
+    playable = playable_outputs(in_round=True).filter(pk=OuterRef("pk"))
+    current = outputs.exclude(status=Output.Status.REPLACED).annotate(ready=Exists(playable))
+    rows = current.values_list("prompt__key", "contestant__name", "id", "prompt", "fingerprint", "ready")
+    return {(row[0], row[1]): Answer(*row[2:]) for row in rows}
+
+
+def _missing_outputs(plan: Plan, part: Part) -> str | None:
+    missing: Counter[str] = Counter()
+    for model, key in product(plan.models, part.prompts):
+        if (key, model) not in part.answers:
+            missing[model] += 1
+    if not missing:
+        return None
+    whose = _some([f"{model} ({count:,})" for model, count in missing.most_common()])
+    how = f"the settings {plan.round.settings}" if plan.round.settings else "unknown settings"
+    return f"{part.name}: outputs with {how} are missing for {whose}."
+
+
+def _shortfall(plan: Plan, part: Part) -> str | None:
+    played: Counter[str] = Counter()
+    for draw in part.draws:
+        played.update((draw.a, draw.b))
+    least_played = min(plan.models, key=lambda model: played[model])
+    if played[least_played] >= part.target:
+        return None
+    return (
+        f"{part.name}: the pool is too small. It gives {least_played} {played[least_played]:,} battles, "
+        f"of the {part.target:,} needed. Add prompts or models, or lower the target."
+    )
 
 
 def _some(names: list[str]) -> str:
-    more = f" and {len(names) - NAMES_LISTED} more" if len(names) > NAMES_LISTED else ""
-    return ", ".join(names[:NAMES_LISTED]) + more
+    listed = ", ".join(names[:NAMES_LISTED])
+    if len(names) <= NAMES_LISTED:
+        return listed
+    return f"{listed} and {len(names) - NAMES_LISTED} more"
 
 
 def plan_round(round_: Round) -> Plan:
-    times = Vote.objects.order_by("-id").values_list("time_to_vote", flat=True)[:MOST_VOTES_TIMED]
-    measured = len(times) >= FEWEST_VOTES_TIMED
-    plan = make_plan(round_, median(time.total_seconds() for time in times) if measured else ASSUMED_SECONDS)
+    plan = make_plan(round_, _seconds_per_vote())
     if round_.qualification and (shortage := shortage_of_tasks(QualityPolicy.current(), round_)):
         plan.blockers.append(shortage)
     return plan
+
+
+def _seconds_per_vote() -> float:
+    times = Vote.objects.order_by("-id").values_list("time_to_vote", flat=True)[:MOST_VOTES_TIMED]
+    if len(times) < FEWEST_VOTES_TIMED:
+        return ASSUMED_SECONDS
+    return median(time.total_seconds() for time in times)
 
 
 def describe(plan: Plan) -> list[tuple[str, str]]:

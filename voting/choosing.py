@@ -6,38 +6,34 @@ exception is a prompt that only a model at its cap could fill, which is passed o
 """
 
 import secrets
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from random import Random
 from typing import Any, NamedTuple
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 
-from battles.models import Battle, Output, Prompt
+from battles.models import Battle, Prompt
 from battles.pairing.drawing import Candidate, Match, OutputIds, draw_match, draw_repeat
 from battles.pairing.records import candidates_by_prompt, recently_served, serve
 from battles.pairing.shares import Limits, Shares, chance_of_repeat
 from battles.pool import playable_prompts
 from infra.statements import compiled
-from voting.already_seen import known_by_a_copy
+from voting.already_seen import seen_on
 from voting.models import Eligibility, Showing, Vote, Voter
 
+STEP_GROWTH = 4
 LARGEST_STEP = 256
 MOST_PASSED = 21  # three steps of the walk, after which the cap gives way
 REPEATABLE = 32
 
 
-@dataclass
-class History:
-    """One voter's past on one prompt, as output ids."""
+class Stop(NamedTuple):
+    """A prompt on the ring."""
 
-    told: set[int] = field(default_factory=set)
-    pairs: set[OutputIds] = field(default_factory=set)
-
-
-Stop = tuple[str, int, bool]  # a prompt's token and id, and whether it has a duplicate
+    token: str
+    id: int
+    fingerprint: str
 
 
 class Chosen(NamedTuple):
@@ -48,43 +44,49 @@ class Chosen(NamedTuple):
 
 def choose_battle(voter: Voter) -> Battle | None:
     chosen = choose_match(voter)
-    return serve(chosen.prompt_id, chosen.match, repeat=chosen.repeat) if chosen else None
+    if chosen is None:
+        return None
+    return serve(chosen.prompt_id, chosen.match, repeat=chosen.repeat)
 
 
 def choose_match(voter: Voter) -> Chosen | None:
+    """The first match on the voter's walk that is within the cap or, failing that, the first of all."""
     limits = Limits(settings.ARENA_PAIRING_CAP, settings.ARENA_PAIRING_FLOOR, settings.ARENA_PAIRING_REPEATS)
-    recent, chance = recently_served(), Random(secrets.randbits(128))
-    repeating = chance.random() < chance_of_repeat(recent, limits)
+    recent = recently_served()
+    chance = Random(secrets.randbits(128))
+    wants_repeat = chance.random() < chance_of_repeat(recent, limits)
     over_cap: Chosen | None = None
     passed = 0
-    for prompt_id, candidates, seen in _blind_candidates(voter):
-        if len(candidates) > 1:
-            shares = Shares(recent, (each.model for each in candidates), limits)
-            if match := draw_match(candidates, seen, shares, chance):
-                if repeating and (
-                    again := draw_repeat(candidates, _voted_once(prompt_id), seen, shares, chance)
-                ):
-                    return Chosen(prompt_id, again, repeat=True)
-                if all(shares.has_room(each.model) for each in match):
-                    return Chosen(prompt_id, match)
-                over_cap, repeating = over_cap or Chosen(prompt_id, match), False
-        if over_cap and (passed := passed + 1) >= MOST_PASSED:
+    for prompt_id, candidates, seen_pairs in _blind_candidates(voter):
+        if over_cap:
+            passed += 1
+        if passed >= MOST_PASSED:
             break
+        if len(candidates) < 2:
+            continue
+        shares = Shares(recent, (each.model for each in candidates), limits)
+        match = draw_match(candidates, seen_pairs, shares, chance)
+        if match is None:
+            continue
+        if wants_repeat and not over_cap:
+            repeat = draw_repeat(candidates, _voted_once(prompt_id), seen_pairs, shares, chance)
+            if repeat:
+                return Chosen(prompt_id, repeat, repeat=True)
+        if all(shares.has_room(each.model) for each in match):
+            return Chosen(prompt_id, match)
+        over_cap = over_cap or Chosen(prompt_id, match)
     return over_cap
 
 
 def _blind_candidates(voter: Voter) -> Iterator[tuple[int, list[Candidate], set[OutputIds]]]:
     """Each prompt in turn, with the outputs whose authors the voter was not told and the pairs they saw."""
     for stops in _walk_prompts(voter):
-        prompt_ids = [prompt_id for _, prompt_id, _ in stops]
-        candidates, histories = candidates_by_prompt(prompt_ids), _histories(voter, prompt_ids)
-        if duplicated := [prompt_id for _, prompt_id, has_twin in stops if has_twin]:
-            for prompt_id, output_id in _known_by_a_copy(voter.pk, duplicated):
-                histories[prompt_id].told.add(output_id)
-        for prompt_id in prompt_ids:
-            history = histories[prompt_id]
-            blind = [each for each in candidates[prompt_id] if each.output_id not in history.told]
-            yield prompt_id, blind, history.pairs
+        candidates = candidates_by_prompt([stop.id for stop in stops])
+        seen_by_prompt = seen_on(voter.pk, [stop.fingerprint for stop in stops])
+        for stop in stops:
+            seen = seen_by_prompt[stop.fingerprint]
+            blind = [each for each in candidates[stop.id] if each.fingerprint not in seen.told]
+            yield stop.id, blind, seen.pairs
 
 
 def _voted_once(prompt_id: int) -> list[OutputIds]:
@@ -105,19 +107,28 @@ def _newest_battles(prompt_id: int) -> QuerySet[Battle, Any]:
 
 def _walk_prompts(voter: Voter) -> Iterator[list[Stop]]:
     """One lap of prompts, in growing steps, as the first prompt nearly always has a battle."""
-    if found := _following_prompt(voter.pk):
-        yield found
-    start = found[0][0] if found else _walked(voter.pk).first() or _random_start()
-    step = 4 if found else 1
-    for after, up_to in ((start, None), ("", start)):
-        while found := _prompts_after(after, up_to, step=step):
-            yield found
-            after, step = found[-1][0], min(step * 4, LARGEST_STEP)
+    step = 1
+    if following := _following_prompt(voter.pk):
+        first = Stop(*following[0])
+        yield [first]
+        start = first.token
+        step = STEP_GROWTH
+    else:
+        start = _walked(voter.pk).first() or _random_start()
+    to_the_end = (start, None)
+    back_to_the_start = ("", start)
+    for after, up_to in (to_the_end, back_to_the_start):
+        while rows := _prompts_after(after, up_to, step=step):
+            stops = [Stop(*row) for row in rows]
+            yield stops
+            after = stops[-1].token
+            step = min(step * STEP_GROWTH, LARGEST_STEP)
 
 
 def _random_start() -> str:
     tokens = playable_prompts().order_by("token").values_list("token", flat=True)
-    return tokens[secrets.randbelow(tokens.count() or 1) :].first() or ""
+    position = secrets.randbelow(tokens.count() or 1)
+    return tokens[position:].first() or ""
 
 
 def _walked(voter_id: int) -> QuerySet[Showing, str]:
@@ -127,37 +138,18 @@ def _walked(voter_id: int) -> QuerySet[Showing, str]:
 
 
 @compiled
-def _following_prompt(voter_id: int) -> QuerySet[Prompt, Stop]:
-    following = playable_prompts().filter(token__gt=Subquery(_walked(voter_id)[:1]))
-    return _stops(following)[:1]
+def _following_prompt(voter_id: int) -> QuerySet[Prompt, Any]:
+    last_met = Subquery(_walked(voter_id)[:1])
+    return _ring().filter(token__gt=last_met)[:1]
 
 
 @compiled
-def _prompts_after(token: str, up_to: str | None, *, step: int) -> QuerySet[Prompt, Stop]:
-    arc = playable_prompts() if up_to is None else playable_prompts().filter(token__lte=up_to)
-    return _stops(arc.filter(token__gt=token))[:step]
+def _prompts_after(token: str, up_to: str | None, *, step: int) -> QuerySet[Prompt, Any]:
+    arc = _ring().filter(token__gt=token)
+    if up_to is not None:
+        arc = arc.filter(token__lte=up_to)
+    return arc[:step]
 
 
-def _stops(prompts: QuerySet[Prompt]) -> QuerySet[Prompt, Stop]:
-    twins = Prompt.objects.filter(~Q(pk=OuterRef("pk")), fingerprint=OuterRef("fingerprint"))
-    return prompts.annotate(has_twin=Exists(twins)).order_by("token").values_list("token", "id", "has_twin")
-
-
-@compiled
-def _known_by_a_copy(voter_id: int, prompt_ids: list[int]) -> QuerySet[Output, tuple[int, int]]:
-    return known_by_a_copy(voter_id).filter(prompt__in=prompt_ids).values_list("prompt", "id")
-
-
-def _histories(voter: Voter, prompt_ids: list[int]) -> dict[int, History]:
-    histories: dict[int, History] = defaultdict(History)
-    for prompt_id, told, a, b in _shown(voter.pk, prompt_ids):
-        histories[prompt_id].pairs.add((a, b))
-        if told:
-            histories[prompt_id].told |= {a, b}
-    return histories
-
-
-@compiled
-def _shown(voter_id: int, prompt_ids: list[int]) -> QuerySet[Showing, tuple[int, bool, int, int]]:
-    showings = Showing.objects.filter(voter=voter_id, prompt__in=prompt_ids)
-    return showings.values_list("prompt", "told", "battle__output_a", "battle__output_b")
+def _ring() -> QuerySet[Prompt, Any]:
+    return playable_prompts().order_by("token").values_list(*Stop._fields)

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 
-from battles.models import Output, Prompt, Round
+from battles.models import Prompt, Round
+from battles.pool import is_in_play
 from voting.already_seen import is_blind
 from voting.models import Eligibility, Showing, Voter
 from voting.qualification import is_qualified, must_qualify
@@ -33,10 +34,8 @@ def decide_eligibility(voter: Voter, showing: Showing, now: datetime) -> Eligibi
     prompt = showing.prompt
     if prompt.origin == Prompt.Origin.AD_HOC:
         return Eligibility.AD_HOC
-    if prompt.status != Prompt.Status.APPROVED:
-        return Eligibility.PROMPT_NOT_APPROVED
-    if any(output.status != Output.Status.READY for output in showing.outputs):
-        return Eligibility.OUTPUT_WITHDRAWN
+    if not is_in_play(showing.battle_id, in_round=showing.is_on_a_rounds_battle):
+        return _what_left_play(prompt)
     if showing.round and showing.round.state != Round.State.OPEN:
         return Eligibility.ROUND_CLOSED
     if showing.state == Showing.State.EXPIRED and not is_blind(showing):
@@ -50,3 +49,9 @@ def decide_eligibility(voter: Voter, showing: Showing, now: datetime) -> Eligibi
     if not is_qualified(voter) and must_qualify(voter.policy, showing.round):
         return Eligibility.NOT_QUALIFIED
     return Eligibility.ELIGIBLE
+
+
+def _what_left_play(prompt: Prompt) -> Eligibility:
+    if prompt.status == Prompt.Status.APPROVED:
+        return Eligibility.OUTPUT_WITHDRAWN
+    return Eligibility.PROMPT_NOT_APPROVED

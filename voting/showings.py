@@ -12,13 +12,15 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
-from battles.models import Battle, Output, Prompt, Round, Translation
+from battles.copies import copies_of_prompts
+from battles.models import Battle, Round, Translation
+from battles.pool import is_in_play
 from infra.statements import compiled, insert
 from voting.already_seen import is_blind
 from voting.choosing import choose_battle, choose_match
 from voting.eligibility import provisional_window
 from voting.gold.serving import choose_gold_task
-from voting.models import GoldTask, QualityPolicy, Showing, Side, Voter
+from voting.models import GoldTask, Showing, Side, Voter
 from voting.qualification import is_qualified, must_qualify, settle_without_tasks
 from voting.quality.rulings import is_excluded
 from voting.rounds.choosing import claim_battle, spare_battle
@@ -27,7 +29,6 @@ from voting.voters import held, just_locked
 
 State = Showing.State
 ANSWERABLE = (State.OPEN, State.EXPIRED)
-_OUTPUTS = ("battle__output_a", "battle__output_b")
 _CHANCE = secrets.SystemRandom()
 
 
@@ -65,22 +66,120 @@ def close(showing: Showing, state: Showing.State) -> bool:
     return bool(closed)
 
 
+def recheck_after_telling(told: QuerySet[Showing]) -> None:
+    """Expire the open showings that may share a text with these, so that they are checked again."""
+    exposed = Showing.objects.filter(
+        state=State.OPEN,
+        ad_hoc=False,
+        voter__in=told.values("voter"),
+        prompt__in=copies_of_prompts(told.values("prompt")),
+    )
+    for showing in exposed:
+        close(showing, State.EXPIRED)
+
+
 def _current_showing(voter: Voter, round_: Round | None) -> Showing | None:
-    round_id, expired = round_.pk if round_ else None, []
-    for token, state, where in _answerable(voter.pk):
-        here = where == round_id
-        if state == State.EXPIRED:
-            expired += [token] if here else []
+    round_id = round_.pk if round_ else None
+    expired_here = []
+    for token, state, its_round_id in _answerable(voter.pk):
+        here = its_round_id == round_id
+        if state == State.OPEN:
+            showing = own_showing(voter, token)
+            if not here:
+                close(showing, State.EXPIRED)  # it comes back, so that changing tabs is no way to skip
+            elif _still_in_play(showing):
+                return showing
+            else:
+                close(showing, State.WITHDRAWN)
+        elif here:
+            expired_here.append(token)
+    gets_place = round_ is not None and _would_count(voter, round_)
+    issued = _reissue(voter, expired_here, gets_place) or _issue(voter, round_, gets_place)
+    if issued is None:
+        return None
+    return own_showing(voter, issued.token)
+
+
+def _still_in_play(showing: Showing) -> bool:
+    return is_in_play(showing.battle_id, in_round=showing.is_on_a_rounds_battle)
+
+
+def _would_count(voter: Voter, round_: Round) -> bool:
+    """Only such voters take a place. The others get the same pages, and keep no one waiting."""
+    if must_qualify(voter.policy, round_) and not is_qualified(voter):
+        return False
+    if provisional_window(voter, timezone.now()):
+        return False
+    return not is_excluded(voter)
+
+
+def _reissue(voter: Voter, tokens: list[str], gets_place: bool) -> Showing | None:
+    """The newest of these expired showings that can still be judged."""
+    expired = [own_showing(voter, token) for token in tokens]
+    for showing in sorted(expired, key=lambda each: each.pk, reverse=True):
+        if not (_still_in_play(showing) and is_blind(showing)):
+            close(showing, State.WITHDRAWN)
             continue
-        showing = own_showing(voter, token)
-        if here and _still_in_play(showing):
+        stored = Showing.objects.filter(pk=showing.pk)
+        if not (gets_place and showing.is_on_a_rounds_battle):
+            stored.update(state=State.OPEN)
             return showing
-        # One left for another tab comes back, so that changing tabs is no way to skip.
-        close(showing, State.WITHDRAWN if here else State.EXPIRED)
-    policy = voter.policy
-    counts = round_ is not None and _would_count(voter, round_, policy)
-    issued = _reissue(voter, expired, counts) or _issue(voter, round_, counts, policy)
-    return own_showing(voter, issued.token) if issued else None
+        if take_place(showing.battle_id):
+            stored.update(state=State.OPEN, **_holding_a_place())
+            return showing
+    return None
+
+
+def _issue(voter: Voter, round_: Round | None, gets_place: bool) -> Showing | None:
+    if must_qualify(voter.policy, round_) and voter.qualification == Voter.Qualification.PENDING:
+        if task := choose_gold_task(voter, round_, qualifying=True):
+            return _show(voter, round_, task.battle, gold_task=task, qualifying=True)
+        settle_without_tasks(voter, voter.policy)
+    if task := _gold_check(voter, round_):
+        if not _has_battles_left(voter, round_):
+            return None  # or gold would be all that an exhausted pool has left
+        return _show(voter, round_, task.battle, gold_task=task)
+    if round_ is None:
+        battle = choose_battle(voter)
+    elif gets_place:
+        battle = claim_battle(voter, round_)
+    else:
+        battle = spare_battle(voter, round_)
+    if battle is None:
+        return None
+    if gets_place:
+        return _show(voter, round_, battle, **_holding_a_place())
+    return _show(voter, round_, battle)
+
+
+def _gold_check(voter: Voter, round_: Round | None) -> GoldTask | None:
+    if _CHANCE.random() >= voter.policy.gold_rate:
+        return None
+    return choose_gold_task(voter, round_, qualifying=False)
+
+
+def _has_battles_left(voter: Voter, round_: Round | None) -> bool:
+    """This stores no battle and takes no place."""
+    if round_ is None:
+        return choose_match(voter) is not None
+    return spare_battle(voter, round_) is not None
+
+
+def _show(voter: Voter, round_: Round | None, battle: Battle, **more: object) -> Showing:
+    showing = Showing(
+        voter_id=voter.pk,
+        round=round_,
+        battle_id=battle.pk,
+        prompt_id=battle.prompt_id,
+        left=_CHANCE.choice((Side.A, Side.B)),
+        **more,
+    )
+    return insert(showing)
+
+
+def _holding_a_place() -> dict[str, str | datetime]:
+    expires_at = timezone.now() + timedelta(minutes=settings.ARENA_SHOWING_MINUTES)
+    return {"place": Showing.Place.HELD, "expires_at": expires_at}
 
 
 def _found(showings: list[Showing]) -> Showing:
@@ -91,23 +190,29 @@ def _found(showings: list[Showing]) -> Showing:
 
 @compiled
 def _with_texts(voter_id: int, token: str) -> QuerySet[Showing]:
-    showings = Showing.objects.filter(voter=voter_id, token=token).select_related("prompt", *_OUTPUTS)
-    translated = Exists(Translation.objects.filter(prompt=OuterRef("prompt")))
-    unread = (f"{part}__created_at" for part in ("prompt", *_OUTPUTS))
-    return showings.defer("prompt__decided_at", *unread).annotate(translated=translated)
+    translations = Translation.objects.filter(prompt=OuterRef("prompt"))
+    return (
+        Showing.objects.filter(voter=voter_id, token=token)
+        .select_related("prompt", "battle__output_a", "battle__output_b")
+        .annotate(translated=Exists(translations))
+    )
 
 
 @compiled
 def _with_locked_voter(user_id: int, token: str) -> QuerySet[Showing]:
-    theirs = Showing.objects.filter(voter__user=user_id, token=token).select_for_update(
-        no_key=True, of=["voter"]
-    )
-    related = theirs.select_related("voter", "prompt", *(f"{output}__contestant" for output in _OUTPUTS))
-    return related.only(
-        *(field.name for field in Showing._meta.concrete_fields),
-        *(f"prompt__{field}" for field in ("origin", "status", "author")),
-        *(f"battle__{field}" for field in ("dimension", "output_a", "output_b")),
-        *(f"{output}__{field}" for output in _OUTPUTS for field in ("status", "contestant__name")),
+    return (
+        Showing.objects.filter(voter__user=user_id, token=token)
+        .select_for_update(no_key=True, of=["voter"])
+        .select_related("voter", "prompt", "battle__output_a__contestant", "battle__output_b__contestant")
+        .only(
+            *(field.name for field in Showing._meta.concrete_fields),
+            "prompt__origin",
+            "prompt__status",
+            "prompt__author",
+            "battle__dimension",
+            "battle__output_a__contestant__name",
+            "battle__output_b__contestant__name",
+        )
     )
 
 
@@ -115,55 +220,3 @@ def _with_locked_voter(user_id: int, token: str) -> QuerySet[Showing]:
 def _answerable(voter_id: int) -> QuerySet[Showing, tuple[str, str, int | None]]:
     showings = Showing.objects.filter(voter=voter_id, state__in=ANSWERABLE, ad_hoc=False)
     return showings.values_list("token", "state", "round")
-
-
-def _would_count(voter: Voter, round_: Round, policy: QualityPolicy) -> bool:
-    """Only such voters take a place. The others get the same pages, and keep no one waiting."""
-    unqualified = must_qualify(policy, round_) and not is_qualified(voter)
-    return not (unqualified or provisional_window(voter, timezone.now()) or is_excluded(voter))
-
-
-def _reissue(voter: Voter, expired: list[str], counts: bool) -> Showing | None:
-    for showing in sorted((own_showing(voter, token) for token in expired), key=lambda each: -each.pk):
-        needs_place = counts and showing.gold_task_id is None
-        if not (_still_in_play(showing) and is_blind(showing)):
-            close(showing, State.WITHDRAWN)
-        elif not needs_place or take_place(showing.battle_id):
-            Showing.objects.filter(pk=showing.pk).update(state=State.OPEN, **_holding(needs_place))
-            return showing
-    return None
-
-
-def _issue(voter: Voter, round_: Round | None, counts: bool, policy: QualityPolicy) -> Showing | None:
-    def show(battle: Battle, task: GoldTask | None = None, **more: object) -> Showing:
-        where = {"battle_id": battle.pk, "prompt_id": battle.prompt_id, "round": round_, "gold_task": task}
-        return insert(Showing(voter_id=voter.pk, left=_CHANCE.choice((Side.A, Side.B)), **where, **more))
-
-    qualifying = must_qualify(policy, round_) and voter.qualification == Voter.Qualification.PENDING
-    if qualifying:
-        if task := choose_gold_task(voter, round_, qualifying=True):
-            return show(task.battle, task, qualifying=True)
-        settle_without_tasks(voter, policy)
-    task = choose_gold_task(voter, round_, qualifying=False) if _CHANCE.random() < policy.gold_rate else None
-    claims = counts and task is None
-    if round_ is None:
-        if task:  # choosing a battle would put one on the record that no one sees
-            return show(task.battle, task) if choose_match(voter) else None
-        battle = choose_battle(voter)
-    else:
-        battle = claim_battle(voter, round_) if claims else spare_battle(voter, round_)
-    if battle is None:
-        return None  # not even gold, which would be all that an exhausted pool has left
-    return show(task.battle, task) if task else show(battle, None, **_holding(claims))
-
-
-def _holding(holds: bool) -> dict[str, str | datetime]:
-    if not holds:
-        return {}
-    expires_at = timezone.now() + timedelta(minutes=settings.ARENA_SHOWING_MINUTES)
-    return {"place": Showing.Place.HELD, "expires_at": expires_at}
-
-
-def _still_in_play(showing: Showing) -> bool:
-    ready = all(output.status == Output.Status.READY for output in showing.outputs)
-    return ready and showing.prompt.status == Prompt.Status.APPROVED

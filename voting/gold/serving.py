@@ -1,46 +1,55 @@
 """Which gold task a voter can still be given."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
+from battles.copies import Text
 from battles.models import Prompt, Round
-from battles.pool import playable_outputs, playable_prompts
+from battles.pool import approved_prompts, in_play, playable_prompts
 from infra.statements import compiled
 from voting.already_seen import met_before
 from voting.models import GoldTask, Voter
 
+_OVERALL = Q(battle__dimension=None)
+
 
 def servable_tasks(round_: Round | None, *, qualifying: bool) -> QuerySet[GoldTask]:
-    """A check among other battles must share their question and modality, or it would stand out."""
-    overall = Q(battle__dimension=None)
+    tasks = GoldTask.objects.filter(in_play(in_round=False, via="battle__"), active=True, flagged=False)
     if round_ is None:
-        in_play = Q(battle__prompt__category__modality__in=playable_prompts().values("category__modality"))
-        asks = overall if qualifying else overall & in_play
-    else:
-        asks = Q(battle__dimension__in=round_.dimensions.all())
-        if qualifying:
-            asks |= overall
-        elif round_.overall_set_id:
-            one = Prompt.objects.filter(prompt_set=round_.overall_set_id, status=Prompt.Status.APPROVED)
-            asks |= overall & Q(battle__prompt__category__modality=one.values("category__modality")[:1])
-    return GoldTask.objects.filter(
-        asks,
-        Exists(playable_outputs().filter(pk=OuterRef("battle__output_a"))),
-        Exists(playable_outputs().filter(pk=OuterRef("battle__output_b"))),
-        active=True,
-        flagged=False,
-        battle__prompt__status=Prompt.Status.APPROVED,
-    )
+        return tasks.filter(_fitting_the_open_arena(qualifying))
+    return tasks.filter(_fitting(round_, qualifying))
+
+
+def _fitting_the_open_arena(qualifying: bool) -> Q:
+    """A check among other battles must share their question and modality, or it would stand out."""
+    if qualifying:
+        return _OVERALL
+    return _OVERALL & _in_a_modality_of(playable_prompts())
+
+
+def _fitting(round_: Round, qualifying: bool) -> Q:
+    its_dimensions = Q(battle__dimension__in=round_.dimensions.all())
+    if qualifying:
+        return its_dimensions | _OVERALL
+    if round_.overall_set_id is None:
+        return its_dimensions
+    overall_prompts = approved_prompts().filter(prompt_set=round_.overall_set_id)
+    return its_dimensions | (_OVERALL & _in_a_modality_of(overall_prompts))
+
+
+def _in_a_modality_of(prompts: QuerySet[Prompt]) -> Q:
+    return Q(battle__prompt__category__modality__in=prompts.values("category__modality"))
 
 
 def tasks_for_one_voter(round_: Round | None, most: int) -> int:
-    """Where a vote reveals the authors, it uses up the other tasks that have one of its outputs."""
+    """Where a vote reveals the authors, it uses up the other tasks that have one of its texts."""
     tasks = servable_tasks(round_, qualifying=True)
     if round_ and round_.votes_in_secret:
         return tasks[:most].count()
-    told: set[tuple[str, str]] = set()
+    told: set[Text] = set()
     texts = (f"battle__{text}__fingerprint" for text in ("prompt", "output_a", "output_b"))
     for prompt, *outputs in tasks.order_by("id").values_list(*texts):
-        if told.isdisjoint(shown := {(prompt, output) for output in outputs}):
+        shown = {Text(prompt, output) for output in outputs}
+        if told.isdisjoint(shown):
             told |= shown
     return min(len(told) // 2, most)
 

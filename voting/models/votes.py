@@ -143,6 +143,11 @@ class Showing(models.Model):
         return f"Showing {self.pk}"
 
     @property
+    def is_on_a_rounds_battle(self) -> bool:
+        """A gold task that is shown in a round is no part of its protocol."""
+        return self.round_id is not None and self.gold_task_id is None
+
+    @property
     def outputs(self) -> tuple[Output, Output]:
         """Left, then right."""
         a, b = self.battle.output_a, self.battle.output_b

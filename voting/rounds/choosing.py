@@ -3,7 +3,8 @@
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from battles.models import Battle, Output, Prompt, Round
+from battles.models import Battle, Round
+from battles.pool import in_play
 from voting.already_seen import met_before
 from voting.models import Voter
 from voting.rounds.places import take_place
@@ -36,14 +37,5 @@ def spare_battle(voter: Voter, round_: Round) -> Battle | None:
 
 
 def _wanting(voter: Voter, round_: Round) -> QuerySet[Battle]:
-    return Battle.objects.filter(~met_before(voter), still_in_play(), round=round_, free_places__gt=0)
-
-
-def still_in_play() -> Q:
-    # As subqueries and not joins, so that the database walks the queue's index and stops at the first fit.
-    ready = Output.objects.filter(status=Output.Status.READY)
-    return Q(
-        Exists(ready.filter(pk=OuterRef("output_a"))),
-        Exists(ready.filter(pk=OuterRef("output_b"))),
-        Exists(Prompt.objects.filter(pk=OuterRef("prompt"), status=Prompt.Status.APPROVED)),
-    )
+    incomplete = Battle.objects.filter(round=round_, free_places__gt=0)
+    return incomplete.filter(~met_before(voter), in_play(in_round=True))

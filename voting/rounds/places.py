@@ -32,24 +32,22 @@ def give_up_place(showing: Showing, old: str = Place.HELD, new: str = "") -> boo
 
 def count_vote(showing: Showing) -> bool:
     """Give an eligible vote the place that its showing holds, or a free one. False when there is none."""
-    if not (
-        move(showing, Place.HELD, Place.COUNTED)
-        or (take_place(showing.battle_id) and move(showing, "", Place.COUNTED))
-    ):
-        return False
-    if (
-        outgoing := Showing.objects.filter(battle=showing.battle_id, place=Place.VACATED)
-        .order_by("id")
-        .first()
-    ):
+    if not move(showing, Place.HELD, Place.COUNTED):
+        if not take_place(showing.battle_id):
+            return False
+        move(showing, "", Place.COUNTED)
+    vacated = Showing.objects.filter(battle=showing.battle_id, place=Place.VACATED)
+    if outgoing := vacated.order_by("id").first():
         move(outgoing, Place.VACATED, Place.REPLACED)
     return True
 
 
 def expire_abandoned(round_: Round | None = None) -> int:
     overdue = Showing.objects.filter(place=Place.HELD, expires_at__lt=timezone.now())
+    if round_:
+        overdue = overdue.filter(round=round_)
     expired = 0
-    for showing in list((overdue.filter(round=round_) if round_ else overdue).order_by("id")):
+    for showing in list(overdue.order_by("id")):
         with transaction.atomic():
             if overdue.filter(pk=showing.pk, state=Showing.State.OPEN).update(state=Showing.State.EXPIRED):
                 expired += give_up_place(showing)

@@ -36,8 +36,10 @@ class Command(ArenaCommand):
             steps.add_parser(step, help=meaning).add_argument("name", type=name_argument)
 
     def handle(self, *args: Any, step: str, **options: Any) -> None:
-        own = Round.objects.filter(source="")
-        round_ = self._create(options["file"]) if step == "create" else named(own, options["name"])
+        if step == "create":
+            round_ = self._create(options["file"])
+        else:
+            round_ = named(Round.objects.filter(source=""), options["name"])
         if step in ("create", "plan"):
             self._show_plan(plan_round(round_))
         elif step == "open":
@@ -45,12 +47,18 @@ class Command(ArenaCommand):
             self.stdout.write(f"{round_} is open at {voting_url(round_)}")
         elif step == "progress":
             self._show_progress(round_)
+        elif step == "close":
+            stop_voting(round_)
+            self._publish(round_)
         else:
-            (stop_voting if step == "close" else release)(round_)
-            with recorded_run(Job.PUBLISH, by_hand=True):
-                self.stdout.write(f"Published dump {publish().dump.name}.")
-            round_.refresh_from_db()
-            self._show_progress(round_)
+            release(round_)
+            self._publish(round_)
+
+    def _publish(self, round_: Round) -> None:
+        with recorded_run(Job.PUBLISH, by_hand=True):
+            self.stdout.write(f"Published dump {publish().dump.name}.")
+        round_.refresh_from_db()
+        self._show_progress(round_)
 
     def _create(self, path: Path) -> Round:
         try:
@@ -61,8 +69,8 @@ class Command(ArenaCommand):
 
     def _show_plan(self, plan: Plan) -> None:
         figures = [f"{name}: {figure}" for name, figure in describe(plan)]
-        verdict = [f"Blocked: {blocker}" for blocker in plan.blockers] or ["Nothing blocks it."]
-        self.stdout.write("\n".join([*figures, *plan.remarks, *verdict]))
+        blockers = [f"Blocked: {blocker}" for blocker in plan.blockers] or ["Nothing blocks it."]
+        self.stdout.write("\n".join([*figures, *plan.remarks, *blockers]))
 
     def _show_progress(self, round_: Round) -> None:
         progress = round_progress(round_)
