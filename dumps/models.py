@@ -7,6 +7,8 @@ from battles.models import Contestant, Round
 from battles.tokens import TOKEN_LENGTH, new_token, unique_token
 from humaneval_ratings.manifest import Manifest, decode_manifest
 from humaneval_ratings.records import MAX_NAME_LENGTH
+from infra.value_checks import WEIGHT_FROM_0_TO_1, check_values
+from voting.models import Side, Winner
 
 GZIP = ".gz"
 # Votes, battles and texts. The other files are the record, which pages show too and which is kept for good.
@@ -120,15 +122,16 @@ class ImportedBattle(models.Model):
         return self.token
 
 
+@check_values(WEIGHT_FROM_0_TO_1)
 class ImportedVote(models.Model):
     token = models.CharField(max_length=TOKEN_LENGTH)
     battle = models.ForeignKey(
         ImportedBattle, models.PROTECT, to_field="token", related_name="votes", db_index=False
     )
     voter = models.CharField(max_length=TOKEN_LENGTH, blank=True)
-    winner = models.CharField(max_length=8)
+    winner = models.CharField(max_length=8, choices=Winner)
     weight = models.FloatField()
-    left = models.CharField(max_length=7, blank=True)
+    left = models.CharField(max_length=7, choices=Side, blank=True)
     date = models.DateField(null=True)
 
     class Meta:

@@ -10,6 +10,7 @@ from battles.models.endpoints import Endpoint
 from battles.models.frozen import Freezable
 from battles.models.prompts import Modality
 from humaneval_ratings.records import MAX_NAME_LENGTH
+from infra.value_checks import check_values
 
 EXCEPTION_FIELDS = (
     "takes_system_prompt",
@@ -21,6 +22,7 @@ EXCEPTION_FIELDS = (
 REQUEST_FIELDS = ("api_name", "produces", *EXCEPTION_FIELDS)
 
 
+@check_values()
 class Contestant(Freezable):
     """An AI model at one version and one set of settings."""
 

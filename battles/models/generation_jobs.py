@@ -4,8 +4,10 @@ from django.db import models
 from battles.models.contestants import Contestant
 from battles.models.generation_settings import GenerationSettings
 from battles.models.prompts import Prompt, PromptSet
+from infra.value_checks import check_values
 
 
+@check_values()
 class GenerationJob(models.Model):
     """An admin's order to fill in missing outputs. What is left to do follows from the outputs."""
 

@@ -2,8 +2,10 @@ from django.db import models
 from django.utils import timezone
 
 from battles.tokens import TOKEN_LENGTH, new_token
+from infra.value_checks import check_values
 
 
+@check_values()
 class JobRun(models.Model):
     """One run of a background job. Of those that have ended, a job keeps its last with each outcome."""
 

@@ -12,8 +12,10 @@ from battles.rendering import render_output
 from battles.texts import fingerprint
 from battles.tokens import TOKEN_LENGTH, new_token
 from humaneval_ratings.style import count_style
+from infra.value_checks import check_values
 
 
+@check_values()
 class Output(Freezable):
     """One model's answer to one prompt, stored once and reused against many opponents."""
 

@@ -8,6 +8,7 @@ from battles.rendering import render_prompt
 from battles.texts import fingerprint
 from battles.tokens import TOKEN_LENGTH, new_token
 from humaneval_ratings.records import MAX_NAME_LENGTH
+from infra.value_checks import check_values
 
 
 class Modality(models.TextChoices):
@@ -17,6 +18,7 @@ class Modality(models.TextChoices):
     VIDEO = "video"
 
 
+@check_values()
 class Category(Freezable):
     """A group of prompts with its own board."""
 
@@ -58,6 +60,7 @@ class Tag(models.Model):
         return self.name
 
 
+@check_values()
 class Prompt(Freezable):
     class Origin(models.TextChoices):
         CURATED = "curated"

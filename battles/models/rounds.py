@@ -12,6 +12,7 @@ from battles.models.prompts import PromptSet
 from battles.texts import is_name
 from battles.tokens import TOKEN_LENGTH, new_token
 from humaneval_ratings.records import MAX_NAME_LENGTH
+from infra.value_checks import check_values
 
 PROTOCOL_FIELDS = (
     "name",
@@ -57,6 +58,7 @@ class Dimension(Freezable):
         return ("name", "criterion", "prompt_set") if self.battles.exists() else ()
 
 
+@check_values()
 class Round(Freezable):
     """A benchmark with a frozen, published protocol; or imported history, which has only a name."""
 

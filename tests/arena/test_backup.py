@@ -1,4 +1,5 @@
 import json
+import math
 import random
 from concurrent.futures import ThreadPoolExecutor
 from zipfile import ZipFile
@@ -12,7 +13,7 @@ from django.db import connection
 from arena.backup import making
 from arena.backup.archive import checked_archive
 from battles.media import media_output
-from battles.models import Category, Contestant
+from battles.models import Category, Contestant, PairingPriority
 from dumps.models import Dump, DumpFile, ImportedVote, Upload
 from dumps.retention import withdraw
 from humaneval_ratings.errors import InputError
@@ -143,7 +144,7 @@ def test_a_backup_is_one_cut_while_voting_goes_on(tmp_path, monkeypatch):
 def test_a_backup_from_earlier_migrations_is_restored_and_migrated_forward(tmp_path, settings):
     User.objects.create_user("someone", email="Someone@Example.org")
     command("import_dump", write_history(tmp_path / "history", [("x", "y", "tie")]))
-    ImportedVote.objects.update(weight=float("inf"))
+    PairingPriority.objects.create(contestant=Contestant.objects.first(), rating=0, margin=math.inf, weight=1)
     settings.ARENA_DEMO = True
     command("migrate", "account", "0005")  # its next migration puts addresses in lower case
     try:
@@ -153,7 +154,8 @@ def test_a_backup_from_earlier_migrations_is_restored_and_migrated_forward(tmp_p
     empty_the_arena()
     command("restore", tmp_path / "old.zip")
     assert User.objects.get().email == "someone@example.org"
-    assert ImportedVote.objects.get().weight == float("inf")
+    assert ImportedVote.objects.get().winner == "tie"
+    assert PairingPriority.objects.get().margin == math.inf  # for which JSON has no number
     assert settings.ARENA_DEMO_MARK.exists()
 
 

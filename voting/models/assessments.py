@@ -6,9 +6,11 @@ from django.utils import timezone
 
 from battles.tokens import TOKEN_LENGTH
 from humaneval_ratings.records import MAX_NAME_LENGTH
+from infra.value_checks import WEIGHT_FROM_0_TO_1, check_values
 from voting.models.votes import Voter
 
 
+@check_values(WEIGHT_FROM_0_TO_1)
 class Assessment(models.Model):
     """What the pipeline last made of one voter, before any ruling."""
 
@@ -29,6 +31,7 @@ class Assessment(models.Model):
         return str(self.voter) if self.voter else f"{self.source}: {self.token[:8]}"
 
 
+@check_values()
 class Ruling(models.Model):
     """A staff decision that overrides the pipeline. It is lifted, never edited or deleted."""
 

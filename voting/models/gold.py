@@ -1,8 +1,10 @@
 from django.db import models
 
 from battles.models import Battle
+from infra.value_checks import check_values
 
 
+@check_values()
 class GoldTask(models.Model):
     """A battle with a known answer. Answers to it test the voter, and are never rated."""
 

@@ -6,9 +6,11 @@ from django.utils import timezone
 
 from battles.models import Prompt
 from battles.tokens import TOKEN_LENGTH, new_token
+from infra.value_checks import check_values
 from voting.models.votes import Showing, Voter
 
 
+@check_values()
 class Question(models.Model):
     """A voter's own prompt, on its way to becoming an ad hoc battle."""
 

@@ -3,9 +3,11 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from battles.models import Output
+from infra.value_checks import check_values
 from voting.models.votes import Showing
 
 
+@check_values()
 class Report(models.Model):
     """A voter's complaint about something in a showing."""
 

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from battles.models import Battle, Output, Prompt, Round
 from battles.tokens import TOKEN_LENGTH, new_token, unique_token
+from infra.value_checks import WEIGHT_FROM_0_TO_1, check_values
 from voting.models.gold import GoldTask
 from voting.models.policy import QualityPolicy
 
@@ -38,6 +39,7 @@ class Eligibility(models.TextChoices):
     NO_PLACE = "no_place"
 
 
+@check_values()
 class Voter(models.Model):
     """Someone who agreed to the publication of their votes. It outlives the account."""
 
@@ -74,6 +76,7 @@ class Voter(models.Model):
         return QualityPolicy.current()
 
 
+@check_values()
 class Showing(models.Model):
     """One battle put before one voter, with its own random sides."""
 
@@ -154,6 +157,7 @@ class Showing(models.Model):
         return (a, b) if self.left == Side.A else (b, a)
 
 
+@check_values()
 class Vote(models.Model):
     token = models.CharField(max_length=TOKEN_LENGTH, default=new_token, editable=False)
     showing = models.OneToOneField(Showing, models.PROTECT, related_name="vote")
@@ -172,6 +176,7 @@ class Vote(models.Model):
         return f"Vote {self.pk}"
 
 
+@check_values(WEIGHT_FROM_0_TO_1)
 class FrozenWeight(models.Model):
     """The weight that a round's counted vote had at the close, and keeps in every later dump."""
 
