@@ -3,10 +3,12 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from battles.models import Contestant, Prompt
+from battles.models import Prompt
 from battles.pool import playable_outputs
+from battles.visibility import models_for
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Coverage:
     tags: list[Line]
 
 
-def coverage(prompts: QuerySet[Prompt]) -> Coverage:
+def coverage(prompts: QuerySet[Prompt], user: User | None = None) -> Coverage:
     prompts = prompts.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
     approved = prompts.filter(status=Prompt.Status.APPROVED)
     approved_ids = set(approved.values_list("id", flat=True))
@@ -34,7 +36,7 @@ def coverage(prompts: QuerySet[Prompt]) -> Coverage:
     ):
         answerers[prompt_id].add(model_id)
     # Models known only from imported history have nothing to cover.
-    candidates = Contestant.objects.filter(retired_at=None).values_list("id", "name", "entered_at")
+    candidates = models_for(user).filter(retired_at=None).values_list("id", "name", "entered_at")
     playing = set().union(*answerers.values())
     listed = [(pk, name) for pk, name, entered_at in candidates if pk in playing or entered_at is None]
     models = dict(sorted(listed, key=lambda model: model[0] not in playing))

@@ -1,14 +1,45 @@
-"""Which rounds, and which of their models and dimensions, may be seen by whom."""
+"""Who may see which rounds, models, outputs and dimensions. Every page, export and message starts here.
+
+`voting.visibility` does the same for votes, invitations and reports. A user of None is the command line.
+"""
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
-from battles.models import Contestant, Dimension, Round
+from battles.aliases import usual_aliases
+from battles.models import (
+    Contestant,
+    Dimension,
+    GenerationFailure,
+    GenerationJob,
+    Output,
+    Prompt,
+    Round,
+    Translation,
+)
+
+
+def sees_everything(user: User | None) -> bool:
+    return user is None or user.is_superuser
+
+
+def own_rounds() -> QuerySet[Round]:
+    """The site's own, drafts included. The others only name imported history."""
+    return Round.objects.filter(source="")
+
+
+def opened_rounds() -> QuerySet[Round]:
+    return Round.objects.filter(opened_at__isnull=False)
 
 
 def public_rounds() -> QuerySet[Round]:
-    """The site's own rounds that have opened and are not private."""
-    return Round.objects.filter(Q(private=False) | Q(released_at__isnull=False), opened_at__isnull=False)
+    """`Round.is_public` says the same of one row."""
+    return opened_rounds().filter(Q(private=False) | Q(released_at__isnull=False))
+
+
+def running_rounds() -> QuerySet[Round]:
+    """Those whose protocol is public, and whose results are not yet."""
+    return public_rounds().exclude(state=Round.State.CLOSED)
 
 
 def finished_rounds() -> QuerySet[Round]:
@@ -16,22 +47,94 @@ def finished_rounds() -> QuerySet[Round]:
     return public_rounds().filter(state=Round.State.CLOSED)
 
 
-def organised_by(user: User) -> QuerySet[Round]:
-    rounds = Round.objects.filter(source="")
-    return rounds if user.is_superuser else rounds.filter(organisers=user)
+def organised_by(user: User | None) -> QuerySet[Round]:
+    if sees_everything(user):
+        return own_rounds()
+    return own_rounds().filter(organisers=user)
+
+
+def hidden_rounds(user: User | None) -> QuerySet[Round]:
+    """Other people's drafts and private rounds."""
+    if sees_everything(user):
+        return Round.objects.none()
+    return _others_rounds(user).exclude(pk__in=public_rounds())
+
+
+def _others_rounds(user: User | None) -> QuerySet[Round]:
+    return own_rounds().exclude(pk__in=organised_by(user))
+
+
+def released_models() -> QuerySet[Contestant]:
+    """Those that may be named to any voter."""
+    return Contestant.objects.filter(unreleased=False)
+
+
+def public_models() -> QuerySet[Contestant]:
+    """Those that public pages name. Playing in a private round or a gold task does not enter a model."""
+    return released_models().filter(entered_at__isnull=False)
+
+
+def _unreleased_models() -> QuerySet[Contestant]:
+    return Contestant.objects.filter(unreleased=True)
+
+
+def unreleased_names() -> set[str]:
+    """What no dump may call a model, casefolded."""
+    names = set()
+    for model in _unreleased_models():
+        # A family's names, such as GPT-4, are filled in for every model of it and give none away.
+        family = usual_aliases(f"{model.name} {model.api_name}").splitlines()
+        names |= {alias.casefold() for alias in model.listed_aliases if alias not in family}
+    names -= {model.name.casefold() for model in public_models()}
+    return names | {model.name.casefold() for model in _unreleased_models()}
+
+
+def hidden_models(user: User | None) -> QuerySet[Contestant]:
+    """An unreleased model that is in a round is known only to that round's organisers."""
+    if sees_everything(user):
+        return Contestant.objects.none()
+    in_a_round = _unreleased_models().filter(rounds__isnull=False)
+    return in_a_round.exclude(rounds__in=organised_by(user))
 
 
 def models_for(user: User | None) -> QuerySet[Contestant]:
-    """An unreleased model that is in a round is known only to that round's organisers."""
-    if user is None or user.is_superuser:
-        return Contestant.objects.all()
-    others = Contestant.objects.filter(unreleased=True, rounds__isnull=False).exclude(rounds__organisers=user)
-    return Contestant.objects.exclude(pk__in=others)
+    return Contestant.objects.exclude(pk__in=hidden_models(user))
 
 
-def dimensions_for(user: User) -> QuerySet[Dimension]:
-    """So is a dimension that is only in drafts or private rounds."""
-    if user.is_superuser:
+def outputs_for(user: User | None) -> QuerySet[Output]:
+    """Answers to voters' own prompts and to gold tasks are in no one's lists."""
+    curated = Output.objects.filter(prompt__origin=Prompt.Origin.CURATED)
+    return curated.exclude(contestant__in=hidden_models(user))
+
+
+def generation_jobs_for(user: User | None) -> QuerySet[GenerationJob]:
+    """A job's figures and report cover all of its models, so one hidden model hides the job."""
+    return GenerationJob.objects.exclude(contestants__in=hidden_models(user))
+
+
+def failed_calls_for(user: User | None) -> QuerySet[GenerationFailure]:
+    return GenerationFailure.objects.exclude(contestant__in=hidden_models(user))
+
+
+def hidden_dimensions(user: User | None) -> QuerySet[Dimension]:
+    """Those that only hidden rounds use."""
+    hidden = hidden_rounds(user)
+    known = own_rounds().exclude(pk__in=hidden)
+    return Dimension.objects.filter(rounds__in=hidden).exclude(rounds__in=known)
+
+
+def dimensions_for(user: User | None) -> QuerySet[Dimension]:
+    return Dimension.objects.exclude(pk__in=hidden_dimensions(user))
+
+
+def changeable_dimensions(user: User | None) -> QuerySet[Dimension]:
+    """Their own, until someone else's round uses them. One with no known maker goes with its rounds."""
+    if sees_everything(user):
         return Dimension.objects.all()
-    known = Q(rounds=None) | Q(rounds__organisers=user) | Q(rounds__in=public_rounds())
-    return Dimension.objects.filter(pk__in=Dimension.objects.filter(known))
+    made = Q(made_by=user)
+    inherited = Q(made_by=None, pk__in=organised_by(user).values("dimensions"))
+    return Dimension.objects.filter(made | inherited).exclude(rounds__in=_others_rounds(user))
+
+
+def translations_for(user: User | None) -> QuerySet[Translation]:
+    return Translation.objects.exclude(dimension__in=hidden_dimensions(user))

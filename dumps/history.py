@@ -16,6 +16,7 @@ from battles.aliases import usual_aliases
 from battles.models import Contestant, Round
 from battles.pool import record_entry
 from battles.tokens import TOKEN_LENGTH
+from battles.visibility import unreleased_names
 from dumps.models import ImportedBattle, ImportedVote, Source
 from humaneval_ratings import records
 from humaneval_ratings.errors import InputError, quoted
@@ -105,7 +106,9 @@ class _Importer:
         self._first = not source.battles.exists()
         self.battle_tokens: dict[str, str] = {}
         self._salt = bytes.fromhex(source.salt)
-        self._round, self._contestant_id = cache(self._find_round), cache(_enter_contestant)
+        self._unreleased = unreleased_names()
+        self._round = cache(self._find_round)
+        self._contestant_id = cache(self._enter_contestant)
 
     def add_battles(self, battles: list[records.Battle]) -> int:
         rows = {battle.battle_id: self._battle_row(battle) for battle in battles}
@@ -178,18 +181,22 @@ class _Importer:
                 return round_
         raise InputError(f"A round named {quoted(name)} already exists. Choose another --source.")
 
+    def _enter_contestant(self, name: str) -> int:
+        if name.casefold() in self._unreleased:
+            raise InputError(
+                f"{quoted(name)} is a name of an unreleased model here, and the next dump would publish it. "
+                "Release that model first, or give this one another name in the files."
+            )
+        contestant, _ = Contestant.objects.get_or_create(name=name, defaults={"aliases": usual_aliases(name)})
+        record_entry([contestant.pk])
+        return contestant.pk
+
     def _conflict(self, kind: str, given_id: str) -> InputError:
         return InputError(
             f"The source {quoted(self.source.name)} already has a different {kind} with the id "
             f"{quoted(given_id)}. If these are other votes, give them another --source. If they correct it, "
             "use --replace."
         )
-
-
-def _enter_contestant(name: str) -> int:
-    contestant, _ = Contestant.objects.get_or_create(name=name, defaults={"aliases": usual_aliases(name)})
-    record_entry([contestant.pk])
-    return contestant.pk
 
 
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:

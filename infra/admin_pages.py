@@ -64,7 +64,11 @@ def ask_for_reason(request: HttpRequest, title: str, explanation: str) -> str | 
 
 
 def task_page(
-    request: HttpRequest, title: str, permission: str, form_class: type[Form], run: Callable[[Form], str]
+    request: HttpRequest,
+    title: str,
+    permission: str,
+    form_class: Callable[..., Form],
+    run: Callable[[Form], str],
 ) -> HttpResponse:
     """An admin page with one form. `run` returns the message to show on the list one level up."""
     if not request.user.has_perm(permission):

@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from django.db.models import QuerySet
-
-from battles.models import Contestant
-from battles.visibility import public_rounds
+from battles.visibility import public_models, public_rounds
 from ratings.models import ModelRecord, Snapshot
 from ratings.snapshots import Published
 from rounds.protocol import Protocol, protocol_of
@@ -39,11 +36,6 @@ class PublicDimension:
     name: str
     criterion: str | None
     rounds: list[str]
-
-
-def public_models() -> QuerySet[Contestant]:
-    """Playing in a private round or a gold task does not enter a model."""
-    return Contestant.objects.filter(entered_at__isnull=False, unreleased=False)
 
 
 def ledger(name: str | None = None) -> list[LedgerEntry]:

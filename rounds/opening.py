@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from battles.models import Battle, GenerationSettings, Round
 from battles.pool import record_entry
+from battles.visibility import own_rounds
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.files import encode_document
 from humaneval_ratings.records import FORMAT
@@ -20,7 +21,7 @@ def open_round(plan: Plan) -> None:
     round_ = plan.round
     if plan.blockers:
         raise InputError(" ".join([f"{round_} cannot open.", *plan.blockers]))
-    draft = Round.objects.filter(pk=round_.pk, state=Round.State.DRAFT, source="")
+    draft = own_rounds().filter(pk=round_.pk, state=Round.State.DRAFT)
     frozen = encode_document(_protocol(plan))
     if not draft.update(state=Round.State.OPEN, opened_at=timezone.now(), protocol_bytes=frozen):
         raise InputError(f"{round_} has been opened already.")

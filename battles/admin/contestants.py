@@ -7,16 +7,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from battles.admin.gated import GatedAdmin
 from battles.aliases import usual_aliases
 from battles.generation.missing import reachable_models
-from battles.models import Contestant, Output, Prompt
+from battles.models import Contestant
 from battles.models.contestants import EXCEPTION_FIELDS
 from battles.review import hold_telling_outputs, reinstate_models, retire_models
-from infra.admin_pages import FreezableAdmin
+from battles.visibility import models_for, outputs_for
+from infra.admin_pages import FreezableAdmin, acting_user
 
 
 @admin.register(Contestant)
-class ContestantAdmin(FreezableAdmin[Contestant]):
+class ContestantAdmin(GatedAdmin, FreezableAdmin[Contestant]):
     list_display = ["name", "maker", "licence", "output_count", "entered_at", "retired_at"]
     list_filter = [("retired_at", admin.EmptyFieldListFilter), "maker"]
     search_fields = ["name", "maker"]
@@ -40,10 +42,11 @@ class ContestantAdmin(FreezableAdmin[Contestant]):
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Contestant]:
+        user = acting_user(request)
         # A subquery, as a join would sort every output, and again to count the pages.
-        curated = Output.objects.filter(contestant=OuterRef("pk"), prompt__origin=Prompt.Origin.CURATED)
-        total = curated.values("contestant").annotate(total=Count("id")).values("total")
-        return super().get_queryset(request).annotate(output_total=Coalesce(Subquery(total), 0))
+        outputs = outputs_for(user).filter(contestant=OuterRef("pk"))
+        total = outputs.values("contestant").annotate(total=Count("id")).values("total")
+        return models_for(user).annotate(output_total=Coalesce(Subquery(total), 0))
 
     def get_fieldsets(self, request: HttpRequest, obj: Contestant | None = None) -> Any:
         """Curators edit names and aliases, and do not see endpoints."""

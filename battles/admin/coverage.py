@@ -6,6 +6,7 @@ from django.utils.safestring import SafeString
 
 from battles.coverage import Line, coverage
 from battles.models import Prompt, PromptSet
+from infra.admin_pages import acting_user
 
 
 def coverage_view(request: HttpRequest) -> HttpResponse:
@@ -13,7 +14,7 @@ def coverage_view(request: HttpRequest) -> HttpResponse:
         raise PermissionDenied
     sets = list(PromptSet.objects.all())
     chosen = next((each for each in sets if str(each.pk) == request.GET.get("set")), None)
-    found = coverage(chosen.prompts.all() if chosen else Prompt.objects.all())
+    found = coverage(chosen.prompts.all() if chosen else Prompt.objects.all(), acting_user(request))
     tables = [
         (heading, [(line, _cells(line)) for line in lines])
         for heading, lines in (("category", found.categories), ("tag", found.tags))

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
 
+from battles.admin.gated import GatedAdmin, ModelFilter
 from battles.generation.connection import list_models
 from battles.generation.failures import CallFailed
 from battles.generation.jobs import restart_jobs, stop_jobs
@@ -16,7 +17,8 @@ from battles.generation.keys import read_key
 from battles.generation.missing import reachable_models
 from battles.models import Endpoint, GenerationFailure, GenerationJob, GenerationSettings
 from battles.tasks import generate, wake
-from infra.admin_pages import FreezableAdmin, RecordAdmin
+from battles.visibility import failed_calls_for, generation_jobs_for, models_for
+from infra.admin_pages import FreezableAdmin, RecordAdmin, acting_user
 
 NAMES_SHOWN = 12
 
@@ -29,7 +31,7 @@ class EndpointForm(forms.ModelForm[Endpoint]):
 
 
 @admin.register(Endpoint)
-class EndpointAdmin(admin.ModelAdmin[Endpoint]):
+class EndpointAdmin(GatedAdmin):
     form = EndpointForm
     list_display = ["name", "base_url", "key", "concurrency"]
     search_fields = ["name"]
@@ -46,7 +48,7 @@ class EndpointAdmin(admin.ModelAdmin[Endpoint]):
     def test_connection(self, request: HttpRequest, chosen: QuerySet[Endpoint]) -> None:
         for endpoint in chosen:
             try:
-                listing = list_models(endpoint)
+                listing = list_models(endpoint, acting_user(request))
             except CallFailed as failure:
                 self.message_user(request, f"{endpoint}: {failure}", messages.ERROR)
                 continue
@@ -71,7 +73,7 @@ class SettingsForm(forms.ModelForm[GenerationSettings]):
 
 
 @admin.register(GenerationSettings)
-class GenerationSettingsAdmin(FreezableAdmin[GenerationSettings]):
+class GenerationSettingsAdmin(GatedAdmin, FreezableAdmin[GenerationSettings]):
     form = SettingsForm
     list_display = ["name", "is_default", "temperature", "max_tokens", "image_size"]
     fields = ["name", "system_prompt", "temperature", "max_tokens", "image_size", "make_default"]
@@ -91,6 +93,9 @@ class GenerationJobAdmin(admin.ModelAdmin[GenerationJob]):
     list_select_related = ["prompt_set", "settings"]
     actions = ["stop", "restart"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[GenerationJob]:
+        return generation_jobs_for(acting_user(request))
+
     def has_change_permission(self, request: HttpRequest, obj: GenerationJob | None = None) -> bool:
         return obj is None and super().has_change_permission(request)
 
@@ -102,7 +107,8 @@ class GenerationJobAdmin(admin.ModelAdmin[GenerationJob]):
         return {"settings": GenerationSettings.default().pk, **super().get_changeform_initial_data(request)}
 
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        return db_field.formfield(queryset=reachable_models(), widget=forms.CheckboxSelectMultiple)
+        offered = reachable_models() & models_for(acting_user(request))
+        return db_field.formfield(queryset=offered, widget=forms.CheckboxSelectMultiple)
 
     def response_add(self, request: HttpRequest, obj: GenerationJob, post_url_continue: Any = None) -> Any:
         wake(generate)
@@ -140,8 +146,11 @@ class GenerationJobAdmin(admin.ModelAdmin[GenerationJob]):
 @admin.register(GenerationFailure)
 class GenerationFailureAdmin(RecordAdmin[GenerationFailure]):
     list_display = ["prompt", "contestant", "cause", "failed_at"]
-    list_filter = ["contestant"]
+    list_filter = [("contestant", ModelFilter)]
     list_select_related = ["prompt", "contestant"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[GenerationFailure]:
+        return failed_calls_for(acting_user(request))
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         # A failure must not keep its prompt or its model from being deleted.

@@ -87,7 +87,7 @@ class OutputUpload(UploadForm):
 
     def run(self, path: Path, options: dict[str, Any], by: User, *, save: bool) -> Preview:
         names = {field: options[field].name for field in ("set_name", "settings") if options[field]}
-        pending = OutputImport([path], OutputOptions(**options | names))
+        pending = OutputImport([path], OutputOptions(**options | names), by)
         shown = pending.new[:PREVIEW_ROWS]
         rows = [[new.prompt.key, new.contestant.name, "\n\n".join(new.turns)] for new in shown]
         return pending.save() if save else pending.report, rows

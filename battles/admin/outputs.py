@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 
 from battles.admin.exports import export_actions
+from battles.admin.gated import GatedAdmin, ModelFilter
 from battles.admin.imports import OutputUpload, upload_view
 from battles.admin.takedowns import TakesDown
 from battles.admin.turns import show_content
@@ -15,7 +16,8 @@ from battles.exporting import Record, output_records
 from battles.media import read_media
 from battles.models import Output, Prompt
 from battles.review import review_outputs
-from infra.admin_pages import RecordAdmin
+from battles.visibility import outputs_for
+from infra.admin_pages import RecordAdmin, acting_user
 
 
 def _texts(chosen: QuerySet[Output]) -> list[Record]:
@@ -26,11 +28,10 @@ def _texts(chosen: QuerySet[Output]) -> list[Record]:
 def _stored_media(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
     if not request.user.has_perm("battles.view_output"):
         raise PermissionDenied
-    stored = (
-        get_object_or_404(Prompt, pk=pk).attachment
-        if kind == "prompt"
-        else get_object_or_404(Output, pk=pk).media
-    )
+    if kind == "prompt":
+        stored = get_object_or_404(Prompt, pk=pk).attachment
+    else:
+        stored = get_object_or_404(outputs_for(acting_user(request)), pk=pk).media
     if not stored:
         raise Http404
     data, content_type = read_media(stored)
@@ -38,16 +39,16 @@ def _stored_media(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
 
 
 @admin.register(Output)
-class OutputAdmin(TakesDown, RecordAdmin[Output]):
+class OutputAdmin(GatedAdmin, TakesDown, RecordAdmin[Output]):
     list_display = ["__str__", "prompt", "contestant", "status", "leak", "length"]
-    list_filter = ["status", "prompt__prompt_set", "contestant"]
+    list_filter = ["status", "prompt__prompt_set", ("contestant", ModelFilter)]
     list_select_related = ["prompt", "contestant"]
     search_fields = ["=prompt__key", "contestant__name"]
     fields = ["contestant", "status", "leak", "question", "content", "settings", "sent", "length"]
     actions = ["show", "keep_away", "take_down", *export_actions("outputs", _texts)]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Output]:
-        return Output.objects.filter(prompt__origin=Prompt.Origin.CURATED)
+        return outputs_for(acting_user(request))
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(upload_view)

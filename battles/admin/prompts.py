@@ -9,24 +9,26 @@ from django.urls import URLPattern, path
 
 from battles.admin.coverage import coverage_view
 from battles.admin.exports import export_actions
+from battles.admin.gated import GatedAdmin
 from battles.admin.imports import PromptUpload, upload_view
 from battles.admin.takedowns import TakesDown
 from battles.admin.turns import TurnsField, show_content, turns_contain
 from battles.exporting import prompt_records
-from battles.models import Category, Output, Prompt, PromptSet, Tag
+from battles.models import Category, Prompt, PromptSet, Tag
 from battles.review import decide_prompts
 from battles.texts import fingerprint
+from battles.visibility import outputs_for
 from infra.admin_pages import FreezableAdmin, acting_user
 
 
 @admin.register(Category)
-class CategoryAdmin(FreezableAdmin[Category]):
+class CategoryAdmin(GatedAdmin, FreezableAdmin[Category]):
     list_display = ["name", "modality"]
     search_fields = ["name"]
 
 
 @admin.register(PromptSet, Tag)
-class NameAdmin(admin.ModelAdmin[Any]):
+class NameAdmin(GatedAdmin):
     search_fields = ["name"]
 
 
@@ -71,7 +73,7 @@ def _decision(status: Prompt.Status, label: str) -> Callable[..., None]:
 
 
 @admin.register(Prompt)
-class PromptAdmin(TakesDown, FreezableAdmin[Prompt]):
+class PromptAdmin(GatedAdmin, TakesDown, FreezableAdmin[Prompt]):
     form = PromptForm
     list_display = ["__str__", "shown_status", "category", "output_count", "decision"]
     list_filter = ["status", DuplicateFilter, "category", "prompt_set", "tags"]
@@ -95,7 +97,8 @@ class PromptAdmin(TakesDown, FreezableAdmin[Prompt]):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Prompt]:
         curated = Prompt.objects.filter(origin=Prompt.Origin.CURATED)
         twins = curated.filter(~Q(pk=OuterRef("pk")), fingerprint=OuterRef("fingerprint"), replaced_at=None)
-        outputs = Output.objects.filter(prompt=OuterRef("pk")).values("prompt").annotate(total=Count("id"))
+        visible = outputs_for(acting_user(request)).filter(prompt=OuterRef("pk"))
+        outputs = visible.values("prompt").annotate(total=Count("id"))
         counted = curated.annotate(has_twin=Exists(twins), output_total=Subquery(outputs.values("total")))
         return counted.order_by("-id")
 

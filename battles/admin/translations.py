@@ -7,6 +7,7 @@ from django.http import HttpRequest
 
 from battles.admin.turns import TurnsField, show_content, turns_contain
 from battles.models import Prompt, Translation
+from battles.visibility import dimensions_for, translations_for
 from infra.admin_pages import acting_user
 
 
@@ -33,6 +34,9 @@ class TranslationAdmin(admin.ModelAdmin[Translation]):
     autocomplete_fields = ["prompt"]
     readonly_fields = ["original", "made_by", "corrected_by"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Translation]:
+        return translations_for(acting_user(request))
+
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Translation], search_term: str
     ) -> tuple[QuerySet[Translation], bool]:
@@ -49,6 +53,8 @@ class TranslationAdmin(admin.ModelAdmin[Translation]):
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name == "prompt":  # voters' own prompts are private
             kwargs["queryset"] = Prompt.objects.exclude(origin=Prompt.Origin.AD_HOC)
+        if db_field.name == "dimension":
+            kwargs["queryset"] = dimensions_for(acting_user(request))
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Translation, form: Any, change: bool) -> None:

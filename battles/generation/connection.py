@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
 from battles.generation.failures import CallFailed, Reach
 from battles.generation.wire import exchange
-from battles.models import Endpoint
+from battles.models import Contestant, Endpoint
+from battles.visibility import hidden_models, models_for
 
 TEST_SECONDS = 10
 
@@ -15,13 +19,18 @@ class Listing:
     unlisted: list[str]
 
 
-def list_models(endpoint: Endpoint) -> Listing:
+def list_models(endpoint: Endpoint, user: User | None = None) -> Listing:
     """What the endpoint serves, and which of our API names it does not list. Raises CallFailed."""
     entries = exchange(endpoint, lambda client: client.models.list(), TEST_SECONDS).get("data")
     if not isinstance(entries, list):
         raise CallFailed("The reply is not a list of models. The address usually ends in /v1.", Reach.MODEL)
     names = (entry.get("id") for entry in entries if isinstance(entry, dict))
-    served = sorted(name for name in names if isinstance(name, str) and name.isprintable())
-    wanted = endpoint.contestants.filter(retired_at=None).values_list("api_name", flat=True)
+    served = {name for name in names if isinstance(name, str) and name.isprintable()}
+    wanted = _api_names(models_for(user).filter(endpoint=endpoint, retired_at=None))
+    hidden = _api_names(hidden_models(user)) - wanted
     Endpoint.objects.filter(pk=endpoint.pk).update(paused_until=None)
-    return Listing(served, sorted(set(wanted) - set(served)))
+    return Listing(sorted(served - hidden), sorted(wanted - served))
+
+
+def _api_names(models: QuerySet[Contestant]) -> set[str]:
+    return set(models.values_list("api_name", flat=True))

@@ -55,7 +55,7 @@ class MediaImport(PendingOutputs):
             return "for a prompt that was taken down"
         if path.is_file() and path.stat().st_size == 0:
             return "blank"
-        contestant = self._contestants.get(self.options.model or _model_name(path))
+        contestant = self._contestant_named(self.options.model or _model_name(path))
         found = modality_of(path)
         self._leave_default_category(prompt, found)
         modality = self._modality_for(prompt.category, found)

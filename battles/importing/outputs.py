@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from django.contrib.auth.models import User
+
 from battles.generation.reasoning import without_reasoning
 from battles.importing.cells import Cells, Column, read_cells
 from battles.importing.pending import ClashError, OutputOptions, PendingOutputs
@@ -15,8 +17,8 @@ NESTED_LAYOUTS = ("choices", "messages")
 
 
 class OutputImport(PendingOutputs):
-    def __init__(self, paths: Sequence[Path], options: OutputOptions) -> None:
-        super().__init__(options)
+    def __init__(self, paths: Sequence[Path], options: OutputOptions, by: User | None = None) -> None:
+        super().__init__(options, by)
         self._prompt = Column(
             "prompt",
             ("question_id", "prompt_id", "uid", "prompt", "question", "instruction", "id"),
@@ -59,7 +61,7 @@ class OutputImport(PendingOutputs):
         if is_blank(turns):
             self.report.skip(cells, "with reasoning and no answer")
             return
-        contestant = self._contestants.get(model)
+        contestant = self._contestant_named(model)
         if reason := self._reason_to_skip(prompt, contestant, fingerprint(turns)):
             self.report.skip(cells, reason)
         else:

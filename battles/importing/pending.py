@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from django.contrib.auth.models import User
 from django.db import transaction
 
 from battles.importing.names import Names
 from battles.importing.report import Report
 from battles.models import Contestant, GenerationSettings, Output, Prompt
+from battles.visibility import hidden_models
 from humaneval_ratings.errors import InputError, quoted
 from infra.lookup import named
 
@@ -23,7 +25,7 @@ class OutputOptions:
 
 
 class ClashError(InputError):
-    """The model has another output for that prompt."""
+    """The model has another output for that prompt, or its name is not the importer's to use."""
 
 
 def prompts_of_set(set_name: str) -> list[Prompt]:
@@ -36,12 +38,13 @@ def prompts_of_set(set_name: str) -> list[Prompt]:
 class PendingOutputs:
     """Subclasses read and check all their files at once; `save` then stores all of them or nothing."""
 
-    def __init__(self, options: OutputOptions) -> None:
+    def __init__(self, options: OutputOptions, by: User | None = None) -> None:
         self.options = options
         self.report = Report()
         self.new: list[Output] = []
         self._prompts = prompts_of_set(options.set_name)
         self._contestants = Names(Contestant, Contestant.named)
+        self._hidden = set(hidden_models(by).values_list("pk", flat=True))
         self._settings = (
             named(GenerationSettings.objects.all(), options.settings, "set of generation settings")
             if options.settings
@@ -56,6 +59,12 @@ class PendingOutputs:
         }
         self._read_before: dict[tuple[int, str], str] = {}
         self._outdated: list[int] = []
+
+    def _contestant_named(self, name: str) -> Contestant:
+        contestant = self._contestants.get(name)
+        if contestant.pk in self._hidden:
+            raise ClashError(f"you cannot import outputs under the name {quoted(name)}. Ask an admin.")
+        return contestant
 
     def _reason_to_skip(self, prompt: Prompt, contestant: Contestant, digest: str) -> str | None:
         """None if the output is to be added, perhaps in the place of an older one."""

@@ -95,10 +95,14 @@ class Contestant(Freezable):
         return cls(name=name, aliases=usual_aliases(name))
 
     @property
+    def listed_aliases(self) -> list[str]:
+        return [alias.strip() for alias in re.split(r"[\n,;]", self.aliases)]
+
+    @property
     def telling_names(self) -> list[str]:
         """Every name that would give it away. Names of one or two letters are too common to tell anything."""
         own = [name for name in (self.name, self.name.rpartition("/")[2]) if len(name) > 2]
-        names = (name.strip() for name in [*own, self.maker, *re.split(r"[\n,;]", self.aliases)])
+        names = (name.strip() for name in [*own, self.maker, *self.listed_aliases])
         return list(dict.fromkeys(name for name in names if any(map(str.isalnum, name))))
 
     @property

@@ -41,6 +41,7 @@ class Dimension(Freezable):
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True, validators=[validate_name])
     criterion = models.CharField(max_length=500, help_text="The question put to voters.")
     prompt_set = models.ForeignKey(PromptSet, models.PROTECT, related_name="dimensions")
+    made_by = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="+")
 
     class Meta:
         ordering = ["name"]

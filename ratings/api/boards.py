@@ -3,12 +3,12 @@ from functools import lru_cache
 from msgspec import json, structs
 from rest_framework.exceptions import NotFound
 
+from battles.visibility import public_models
 from humaneval_ratings import leaderboard
 from ratings.api import queries
 from ratings.api.endpoint import Call, Encoded, Endpoint, Page
 from ratings.api.ids import board_id
 from ratings.api.snapshots import LATEST, published
-from ratings.ledger import public_models
 from ratings.snapshots import Published, key_of
 
 

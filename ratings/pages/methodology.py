@@ -7,8 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from battles.models import Round
-from battles.visibility import public_rounds
+from battles.visibility import running_rounds
 from ratings import snapshots
 from ratings.publishing import site_parameters
 from ratings.tables import expected_score
@@ -46,7 +45,7 @@ def methodology(request: HttpRequest) -> HttpResponse:
         "published": published,
         "left_out": [(LEFT_OUT.get(reason, reason), count) for reason, count in left_out.items()],
         "leads": [(lead, expected_score(lead)) for lead in EXAMPLE_LEADS],
-        "sealed": public_rounds().exclude(state=Round.State.CLOSED).only("name", "token"),
+        "sealed": running_rounds().only("name", "token"),
     }
     return render(request, "ratings/methodology.html", context)
 

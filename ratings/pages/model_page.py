@@ -8,10 +8,10 @@ from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from battles.models import Battle, GenerationSettings, Output, Prompt, Round
-from battles.visibility import public_rounds
+from battles.models import Battle, GenerationSettings, Output, Prompt
+from battles.visibility import public_models, public_rounds, running_rounds
 from humaneval_ratings.leaderboard import CENTRE, Board, RatedModel
-from ratings.ledger import ledger, public_models
+from ratings.ledger import ledger
 from ratings.pages.addresses import BOARD_PARTS, Shown, asked_board, boards_holding, page_url
 from ratings.pages.boards import about
 from ratings.pages.charts import chart, series
@@ -59,15 +59,16 @@ def model_page(request: HttpRequest) -> HttpResponse:
         raise AddressError("No model of that name has entered this arena.")
     if wants_csv(request):
         return _history_csv(name)
-    rounds = public_rounds().filter(contestants__in=public_models().filter(name=name))
+    model = public_models().filter(name=name)
+    rounds = public_rounds().filter(contestants__in=model)
     context: dict[str, object] = {
         "name": name,
         "entry": entry,
         "about": about(entry),
         "rounds": rounds.select_related("settings").defer("protocol_bytes", "closing_bytes"),
-        "sealed": rounds.exclude(state=Round.State.CLOSED).exists(),
+        "sealed": running_rounds().filter(contestants__in=model).exists(),
         "arena_settings": _open_arena_settings(name) if entry else [],
-        "draws": public_models().filter(name=name, produces="image").exists(),
+        "draws": model.filter(produces="image").exists(),
         "csv_url": page_url("model", name=name, format="csv"),
     }
     if shown and boards:

@@ -11,9 +11,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
+from battles.admin.gated import GatedAdmin
 from battles.models import Dimension, Round
 from battles.tasks import wake
-from battles.visibility import dimensions_for, models_for, organised_by
+from battles.visibility import changeable_dimensions, dimensions_for, models_for, organised_by
 from humaneval_ratings.errors import InputError
 from infra.admin_pages import FreezableAdmin, acting_user, task_page
 from ratings.tables import rank_band
@@ -132,9 +133,23 @@ class RoundAdmin(FreezableAdmin[Round]):
 
 
 @admin.register(Dimension)
-class DimensionAdmin(FreezableAdmin[Dimension]):
+class DimensionAdmin(GatedAdmin, FreezableAdmin[Dimension]):
     list_display = ["name", "criterion", "prompt_set"]
     list_select_related = ["prompt_set"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Dimension]:
         return dimensions_for(acting_user(request))
+
+    def has_change_permission(self, request: HttpRequest, obj: Dimension | None = None) -> bool:
+        return self._is_theirs(request, obj) and super().has_change_permission(request, obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Dimension | None = None) -> bool:
+        return self._is_theirs(request, obj) and super().has_delete_permission(request, obj)
+
+    def save_model(self, request: HttpRequest, obj: Dimension, form: Any, change: bool) -> None:
+        if not change:
+            obj.made_by = acting_user(request)
+        obj.save()
+
+    def _is_theirs(self, request: HttpRequest, dimension: Dimension | None) -> bool:
+        return dimension is None or changeable_dimensions(acting_user(request)).contains(dimension)

@@ -1,13 +1,11 @@
-import logging
-
 import pytest
 from django.apps import apps
 from django.contrib import admin
-from django.db import transaction
 from django.urls import resolve
 
 from tests.arena import who_may
-from tests.support.full_arena import ROLES, FullArena
+from tests.support.full_arena import ROLES
+from tests.support.private_round import SECRET
 from tests.support.routes import all_routes
 
 pytestmark = pytest.mark.django_db
@@ -24,15 +22,6 @@ TABLE_PAGES = [
 ]
 
 
-@pytest.fixture(scope="module")
-def arena(django_db_setup, django_db_blocker, tmp_path_factory):
-    logging.disable(logging.WARNING)  # each refusal would format a traceback
-    with django_db_blocker.unblock(), transaction.atomic():
-        yield FullArena(tmp_path_factory.mktemp("arena"))
-        transaction.set_rollback(True)
-    logging.disable(logging.NOTSET)
-
-
 def table_path(name, page, pk=1):
     return f"/admin/{name.replace('.', '/')}/{page.format(pk=pk)}"
 
@@ -45,6 +34,9 @@ def outcome(arena, role, method, address, **options):
             response = client.get(address)
         else:
             response = client.post(path, form, "application/x-www-form-urlencoded")
+    entitled = role == "admin" and path.startswith("/admin/")
+    if not entitled and SECRET.search(response.getvalue().decode(errors="replace")):
+        return "leaks"
     if response.status_code not in (301, 302):
         return str(response.status_code)
     return "sign-in" if response.url.startswith(("/accounts/login/", "/admin/login/")) else "moves"
@@ -62,31 +54,36 @@ def test_each_role_gets_what_the_table_says_from_each_route(arena):
     wrong = []
     for method, path, *expected in LINES:
         got = [outcome(arena, role, method, arena.path(path)) for role in ROLES]
-        if got != (expected * 4 if len(expected) == 1 else expected):
+        if got != (expected * len(ROLES) if len(expected) == 1 else expected):
             wrong.append(" ".join([method, path, *got]))
     assert not wrong, "\n".join(wrong)
 
 
 def test_each_role_has_the_rights_that_the_table_says_in_the_admin(arena):
     wrong = []
-    for name, (curator, administrator) in TABLES.items():
+    for name, rights_of_staff in TABLES.items():
         pk = apps.get_model(name).objects.latest("pk").pk
         for method, page, right in TABLE_PAGES:
             got = [outcome(arena, role, method, table_path(name, page, pk)) for role in ROLES]
             refused = ("moves",) if (name, page) in who_may.REDIRECTING else ("403",)
-            staff = [("200", "moves") if right in rights else refused for rights in (curator, administrator)]
-            if got[:2] != ["sign-in"] * 2 or got[2] not in staff[0] or got[3] not in staff[1]:
+            staff = [("200", "moves") if right in rights else refused for rights in rights_of_staff]
+            allowed = [("sign-in",), ("sign-in",), *staff]
+            if any(each not in outcomes for each, outcomes in zip(got, allowed, strict=True)):
                 wrong.append(" ".join([method, table_path(name, page), *got]))
     assert not wrong, "\n".join(wrong)
 
 
-def test_a_curator_has_only_the_listed_actions(arena, rf):
+@pytest.mark.parametrize(
+    ("role", "column", "listed"),
+    [("curator", 0, who_may.CURATORS_ACTIONS), ("organiser", 1, who_may.ORGANISERS_ACTIONS)],
+)
+def test_staff_have_only_the_listed_actions(arena, rf, role, column, listed):
     request = rf.get("/admin/")
-    request.user = arena.people["curator"].user
+    request.user = arena.people[role].user
     pages = {model._meta.label_lower: page for model, page in admin.site._registry.items()}
     offered = {name: " ".join(page.get_actions(request)) for name, page in pages.items()}
-    visible = [name for name in pages if "v" in TABLES[name][0]]
-    assert {name: offered[name] for name in visible if offered[name]} == who_may.CURATORS_ACTIONS
+    visible = [name for name in pages if "v" in TABLES[name][column]]
+    assert {name: offered[name] for name in visible if offered[name]} == listed
 
 
 def test_no_route_takes_a_post_without_the_csrf_token(arena):

@@ -3,6 +3,7 @@ import json
 import pytest
 from django.core.management import CommandError
 
+from battles.models import Contestant
 from dumps.models import ImportedBattle, ImportedVote, Source
 from tests.support.builders import Person, command, download, dumped, fill_pool, write_history, write_jsonl
 
@@ -24,6 +25,22 @@ def test_imported_votes_get_a_board_that_names_the_source(tmp_path, client):
         "imported from <bdi>elsewhere</bdi>. By its voters, CC0."
         in client.get("/leaderboard/?round=elsewhere").text
     )
+
+
+@pytest.mark.parametrize("name", ["gpt-next", "GPT-Next", "bluebird"])
+def test_a_name_of_an_unreleased_model_is_refused(tmp_path, name):
+    Contestant.objects.create(name="gpt-next", aliases="GPT-4\nBluebird", unreleased=True)
+    folder = write_history(tmp_path / "elsewhere", [*RESULTS, ("x", name, "tie")])
+    with pytest.raises(CommandError, match=f"'{name}' is a name of an unreleased model"):
+        command("import_dump", folder)
+    assert not Source.objects.exists() and not Contestant.objects.exclude(entered_at=None).exists()
+
+
+def test_an_alias_that_names_a_family_or_a_public_model_is_imported(tmp_path):
+    command("import_dump", write_history(tmp_path / "earlier", RESULTS))
+    Contestant.objects.create(name="gpt-next", aliases="GPT-4\nx", unreleased=True)
+    command("import_dump", write_history(tmp_path / "elsewhere", [("x", "gpt-4", "tie")]))
+    assert boards() == {"earlier": 4, "elsewhere": 1}
 
 
 def test_history_joins_the_open_arena_only_on_request(tmp_path):

@@ -6,7 +6,7 @@ from django.db import connection
 from django.test import Client
 
 from battles.generation.jobs import stop_jobs
-from battles.models import Contestant, Endpoint, GenerationJob, GenerationSettings, Output
+from battles.models import Contestant, Endpoint, GenerationJob, GenerationSettings, Output, Round
 from battles.tasks import generate
 from tests.support.builders import add_output, add_prompt
 from tests.support.endpoint import Reply, chat, error
@@ -33,6 +33,21 @@ def test_the_connection_test_names_what_is_served_and_what_is_wrong(endpoint, ad
     pages = [act(admin_client, "endpoint", "test_connection", served).text for _ in range(3)]
     assert "It lists &lt;b&gt;other" in pages[0] and "does not list aardvark-1" in pages[0]
     assert "refused the key" in pages[1] and "not a list of models" in pages[2]
+
+
+def test_the_connection_test_names_no_hidden_model(endpoint, admin_client):
+    served = endpoint.add_model().endpoint
+    hidden = [endpoint.add_model(name, unreleased=True) for name in ("hush-served", "hush-absent")]
+    Round.objects.create(name="trial", private=True).contestants.set(hidden)
+    operator = User.objects.create_user("operator", is_staff=True)
+    operator.user_permissions.add(Permission.objects.get(codename="change_endpoint"))
+    operators = Client()
+    operators.force_login(operator)
+    for client, knows in ((operators, False), (admin_client, True)):
+        endpoint.script.append(Reply({"data": [{"id": "aardvark-1"}, {"id": "hush-served"}]}))
+        page = act(client, "endpoint", "test_connection", served).text
+        assert "It lists aardvark-1" in page
+        assert ("hush-served" in page, "hush-absent" in page) == (knows, knows)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from allauth.account.models import EmailAddress
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import Group, Permission, User
 from django.db import transaction
 from django.test import Client
 
@@ -15,36 +15,48 @@ from battles.media import media_output, store_media
 from dumps.models import Dump
 from tests.support.builders import MODELS, Person, add_output, add_prompt, command, fill_pool, write_history
 from tests.support.media import picture
+from tests.support.private_round import PrivateRound
 from tests.support.rounds import start_round
 from voting import models as voting
-from voting.roles import CURATORS
+from voting.roles import CURATORS, ORGANISERS
 
-ROLES = ("visitor", "voter", "curator", "admin")
+ROLES = ("visitor", "voter", "curator", "organiser", "admin")
+# Staff with every right over battles and voting, except to change voters. The owner has a private round.
+DEPUTIES = ("deputy", "owner")
 
 
 class FullArena:
     """`names` fills the placeholders of a path. The showings and the question are the voter's."""
 
     def __init__(self, folder):
-        self.people = {role: Person(role) for role in ROLES[1:]}
+        self.people = {role: Person(role) for role in (*ROLES[1:], *DEPUTIES)}
         for role, person in self.people.items():
             person.user.is_staff, person.user.is_superuser = role != "voter", role == "admin"
             person.user.set_password("password")
             person.user.save()
             person.client.force_login(person.user)
-        self.people["curator"].user.groups.add(Group.objects.get(name=CURATORS))
+        self._give_rights()
         self.names = {"model": MODELS[0], "user_pk": self.people["voter"].user.pk}
         self._client = Client(raise_request_exception=False)  # each new one would list the static files
         self._publish(folder)
         self._show_pictures()
+        self.private = PrivateRound(folder, self.people["owner"].user)
+        self._invite_a_crowd()
         self._ask()
         self._fill_the_other_tables()
+
+    def _give_rights(self):
+        self.people["curator"].user.groups.add(Group.objects.get(name=CURATORS))
+        self.people["organiser"].user.groups.add(Group.objects.get(name=ORGANISERS))
+        rights = Permission.objects.filter(content_type__app_label__in=["battles", "voting"])
+        for role in DEPUTIES:
+            self.people[role].user.user_permissions.set(rights.exclude(codename="change_voter"))
 
     def _publish(self, folder):
         fill_pool(prompts=4)
         voter = self.people["voter"]
         voter.vote(times=2)
-        start_round(folder)
+        start_round(folder, organisers=["organiser"])
         command("import_dump", write_history(folder / "history", [(*MODELS[:2], "tie")]))
         command("publish")
         round_ = battles.Round.objects.get(name="spring")
@@ -58,8 +70,12 @@ class FullArena:
         for model, colour in zip(battles.Contestant.objects.all(), ("red", "blue"), strict=True):
             media_output(prompt, model, picture(colour)).save()
         showing = self._showing(prompt)
-        showing.reports.create(kind="leak")
         self.names |= {"showing": showing.token, "picture_pk": prompt.pk}
+
+    def _invite_a_crowd(self):
+        self.crowd = voting.Invitation.objects.create(name="secret-crowd", shared_code="secret-payment")
+        self.crowd.participants.create(voter=Person("crowd worker").voter, label="secret-id")
+        self.names["invitation"] = self.crowd.token
 
     def _ask(self):
         voter = self.people["voter"]
@@ -78,18 +94,26 @@ class FullArena:
         return voter.showings.create(battle=battle, prompt=prompt, left="model_a", **fields)
 
     def _fill_the_other_tables(self):
+        """These are the newest rows, which the table of rights is about."""
         prompt, settings = add_prompt("Unjudged", status="submitted"), battles.GenerationSettings.default()
         model = battles.Contestant.objects.create(name="newcomer")
+        add_output(prompt, MODELS[0], "Not yet judged")
         battles.Tag.objects.create(name="tag")
         battles.Endpoint.objects.create(name="endpoint", base_url="http://127.0.0.1:1/v1")
         battles.GenerationJob.objects.create(settings=settings)
         battles.GenerationFailure.objects.create(prompt=prompt, contestant=model, settings=settings)
         battles.Translation.objects.create(prompt=prompt, language="de", turns=["Frage"])
-        battles.Round.objects.create(name="draft")
+        organiser = self.people["organiser"].user
+        draft = battles.Round.objects.create(name="draft")
+        draft.organisers.add(organiser)
+        draft.dimensions.create(
+            name="wit", criterion="Wittier?", prompt_set=prompt.prompt_set, made_by=organiser
+        )
+        draft.invitations.create(name="team")
+        voting.Showing.objects.get(token=self.names["showing"]).reports.create(kind="leak")
         voting.GoldTask.objects.create(battle=battles.Battle.objects.first(), answer="tie", active=False)
         voting.Ruling.objects.create(token=self.people["voter"].voter.token, kind="trusted", reason="Known")
         voting.QualityPolicy.current().save()
-        self.names["invitation"] = voting.Invitation.objects.create(name="team").token
         user = User.objects.create_user("bystander")
         TOTP.activate(user, generate_totp_secret())
         EmailAddress.objects.create(user=user, email="bystander@example.org")

@@ -10,6 +10,7 @@ from battles.generation.missing import reachable_models
 from battles.importing.prompts import DEFAULT_CATEGORY
 from battles.models import Category, Contestant, Modality, Prompt, PromptSet
 from battles.tokens import new_token
+from battles.visibility import released_models
 from infra.locks import job_lock
 from voting.models import Question, Voter
 
@@ -21,7 +22,7 @@ class Refused(Exception):
 
 
 def ad_hoc_models() -> QuerySet[Contestant]:
-    return reachable_models().filter(answers_ad_hoc=True, unreleased=False, produces=Modality.TEXT)
+    return reachable_models().filter(answers_ad_hoc=True, produces=Modality.TEXT) & released_models()
 
 
 def is_available() -> bool:

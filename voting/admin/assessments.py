@@ -13,6 +13,7 @@ from humaneval_ratings.errors import InputError
 from infra.admin_pages import RecordAdmin, acting_user, ask_for_reason
 from voting.models import Assessment, Ruling
 from voting.quality.rulings import rule, rulings_in_force
+from voting.visibility import assessments_for
 
 Chosen = QuerySet[Assessment]
 MOST_GROUPS_LISTED = 30
@@ -23,7 +24,8 @@ class ConcernFilter(admin.SimpleListFilter):
     parameter_name = "group"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        groups = Assessment.objects.exclude(concern="").values_list("concern").annotate(size=Count("pk"))
+        concerning = assessments_for(acting_user(request)).exclude(concern="")
+        groups = concerning.values_list("concern").annotate(size=Count("pk"))
         largest = groups.order_by("-size", "concern")[:MOST_GROUPS_LISTED]
         return [(concern, f"{concern} ({size:,})") for concern, size in largest]
 
@@ -56,7 +58,7 @@ class AssessmentAdmin(RecordAdmin[Assessment]):
 
     def get_queryset(self, request: HttpRequest) -> Chosen:
         kind = rulings_in_force().filter(token=OuterRef("token")).values("kind")
-        return super().get_queryset(request).annotate(ruled=Subquery(kind))
+        return assessments_for(acting_user(request)).annotate(ruled=Subquery(kind))
 
     def has_rule_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("voting.add_ruling")

@@ -1,17 +1,20 @@
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.auth.models import User
 from django.db.models import Count, F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
 from battles.admin.turns import TurnsField, show_content
-from battles.models import Contestant, Dimension
-from infra.admin_pages import task_page
+from battles.visibility import dimensions_for, released_models
+from infra.admin_pages import acting_user, task_page
 from voting.gold.making import UNANIMOUS_VOTES, GoldTexts, copy_unanimous_battles, make_gold_task
 from voting.models import GoldTask, Winner
+from voting.visibility import gold_tasks_for
 
 STAND_IN = "Shown at the reveal. Left empty, a model in play stands in."
 
@@ -21,13 +24,14 @@ class GoldForm(forms.Form):
     first = TurnsField(label="First output")
     second = TurnsField(label="Second output")
     answer = forms.ChoiceField(choices=GoldTask.Answer.choices)
-    first_model = forms.ModelChoiceField(
-        Contestant.objects.filter(unreleased=False), required=False, help_text=STAND_IN
-    )
-    second_model = forms.ModelChoiceField(Contestant.objects.filter(unreleased=False), required=False)
-    dimension = forms.ModelChoiceField(
-        Dimension.objects.all(), required=False, empty_label="Overall preference"
-    )
+    first_model = forms.ModelChoiceField(released_models(), required=False, help_text=STAND_IN)
+    second_model = forms.ModelChoiceField(released_models(), required=False)
+
+    def __init__(self, *args: Any, user: User) -> None:
+        super().__init__(*args)
+        self.fields["dimension"] = forms.ModelChoiceField(
+            dimensions_for(user), required=False, empty_label="Overall preference"
+        )
 
     def run(self) -> str:
         given = self.cleaned_data
@@ -66,7 +70,7 @@ class GoldTaskAdmin(admin.ModelAdmin[GoldTask]):
         right = Q(showings__vote__winner=F("answer")) | Q(
             showings__vote__winner=Winner.BOTH_BAD, answer="tie"
         )
-        return GoldTask.objects.annotate(
+        return gold_tasks_for(acting_user(request)).annotate(
             answers=Count("showings__vote"), passes=Count("showings__vote", filter=right)
         )
 
@@ -77,7 +81,8 @@ class GoldTaskAdmin(admin.ModelAdmin[GoldTask]):
         ]
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        return task_page(request, "Add gold task", "voting.add_goldtask", GoldForm, GoldForm.run)
+        form = partial(GoldForm, user=acting_user(request))
+        return task_page(request, "Add gold task", "voting.add_goldtask", form, GoldForm.run)
 
     def copy_view(self, request: HttpRequest) -> HttpResponse:
         return task_page(request, "Copy unanimous battles", "voting.add_goldtask", CopyForm, CopyForm.run)

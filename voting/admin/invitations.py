@@ -2,7 +2,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import admin
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
@@ -12,6 +12,7 @@ from infra.admin_pages import acting_user
 from infra.spreadsheets import csv_response
 from voting.invitations import work_done
 from voting.models import Invitation
+from voting.visibility import invitations_for, may_invite_to_open_arena
 
 
 @admin.register(Invitation)
@@ -21,16 +22,17 @@ class InvitationAdmin(admin.ModelAdmin[Invitation]):
     actions = ["export_work"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Invitation]:
-        theirs = Q(round=None) | Q(round__in=organised_by(acting_user(request)))
-        return Invitation.objects.filter(theirs).annotate(people=Count("participants"))
+        return invitations_for(acting_user(request)).annotate(people=Count("participants"))
 
     def get_readonly_fields(self, request: HttpRequest, obj: Invitation | None = None) -> list[str]:
         return ["round", "link"] if obj else []
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        return super().formfield_for_foreignkey(
-            db_field, request, queryset=organised_by(acting_user(request))
-        )
+        user = acting_user(request)
+        kwargs["queryset"] = organised_by(user)
+        if not may_invite_to_open_arena(user):
+            kwargs |= {"required": True, "help_text": "One of your rounds."}
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     @admin.display(description="Link")
     def link(self, invitation: Invitation) -> str:

@@ -14,6 +14,7 @@ from battles.models import Output, Prompt
 from infra.admin_pages import RecordAdmin, acting_user
 from voting.models import Report
 from voting.reports import close_reports, uphold_reports
+from voting.visibility import reports_for
 
 
 class OpenFilter(admin.SimpleListFilter):
@@ -35,6 +36,9 @@ class ReportAdmin(TakesDown, RecordAdmin[Report]):
     fields = ["kind", "note", "about", "question", "content", "closed_at", "closed_by"]
     ordering = ["-id"]
     actions = ["uphold", "dismiss", "take_down"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Report]:
+        return reports_for(acting_user(request))
 
     def has_decide_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("voting.change_report")

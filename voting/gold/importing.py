@@ -7,6 +7,7 @@ from django.db import transaction
 from battles.importing.cells import Cells, Column, read_cells
 from battles.importing.report import Report
 from battles.models import Contestant, Dimension
+from battles.visibility import released_models
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.tables import column_key
 from voting.gold.making import GoldTexts, make_gold_task
@@ -64,4 +65,4 @@ def _answer(cells: Cells, column: Column) -> GoldTask.Answer:
 
 def _author(cells: Cells, column: Column) -> Contestant | None:
     """A model that this arena does not have would give the task away at the reveal."""
-    return Contestant.objects.filter(name__iexact=cells.name(column), unreleased=False).first()
+    return released_models().filter(name__iexact=cells.name(column)).first()

@@ -8,6 +8,7 @@ from django.utils.timesince import timeuntil
 from battles.job_runs import Job, recorded_run
 from battles.management.base import ArenaCommand, name_argument
 from battles.models import Round
+from battles.visibility import own_rounds
 from infra.lookup import named
 from ratings.publishing import publish
 from rounds.closing import release, stop_voting
@@ -39,7 +40,7 @@ class Command(ArenaCommand):
         if step == "create":
             round_ = self._create(options["file"])
         else:
-            round_ = named(Round.objects.filter(source=""), options["name"])
+            round_ = named(own_rounds(), options["name"])
         if step in ("create", "plan"):
             self._show_plan(plan_round(round_))
         elif step == "open":
