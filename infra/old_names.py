@@ -87,6 +87,7 @@ OLD_NAMES = {
     "voting.quality.runs:Runs": "voting.quality.groups:Groups",
     "voting.quality.standing": "voting.quality.rulings",
     "voting.reporting": "voting.views.reporting",
+    "voting.rounds.choosing:rounds_for": "voting.visibility:rounds_for",
     "voting.rounds.closing": "rounds.closing",
     "voting.rounds.planning": "rounds.plan",
     "voting.rounds.progress": "rounds.progress",

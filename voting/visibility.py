@@ -1,15 +1,31 @@
 """Who may see which votes, invitations, reports and gold tasks. It builds on `battles.visibility`."""
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from battles.visibility import finished_rounds, hidden_dimensions, hidden_models, hidden_rounds, organised_by
-from voting.models import Assessment, GoldTask, Invitation, Report, Showing, Vote
+from battles.models import Round
+from battles.visibility import (
+    finished_rounds,
+    hidden_dimensions,
+    hidden_models,
+    hidden_rounds,
+    opened_rounds,
+    organised_by,
+)
+from voting.models import Assessment, GoldTask, Invitation, Report, Showing, Vote, Voter
 
 
 def publishable_votes() -> Q:
     """A round's votes stay sealed until it has closed and is public."""
     return Q(showing__round=None) | Q(showing__round__in=finished_rounds())
+
+
+def rounds_for(voter: Voter) -> QuerySet[Round]:
+    """Those that they may vote in, or could while they were open."""
+    invited = voter.participations.filter(invitation__round=OuterRef("pk"))
+    organising = Round.organisers.through.objects.filter(round=OuterRef("pk"), user=voter.user_id)
+    admitted = Q(voters=Round.Voters.ANYONE) | Exists(invited) | Exists(organising)
+    return opened_rounds().filter(admitted).defer("protocol_bytes", "closing_bytes")
 
 
 def _hidden_showings(user: User) -> QuerySet[Showing]:

@@ -13,6 +13,7 @@ from battles.admin.gated import GatedAdmin
 from battles.admin.imports import PromptUpload, upload_view
 from battles.admin.takedowns import TakesDown
 from battles.admin.turns import TurnsField, show_content, turns_contain
+from battles.copies import prompts_reading
 from battles.exporting import prompt_records
 from battles.models import Category, Prompt, PromptSet, Tag
 from battles.review import decide_prompts
@@ -96,7 +97,8 @@ class PromptAdmin(GatedAdmin, TakesDown, FreezableAdmin[Prompt]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Prompt]:
         curated = Prompt.objects.filter(origin=Prompt.Origin.CURATED)
-        twins = curated.filter(~Q(pk=OuterRef("pk")), fingerprint=OuterRef("fingerprint"), replaced_at=None)
+        copies = prompts_reading(OuterRef("fingerprint")).exclude(pk=OuterRef("pk"))
+        twins = copies.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
         visible = outputs_for(acting_user(request)).filter(prompt=OuterRef("pk"))
         outputs = visible.values("prompt").annotate(total=Count("id"))
         counted = curated.annotate(has_twin=Exists(twins), output_total=Subquery(outputs.values("total")))

@@ -25,6 +25,7 @@ from battles.media import delete_media
 from battles.models import Contestant, Endpoint, GenerationFailure, Output, Prompt
 from battles.models.contestants import REQUEST_FIELDS
 from battles.models.generation_settings import SETTING_FIELDS
+from battles.pool import approved_prompts
 from humaneval_ratings.errors import EngineError
 from infra.locks import job_lock
 
@@ -104,7 +105,7 @@ class _Run:
                 if contestant in self.given_up:
                     continue
                 # A curator may have withdrawn the prompt since the run began.
-                prompts = Prompt.objects.filter(pk=prompt_id, status=Prompt.Status.APPROVED)
+                prompts = approved_prompts().filter(pk=prompt_id)
                 if prompt := prompts.select_related("category").first():
                     self.in_flight[endpoint] += 1
                     threading.Thread(target=self._ask, args=(contestant, prompt), daemon=True).start()

@@ -17,11 +17,10 @@ from battles.pairing.drawing import NEW, Candidate, draw_match
 from battles.pairing.records import RecentlyServed
 from battles.pairing.shares import MEMORY, Limits, Shares
 from humaneval_ratings.leaderboard import Board, Estimate, Inputs, Leaderboard, Parameters, RatedModel
-from ratings import snapshots
 from ratings.priorities import hand_over_priorities, priorities
 from tests.support.builders import MODELS, Person, add_output, add_prompt, command, fill_pool
 from voting import choosing
-from voting.models import Eligibility, Showing, Vote, Voter
+from voting.models import Eligibility, Showing, Side, Vote, Voter, Winner
 
 pytestmark = pytest.mark.django_db
 
@@ -62,20 +61,24 @@ def settle(names, step=10):
     hand_over_priorities(leaderboard(board([rated(name, 1000 + step * n) for n, name in enumerate(names)])))
 
 
+def judge_next(voter):
+    battle = choosing.choose_battle(voter)
+    showing = voter.showings.create(
+        battle=battle, prompt_id=battle.prompt_id, left=Side.A, told=True, state=Showing.State.VOTED
+    )
+    Vote.objects.create(
+        showing=showing, winner=Winner.A, eligibility=Eligibility.ELIGIBLE, time_to_vote=timedelta(seconds=9)
+    )
+    return battle
+
+
 def play(battles, each):
     """Voters follow one another, with `each` votes apiece. Returns the battles in order."""
     served = []
     for number in range(battles):
         if number % each == 0:
             voter = Voter.objects.create()
-        battle = choosing.choose_battle(voter)
-        showing = Showing.objects.create(
-            voter=voter, battle=battle, prompt_id=battle.prompt_id, told=True, state=Showing.State.VOTED
-        )
-        Vote.objects.create(
-            showing=showing, eligibility=Eligibility.ELIGIBLE, time_to_vote=timedelta(seconds=9)
-        )
-        served.append(battle)
+        served.append(judge_next(voter))
     return served
 
 
@@ -174,14 +177,17 @@ def test_a_process_knows_the_newest_pairings_however_many_it_missed():
 def test_choosing_takes_as_many_queries_late_as_early(settings):
     settings.ARENA_PAIRING_REPEATS = 0
     fill([set(old_models(60))] * 5)
-    reads = []
-    for votes in (1, 60):
-        play(votes, each=votes)
-        voter = Voter.objects.latest("id")
+    voter = Voter.objects.create()
+    judge_next(voter)
+    laps = []
+    for _ in range(14):
         with CaptureQueriesContext(connection) as queries:
-            choosing.choose_battle(voter)
-        reads.append(sum(query["sql"].startswith("SELECT") for query in queries))
-    assert all(4 <= count <= 8 for count in reads)  # more for a battle that exists, and where the ring wraps
+            for _ in range(5):
+                judge_next(voter)
+        # Whether the battle already exists is chance, and costs one read.
+        reads = [query["sql"] for query in queries if query["sql"].startswith("SELECT")]
+        laps.append(sum(not sql.startswith('SELECT "battles_battle"."id"') for sql in reads))
+    assert laps[-1] == laps[0]
 
 
 @hypothesis_settings(derandomize=True, deadline=None)
@@ -220,13 +226,12 @@ def test_ratings_come_from_the_pooled_board():
     assert priorities(leaderboard(*boards))["x"].rating == 1100
 
 
-def test_handing_over_replaces_the_priorities_and_forgets_old_pairings():
+def test_publishing_replaces_the_priorities_and_forgets_old_pairings():
     fill_pool(prompts=2)
     add_output(add_prompt("Another"), "absent", "Hello")
     settle(["absent", "known to the board alone"])
     Person().vote(times=2)
     RecentPairing.objects.bulk_create(RecentPairing(first=n, second=0, repeat=False) for n in range(600))
     command("publish")
-    hand_over_priorities(snapshots.current().leaderboard)
     assert set(PairingPriority.objects.values_list("contestant__name", flat=True)) == set(MODELS[:2])
     assert sorted(RecentPairing.objects.values_list("first", flat=True)) == list(range(600 - MEMORY, 600))

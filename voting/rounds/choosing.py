@@ -1,20 +1,13 @@
-"""Which rounds a voter may vote in, and their next battle there."""
+"""A voter's next battle in a round."""
 
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 
 from battles.models import Battle, Round
 from battles.pool import in_play
 from voting.already_seen import met_before
 from voting.models import Voter
 from voting.rounds.places import take_place
-
-
-def rounds_for(voter: Voter) -> QuerySet[Round]:
-    invited = voter.participations.filter(invitation__round=OuterRef("pk"))
-    organising = Round.organisers.through.objects.filter(round=OuterRef("pk"), user=voter.user_id)
-    admitted = Q(voters=Round.Voters.ANYONE) | Exists(invited) | Exists(organising)
-    return Round.objects.filter(admitted, opened_at__isnull=False).defer("protocol_bytes", "closing_bytes")
 
 
 def claim_battle(voter: Voter, round_: Round) -> Battle | None:

@@ -15,10 +15,10 @@ from voting.casting import Choice, Reveal, cast_vote, reveal, reveals, skip
 from voting.invitations import has_earned_code, is_resting, participation, unfinished_round
 from voting.languages import translations_for
 from voting.models import Showing, Voter
-from voting.rounds.choosing import rounds_for
 from voting.showings import answering, current_showing, own_showing
 from voting.standing import standing
 from voting.views.access import account_view, is_htmx, signed_in_user, voter_view, voting_url
+from voting.visibility import rounds_for
 
 SKIP = "skip"
 MOST_DIGITS_UNSEEN = 11

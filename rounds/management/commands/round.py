@@ -38,10 +38,10 @@ class Command(ArenaCommand):
 
     def handle(self, *args: Any, step: str, **options: Any) -> None:
         if step == "create":
-            round_ = self._create(options["file"])
-        else:
-            round_ = named(own_rounds(), options["name"])
-        if step in ("create", "plan"):
+            self._show_plan(plan_round(self._create(options["file"])))
+            return
+        round_ = named(own_rounds(), options["name"])
+        if step == "plan":
             self._show_plan(plan_round(round_))
         elif step == "open":
             open_round(plan_round(round_))

@@ -3,9 +3,11 @@ from collections import Counter
 
 import pytest
 
-from battles.models import Contestant, GenerationSettings, Output
+from battles.models import Contestant, GenerationSettings, Output, PairingPriority
 from battles.review import retire_models
-from ratings.models import ModelTally
+from dumps.models import Dump
+from ratings.models import ModelTally, Snapshot
+from ratings.tallies import replace_tallies
 from ratings.timelines import model_timeline
 from tests.engine.arenas import Arena, simulated, style
 from tests.support.builders import MODELS, Person, command, dumped, fill_pool, write_history
@@ -102,13 +104,23 @@ def test_a_retired_model_keeps_its_page_its_settings_and_its_line_in_the_ledger(
 
 
 def test_records_change_together_with_the_ratings_or_not_at_all(client, tmp_path, monkeypatch):
+    def fail_after_the_last_write(snapshot, tallies):
+        replace_tallies(snapshot, tallies)
+        raise OSError("The disk is full.")
+
+    def stored():
+        tables = (Dump, Snapshot, ModelTally, PairingPriority)
+        return [list(table.objects.order_by("pk").values()) for table in tables]
+
     command("import_dump", write_history(tmp_path, duel("x", "y", 2, 1)))
     publish()
+    before = stored()
     command("import_dump", write_history(tmp_path, duel("x", "y", 2, 2)))
     with monkeypatch.context() as patch:
-        patch.setattr("ratings.tallies.load_dataset", None)
-        with pytest.raises(TypeError):
+        patch.setattr("ratings.publishing.replace_tallies", fail_after_the_last_write)
+        with pytest.raises(OSError, match="full"):
             publish()
+    assert stored() == before
     assert "y 2–0–1" in words(client.get("/models/profile/?name=x"))
     publish()
     assert "y 2–0–2" in words(client.get("/models/profile/?name=x"))
