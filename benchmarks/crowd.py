@@ -12,7 +12,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
-BALLOT = re.compile(rb'<form id="ballot"[^>]* action="([^"]+)"')
+BALLOT = re.compile(rb'<form\s+id="ballot"[^>]*\saction="([^"]+)"')
 LENGTH = re.compile(rb"\r\nContent-Length: (\d+)", re.IGNORECASE)
 
 

@@ -11,6 +11,7 @@ from battles.models import Contestant, GenerationSettings, Output, Prompt, Tag, 
 from battles.review import hold_telling_outputs
 from dumps.models import DumpFile
 from tests.support.builders import HTMX, Person, add_output, add_prompt, command, download, dumped, fill_pool
+from tests.support.pages import markup
 from voting.models import Report
 
 pytestmark = pytest.mark.django_db
@@ -102,7 +103,7 @@ def test_coverage_counts_by_category_tag_and_model(curator):
     add_prompt("A draft", status="draft")
     first.tags.add(Tag.objects.create(name="easy"))
     add_output(first, "late", "Only one")
-    page = curator.get("/admin/battles/prompt/coverage/").text
+    page = markup(curator.get("/admin/battles/prompt/coverage/"))
     assert '>general</th><td>3</td><td>2</td><td>2</td><td>2</td><td class="gap">1</td>' in page
     assert ">easy</th>" + "<td>1</td>" * 5 in page
 

@@ -142,7 +142,7 @@ def test_two_web_servers_and_a_worker_share_one_database_and_one_bucket(tmp_path
 
         celery = (jobs.programs / "celery", "-A", "arena", "worker", "--beat", "--pool", "solo")
         with jobs.background(*celery), first.serving_pages(), second.serving_pages():
-            pictures = re.findall(r'<img src="(/vote/[^"]+)"', fetch(first, "/vote/").decode())
+            pictures = re.findall(r'<img\s+src="(/vote/[^"]+)"', fetch(first, "/vote/").decode())
             served = [fetch(second, path) for path in pictures]
             assert len(set(served)) == 2 and served == [fetch(first, path) for path in pictures]
             assert all(data.startswith(b"\xff\xd8") for data in served)

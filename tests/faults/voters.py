@@ -6,7 +6,7 @@ import threading
 import time
 from http.client import HTTPConnection, HTTPException
 
-BALLOT = re.compile(r'<form id="ballot"[^>]* action="/vote/(\w+)/"')
+BALLOT = re.compile(r'<form\s+id="ballot"[^>]*\saction="/vote/(\w+)/"')
 CSRF = "x" * 32
 
 

@@ -61,7 +61,7 @@ def work_through(site, link, choose):
 
         session.get(link)
         page = post(link, consent="on")
-        while ballot := re.search(r'<form id="ballot"[^>]* action="([^"]+)"', page):
+        while ballot := re.search(r'<form\s+id="ballot"[^>]*\saction="([^"]+)"', page):
             page = post(site.url + ballot[1], HTMX, choice=choose(page))
 
 

@@ -10,6 +10,7 @@ from django.core.management import CommandError
 from battles.models import Category, Contestant, Dimension, GenerationSettings, Output, PromptSet, Round
 from ratings.tasks import publish_nightly
 from tests.support.builders import MODELS, Person, add_prompt, command, download, dumped, fill_pool
+from tests.support.pages import markup
 from tests.support.rounds import start_round, write_round
 from voting.models import Invitation
 
@@ -161,7 +162,7 @@ def test_organisers_run_a_round_in_the_admin_and_other_staff_see_nothing(client)
     client.post(run, {"step": "open", "sure": "on"})
     for number in range(2):
         Person(f"voter-{number}").vote("tie", path=f"/vote/round/{Round.objects.get().token}/")
-    page = client.get(run + "?ratings").text
+    page = markup(client.get(run + "?ratings"))
     assert "<dd>2 of 3</dd>" in page and "<dd>100%</dd>" in page and "<td>1000</td>" in page
     assert client.get("/admin/voting/invitation/add/").status_code == 200
     client.post(run, {"step": "close", "sure": "on"})

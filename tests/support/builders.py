@@ -81,7 +81,7 @@ class Page:
     def __init__(self, response):
         assert response.status_code == 200
         self.response, self.text = response, response.text
-        action = re.search(r'<form id="ballot"[^>]* action="([^"]+)"', self.text)
+        action = re.search(r'<form\s+id="ballot"[^>]*\saction="([^"]+)"', self.text)
         self.action = action and action[1]
         self.replies = list(dict.fromkeys(re.findall(r"reply \d+-\d+", self.text)))
         self.authors = [MODELS[int(reply.split("-")[1])] for reply in self.replies]

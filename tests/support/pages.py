@@ -32,13 +32,18 @@ def words(response):
     return html.unescape(" ".join(re.sub("<[^>]*>", " ", re.sub("</?bdi>", "", main)).split()))
 
 
+def markup(response):
+    """The page's HTML without the templates' layout: single spaces, and none beside a tag."""
+    return re.sub(r" ?(<|>) ?", r"\1", " ".join(response.text.split()))
+
+
 def csv_rows(response):
     assert response["Content-Type"] == "text/csv; charset=utf-8"
     return list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))
 
 
 def links(text):
-    return [html.unescape(link).partition("#")[0] for link in re.findall(r'<a [^>]*?href="([^"]+)"', text)]
+    return [html.unescape(link).partition("#")[0] for link in re.findall(r'<a\s[^>]*?href="([^"]+)"', text)]
 
 
 def crawl():

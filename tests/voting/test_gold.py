@@ -36,7 +36,7 @@ def take_test(person, mistakes, tasks=10):
 
 def skeleton(text):
     text = re.sub(r"reply \d+-\d|Question \d+|\b[A-Za-z0-9]{24,64}\b|so far: \d+|<bdi>.*?</bdi>", "", text)
-    return text.replace(" chosen", "").replace(" · your choice", "")
+    return text.replace(" chosen", "").replace("· your choice", "")
 
 
 def last_stamp(person):

@@ -22,11 +22,11 @@ def person():
 
 def addresses(person):
     """Of the prompt, the left and the right."""
-    return re.findall(r'<img src="(/vote/[^"]+)"', person.look().text)
+    return re.findall(r'<img\s+src="(/vote/[^"]+)"', person.look().text)
 
 
 def test_both_sides_have_one_frame_one_length_and_the_same_headers(person):
-    assert re.findall(r'width="(\d+)" height="(\d+)"', person.look().text)[-2:] == [("1536", "768")] * 2
+    assert re.findall(r'width="(\d+)"\s+height="(\d+)"', person.look().text)[-2:] == [("1536", "768")] * 2
     left, right = (person.client.get(address) for address in addresses(person)[1:])
     assert {**left.headers, "Expires": ""} == {**right.headers, "Expires": ""}
     assert not {"ETag", "Last-Modified", "Content-Disposition"} & set(left.headers)
