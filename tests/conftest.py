@@ -9,7 +9,7 @@ from tests.support.samples import write_texts
 from tests.support.services import NOT_DURABLE, Postgres, program
 from tests.support.site import Site, migrated_database
 
-LONG = ("faults", "journeys", "generation")
+LONG = ("faults", "journeys", "generation", "releases", "arena")
 
 
 @pytest.hookimpl(wrapper=True)

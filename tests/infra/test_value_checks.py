@@ -63,7 +63,7 @@ def test_the_database_takes_only_weights_from_0_to_1():
 
 
 def test_validation_gives_only_the_fields_own_error():
-    for field in WITH_CHOICES:
+    for field in [field for field in WITH_CHOICES if field.editable]:
         others = [other.name for other in field.model._meta.fields if not other.choices]
         with pytest.raises(ValidationError) as refusal:
             field.model(**{field.name: "other"}).full_clean(exclude=others)

@@ -3,6 +3,8 @@
 import shutil
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -41,28 +43,43 @@ def wheel(clone, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def environment(wheel, tmp_path_factory):
-    """With pip and only the dependencies that the wheel declares. They come from uv's cache."""
+def pip(wheel, tmp_path_factory):
+    """In an environment with only the dependencies that the wheel declares. They come from uv's cache."""
     folder = tmp_path_factory.mktemp("venv")
     run(UV, "venv", "--quiet", "--python", sys.executable, folder)
     locked = folder / "locked.txt"
     locked.write_text(run(UV, "export", "--frozen", "--no-hashes", "--no-emit-project", cwd=CHECKOUT))
     run(UV, "pip", "install", "--quiet", "--python", folder, "--constraint", locked, "pip", wheel)
     run(UV, "pip", "uninstall", "--quiet", "--python", folder, "humaneval-arena")
-    return folder
+    lend_bytecode(folder)
+    return folder / "bin/pip"
 
 
-@pytest.fixture
-def pip(environment):
-    """An installation keeps the dependencies of the one before, and nothing of its arena."""
-    yield environment / "bin/pip"
-    run(environment / "bin/pip", "uninstall", "--quiet", "--yes", "humaneval-arena")
-    assert not (environment / "bin/arena").exists()
+def lend_bytecode(environment):
+    """Compiling the dependencies again takes longer than the test. Python ignores bytecode that is stale."""
+    ours = Path(sysconfig.get_path("purelib"))
+    theirs = Path(sysconfig.get_path("purelib", vars={"base": environment}))
+    for cache in ours.rglob("__pycache__"):
+        copy = theirs / cache.relative_to(ours)
+        if copy.parent.is_dir():
+            shutil.copytree(cache, copy, dirs_exist_ok=True)
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_whole_loop_works_when_installed_with_pip(origin, pip, wheel, clone, texts, tmp_path, page):
-    run(pip, "install", "--quiet", "--no-compile", wheel if origin == "wheel" else f"git+{clone.as_uri()}")
+def installed_files(pip, origin, folder):
+    run(pip, "install", "--quiet", "--no-compile", "--no-deps", "--target", folder, origin)
+    about_the_origin = ("direct_url.json", "RECORD")
+    files = [path for path in folder.rglob("*") if path.is_file() and path.name not in about_the_origin]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def test_a_git_url_installs_the_same_files_as_the_wheel(pip, wheel, clone, tmp_path):
+    from_git = installed_files(pip, f"git+{clone.as_uri()}", tmp_path / "git")
+    assert {"bin/arena", "arena/templates/base.html"} < set(from_git)
+    assert from_git == installed_files(pip, wheel, tmp_path / "wheel")
+
+
+def test_the_whole_loop_works_when_installed_with_pip(pip, wheel, texts, tmp_path, page):
+    run(pip, "install", "--quiet", "--no-compile", wheel)
     site = Site(tmp_path, programs=pip.parent)
     site.command("migrate")
     loop.load_texts(site, texts)
