@@ -75,7 +75,8 @@ def chromium():
     # Playwright runs an event loop in this thread, which Django mistakes for async code.
     from playwright.sync_api import sync_playwright
 
-    executable = program("chromium", "chromium-browser", "google-chrome")
+    # The first has no windows to set up, and opens a page in a third of the time.
+    executable = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         browser = playwright.chromium.launch(executable_path=executable)

@@ -9,9 +9,11 @@ from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
 from django.contrib.auth.models import Group, Permission, User
 from django.db import transaction
 from django.test import Client
+from django.utils import timezone
 
 from battles import models as battles
 from battles.media import media_output, store_media
+from battles.tokens import TOKEN_LENGTH
 from dumps.models import Dump
 from tests.support.builders import MODELS, Person, add_output, add_prompt, command, fill_pool, write_history
 from tests.support.media import picture
@@ -114,6 +116,10 @@ class FullArena:
         voting.GoldTask.objects.create(battle=battles.Battle.objects.first(), answer="tie", active=False)
         voting.Ruling.objects.create(token=self.people["voter"].voter.token, kind="trusted", reason="Known")
         voting.QualityPolicy.current().save()
+        last_of_all = "z" * TOKEN_LENGTH  # its key is a random token
+        voting.Assessment.objects.create(
+            token=last_of_all, score=1, weight=1, votes=1, evidence=[], assessed_at=timezone.now()
+        )
         user = User.objects.create_user("bystander")
         TOTP.activate(user, generate_totp_secret())
         EmailAddress.objects.create(user=user, email="bystander@example.org")
