@@ -18,14 +18,11 @@ def run_statement(sql: str, values: dict[str, Any]) -> Result:
     with connection.cursor() as cursor:
         if connection.vendor != "postgresql" or connection.queries_logged:
             cursor.execute(sql, values)
-            return _result(cursor)
+            rows = cursor.fetchall() if cursor.description else []
+            return Result(rows, cursor.rowcount, getattr(cursor, "lastrowid", None))
         # Django's cursors write the values into the text, which leaves nothing to prepare.
         connection.validate_no_broken_transaction()
         with connection.wrap_database_errors, psycopg.Cursor(cursor.connection) as preparing:
             preparing.execute(sql, values, prepare=True)
-            return _result(preparing)
-
-
-def _result(cursor: Any) -> Result:
-    rows = cursor.fetchall() if cursor.description else []
-    return Result(rows, cursor.rowcount, getattr(cursor, "lastrowid", None))
+            has_rows = preparing.rownumber is not None  # `description` would make an object for each column
+            return Result(preparing.fetchall() if has_rows else [], preparing.rowcount)
