@@ -3,14 +3,15 @@
 import logging
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 
 from django.db import Error, connection
 from django.utils import timezone
 
 from battles.models import JobRun
-from infra.locks import discard_lock, job_lock
+from infra.clock import is_in_the_future
+from infra.locks import life_lock
 from infra.redaction import redact
 
 logger = logging.getLogger(__name__)
@@ -54,7 +55,10 @@ class JobStatus:
         """Until a later run has done the work, or the schedule has found none left of its own."""
         if not (error := self.last_error) or not error.ended_at:
             return False
-        since = [run.outcome for run in self.runs if run.started_at >= error.ended_at]
+        later = [run for run in self.runs if run.pk > error.pk]
+        if not is_in_the_future(error.ended_at):
+            later = [run for run in later if run.started_at >= error.ended_at]
+        since = [run.outcome for run in later]
         # A sweep is idle, too, when it finds that a second try is under way.
         return Outcome.DONE not in since and (error.by_hand or since[-1:] != [Outcome.IDLE])
 
@@ -84,15 +88,8 @@ def recorded_run(job: JobRun.Job, *, by_hand: bool = False) -> Iterator[Run]:
         _end(row, Outcome.DONE if run.did_work else Outcome.IDLE)
 
 
-@contextmanager
-def _life_lock(row: JobRun) -> Iterator[bool]:
-    name = f"run-{row.token}"
-    with job_lock(name, wait=False) as held:
-        try:
-            yield held
-        finally:
-            if held:
-                discard_lock(name)
+def _life_lock(row: JobRun) -> AbstractContextManager[bool]:
+    return life_lock(f"run-{row.token}")
 
 
 def _end(row: JobRun, outcome: JobRun.Outcome) -> None:

@@ -1,23 +1,27 @@
 """Erasing an unlawful or personal text. Its votes stay, and the log says who did it and why."""
 
-from functools import partial
+from typing import Any
 
 from django.contrib.admin.models import DELETION, LogEntry
 from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
-from battles.copies import copies_of_output, copies_of_prompt
-from battles.media import delete_media
+from battles.copies import TEXT_OF_OUTPUT, copies_of_output, copies_of_prompt
+from battles.media.leftovers import note_loose_files, remove_loose_files
 from battles.models import Output, Prompt
 from battles.rendering import render_prompt
+from battles.tokens import new_token
+from infra.locks import transaction_lock
 
 NOTICE = "[Taken down]"
 
 
 @transaction.atomic
 def take_down(row: Prompt | Output, by: User, reason: str) -> None:
-    """Copies go too: the same prompt wherever it is, or the same answer to it."""
+    """Copies go too: the same prompt wherever it is, or the same answer to it. None can be stored again."""
+    _hold_texts(alone=True)
     if isinstance(row, Prompt):
         for prompt in copies_of_prompt(row):
             erase_prompt(prompt)
@@ -28,13 +32,64 @@ def take_down(row: Prompt | Output, by: User, reason: str) -> None:
             _log(output, by, reason)
 
 
+@transaction.atomic
+def forget_prompt(prompt: Prompt) -> None:
+    """Erase a prompt for its author's sake. Unlike a takedown, this lets others use the same words."""
+    _hold_texts(alone=True)
+    if Prompt.objects.filter(pk=prompt.pk, status=Prompt.Status.TAKEN_DOWN).exists():
+        return
+    erase_prompt(prompt)
+    Prompt.objects.filter(pk=prompt.pk).update(fingerprint=new_token(), key=new_token())
+    _unquote_in_log(prompt)
+
+
+def taken_down_fingerprints() -> QuerySet[Prompt, str]:
+    """Of the prompts that may not be stored again. In a transaction, it stays true until the end."""
+    _hold_texts(alone=False)
+    return Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN).values_list("fingerprint", flat=True)
+
+
+def is_taken_down(prompt: Prompt) -> bool:
+    """Whether this prompt, which may be unsaved, or a copy of it has been erased."""
+    return taken_down_fingerprints().filter(Q(pk=prompt.pk) | Q(fingerprint=prompt.fingerprint)).exists()
+
+
+@transaction.atomic
+def store_outputs(outputs: list[Output]) -> int:
+    """Store new outputs, and return how many of them went in erased, as they or their prompts had been.
+
+    The erased row keeps its model from being asked again.
+    """
+    _hold_texts(alone=False)
+    gone_prompts = set(Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN).values_list("pk", flat=True))
+    fingerprints = {output.prompt.fingerprint for output in outputs}
+    gone = Output.objects.filter(status=Output.Status.TAKEN_DOWN)
+    if len(fingerprints) == 1:  # spares generation a scan for each answer
+        gone = gone.filter(prompt__fingerprint__in=fingerprints)
+    gone_texts = set(gone.values_list(*TEXT_OF_OUTPUT))
+    erased = 0
+    for output in outputs:
+        if output.prompt_id in gone_prompts or (output.prompt.fingerprint, output.fingerprint) in gone_texts:
+            vars(output).update(_without_text(output))
+            erased += 1
+    Output.objects.bulk_create(outputs, batch_size=200)
+    return erased
+
+
+def _hold_texts(*, alone: bool) -> None:
+    """Erasing takes turns with storing, so that no copy arrives unseen."""
+    transaction_lock("takedowns", shared=not alone)
+
+
 def _erase_output(output: Output) -> None:
-    # The fingerprint stays, so that importing the same file again does not bring the text back.
-    Output.objects.filter(pk=output.pk).update(
-        status=Output.Status.TAKEN_DOWN, media=None, **_blanked(len(output.prompt.turns))
-    )
+    Output.objects.filter(pk=output.pk).update(**_without_text(output))
+
+
+def _without_text(output: Output) -> dict[str, object]:
+    """The fields of an erased output. Its fingerprint stays, and its file goes with the commit."""
     if output.media:
-        transaction.on_commit(partial(delete_media, output.media))
+        _let_go_of(output.media)
+    return {"status": Output.Status.TAKEN_DOWN, "media": None, **_blanked(len(output.prompt.turns))}
 
 
 def erase_prompt(prompt: Prompt) -> None:
@@ -46,7 +101,12 @@ def erase_prompt(prompt: Prompt) -> None:
     )
     prompt.translations.all().delete()
     if prompt.attachment:
-        transaction.on_commit(partial(delete_media, prompt.attachment))
+        _let_go_of(prompt.attachment)
+
+
+def _let_go_of(media: dict[str, Any]) -> None:
+    note_loose_files([media["name"]])
+    transaction.on_commit(remove_loose_files)
 
 
 def _blanked(turns: int) -> dict[str, list[str]]:
@@ -54,9 +114,23 @@ def _blanked(turns: int) -> dict[str, list[str]]:
 
 
 def _log(row: Prompt | Output, by: User, reason: str) -> None:
-    name = f"{type(row).__name__} {row.pk}"
-    about = {"content_type": ContentType.objects.get_for_model(row), "object_id": str(row.pk)}
-    LogEntry.objects.filter(**about).update(object_repr=name)  # earlier entries quote the text
+    _unquote_in_log(row)
     LogEntry.objects.create(
-        **about, user=by, object_repr=name, action_flag=DELETION, change_message=f"Taken down: {reason}"
+        **_about(row),
+        user=by,
+        object_repr=_plain_name(row),
+        action_flag=DELETION,
+        change_message=f"Taken down: {reason}",
     )
+
+
+def _unquote_in_log(row: Prompt | Output) -> None:
+    LogEntry.objects.filter(**_about(row)).update(object_repr=_plain_name(row))
+
+
+def _about(row: Prompt | Output) -> dict[str, object]:
+    return {"content_type": ContentType.objects.get_for_model(row), "object_id": str(row.pk)}
+
+
+def _plain_name(row: Prompt | Output) -> str:
+    return f"{type(row).__name__} {row.pk}"

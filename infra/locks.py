@@ -1,4 +1,4 @@
-"""Locks for jobs that must not run twice at once. They end with their process, so a crash frees them."""
+"""Locks that belong to no row. They end with their process, so a crash frees them."""
 
 import zlib
 from collections.abc import Iterator
@@ -12,10 +12,32 @@ from filelock import FileLock, Timeout
 
 @contextmanager
 def job_lock(name: str, *, wait: bool) -> Iterator[bool]:
-    """Yield whether the lock is held. With `wait`, it always is."""
+    """For a job that must not run twice at once. Yields whether it is held, as it always is with `wait`."""
     lock = _advisory_lock if connection.vendor == "postgresql" else _file_lock
     with lock(name, wait) as held:
         yield held
+
+
+@contextmanager
+def life_lock(name: str) -> Iterator[bool]:
+    """Shows that one run lives. Whoever else gets it knows that the run has ended."""
+    with job_lock(name, wait=False) as held:
+        try:
+            yield held
+        finally:
+            if held:
+                discard_lock(name)
+
+
+def transaction_lock(name: str, *, shared: bool) -> None:
+    """Held until the transaction ends. Someone who waits to hold it alone goes before later sharers.
+
+    SQLite needs none, as its transactions take turns.
+    """
+    if connection.vendor == "postgresql":
+        function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT {function}(%s)", [zlib.crc32(name.encode())])
 
 
 def discard_lock(name: str) -> None:

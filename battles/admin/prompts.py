@@ -17,6 +17,7 @@ from battles.copies import prompts_reading
 from battles.exporting import prompt_records
 from battles.models import Category, Prompt, PromptSet, Tag
 from battles.review import decide_prompts
+from battles.takedowns import is_taken_down
 from battles.texts import fingerprint
 from battles.visibility import outputs_for
 from infra.admin_pages import FreezableAdmin, acting_user
@@ -40,6 +41,13 @@ class PromptForm(forms.ModelForm[Prompt]):
         super().__init__(*args, **kwargs)
         if self.instance.pk and "turns" in self.instance.frozen_fields():
             self.fields.pop("turns", None)
+
+    def clean_turns(self) -> list[str]:
+        written = Prompt(turns=self.cleaned_data["turns"], attachment=self.instance.attachment)
+        written.derive()
+        if is_taken_down(written):
+            raise forms.ValidationError("This text was taken down, and cannot be stored again.")
+        return list(written.turns)
 
     def clean(self) -> dict[str, Any] | None:
         given = self.cleaned_data

@@ -24,12 +24,13 @@ def make_output(
     allowance: Allowance,
     *,
     urgent: bool = False,
+    holder: str = "",
 ) -> Output:
-    """An unsaved output, ready for `bulk_create`. Raises CallFailed or Halted."""
+    """An unsaved output, ready for `bulk_create`. Raises CallFailed or Halted. `holder` is for its file."""
     if contestant.produces == Modality.IMAGE:
         picture, sent = draw_image(contestant, settings, prompt.turns[0], allowance)
         try:
-            return media_output(prompt, contestant, picture, settings=settings, sent=sent)
+            return media_output(prompt, contestant, picture, holder=holder, settings=settings, sent=sent)
         except InputError as error:
             raise CallFailed(f"The reply was refused: {error}", Reach.PROMPT) from error
     messages: list[Message] = []

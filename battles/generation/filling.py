@@ -21,11 +21,12 @@ from battles.generation.answers import make_output
 from battles.generation.chat import endpoint_of
 from battles.generation.failures import CallFailed, Halted, Reach
 from battles.generation.missing import Order, missing_prompts
-from battles.media import delete_media
+from battles.media.leftovers import holding_loose_files
 from battles.models import Contestant, Endpoint, GenerationFailure, Output, Prompt
 from battles.models.contestants import REQUEST_FIELDS
 from battles.models.generation_settings import SETTING_FIELDS
 from battles.pool import approved_prompts
+from battles.takedowns import store_outputs
 from humaneval_ratings.errors import EngineError
 from infra.locks import job_lock
 
@@ -66,13 +67,16 @@ def fill(order: Order, allowance: Allowance, watch: Callable[[Totals], None]) ->
         for contestant in order.contestants:
             if not locks.enter_context(job_lock(f"generate-{contestant.pk}", wait=False)):
                 raise ModelBusy(f"Another run is generating for {contestant}.")
+        holder = locks.enter_context(holding_loose_files())
         locks.callback(allowance.call_off)
-        return _Run(order, allowance).finish(watch)
+        return _Run(order, allowance, holder).finish(watch)
 
 
 class _Run:
-    def __init__(self, order: Order, allowance: Allowance) -> None:
-        self.order, self.allowance = order, allowance
+    def __init__(self, order: Order, allowance: Allowance, holder: str) -> None:
+        self.order = order
+        self.allowance = allowance
+        self.holder = holder
         self.waiting: dict[Endpoint, deque[tuple[Contestant, int]]] = {}
         self.in_flight: Counter[Endpoint] = Counter()
         self.outcomes: queue.SimpleQueue[tuple[Contestant, Prompt, Outcome]] = queue.SimpleQueue()
@@ -115,7 +119,7 @@ class _Run:
     def _ask(self, contestant: Contestant, prompt: Prompt) -> None:
         outcome: Outcome
         try:
-            outcome = make_output(prompt, contestant, self.order.settings, self.allowance)
+            outcome = make_output(prompt, contestant, self.order.settings, self.allowance, holder=self.holder)
         except (CallFailed, Halted) as failure:
             outcome = failure
         except Exception:  # the run waits for an outcome from every thread
@@ -134,10 +138,8 @@ class _Run:
             self.tally.causes[contestant.name] = f"“{edited}” was edited during the run."
             if edited is not prompt:
                 self.given_up.add(contestant)
-            if isinstance(outcome, Output) and outcome.media:
-                delete_media(outcome.media)
         elif isinstance(outcome, Output):
-            Output.objects.bulk_create([outcome])
+            store_outputs([outcome])
             GenerationFailure.objects.filter(**place).delete()
             self.tally.stored += 1
             self.tally.held += outcome.status == Output.Status.HELD

@@ -8,6 +8,7 @@ from django.db import transaction
 from battles.importing.names import Names
 from battles.importing.report import Report
 from battles.models import Contestant, GenerationSettings, Output, Prompt
+from battles.takedowns import store_outputs
 from battles.visibility import hidden_models
 from humaneval_ratings.errors import InputError, quoted
 from infra.lookup import named
@@ -98,5 +99,5 @@ class PendingOutputs:
     def save(self) -> Report:
         self._contestants.save_new()
         Output.objects.filter(pk__in=self._outdated).update(status=Output.Status.REPLACED)
-        Output.objects.bulk_create(self.new, batch_size=200)
+        self.report.erased = store_outputs(self.new)
         return self.report

@@ -16,8 +16,9 @@ from battles.media.files import read_attachment
 from battles.media.records import MediaError, digest
 from battles.models import Category, Prompt, PromptSet, Tag
 from battles.review import decide_prompts
+from battles.takedowns import taken_down_fingerprints
 from battles.texts import fingerprint, is_blank
-from humaneval_ratings.errors import quoted
+from humaneval_ratings.errors import InputError, quoted
 
 DEFAULT_CATEGORY = "general"
 ID_COLUMNS = ("question_id", "prompt_id", "uid", "id", "key")
@@ -68,6 +69,7 @@ class PromptImport:
         stored = Prompt.objects.filter(prompt_set__name=options.set_name, replaced_at=None).defer("html")
         self._by_key = {prompt.key: prompt for prompt in stored}
         self._keys_read: set[str] = set()
+        self._taken_down = set(taken_down_fingerprints())
         elsewhere = Prompt.objects.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
         self._elsewhere = set(
             elsewhere.exclude(prompt_set__name=options.set_name).values_list("fingerprint", flat=True)
@@ -88,10 +90,11 @@ class PromptImport:
         # Enough to compare by. Only the file of a prompt that turns out to be new is re-encoded.
         prompt.attachment = {"source_digest": digest(file[0])} if file else None
         prompt.derive()
-        older, repeated = self._by_key.get(prompt.key), prompt.key in self._keys_read
+        older = self._by_key.get(prompt.key)
+        repeated = prompt.key in self._keys_read
         self._keys_read.add(prompt.key)
         category = self.options.category or cells.name(self._category)
-        if older and older.status == Prompt.Status.TAKEN_DOWN:
+        if prompt.fingerprint in self._taken_down or (older and older.status == Prompt.Status.TAKEN_DOWN):
             self.report.skip(cells, "taken down")
             return
         if older and fingerprint(older.content) == fingerprint(prompt.content):
@@ -148,6 +151,8 @@ class PromptImport:
             return self._save_rows(by)
 
     def _save_rows(self, by: User | None) -> Report:
+        if set(taken_down_fingerprints()) & {prompt.fingerprint for prompt in self.new}:
+            raise InputError("One of these prompts was taken down just now. Import the file again.")
         prompt_set, _ = PromptSet.objects.get_or_create(name=self.options.set_name)
         self._categories.save_new()
         self._tags.save_new()

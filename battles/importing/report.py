@@ -15,6 +15,7 @@ class Report:
     replaced: int = 0
     approved: int = 0
     held: int = 0
+    erased: int = 0
     in_other_sets: int = 0
     without_reasoning: int = 0
     moved: Counter[str] = field(default_factory=Counter)  # prompts, by their new category
@@ -28,6 +29,8 @@ class Report:
         lines = [f"{self.read:,} rows read, {self.added:,} added, {skipped:,} skipped."]
         if self.replaced:
             lines.append(f"{self.replaced:,} of those added replace an older version.")
+        if self.erased:
+            lines.append(f"{self.erased:,} of those added were erased, as the same text had been taken down.")
         if self.in_other_sets:
             lines.append(f"{self.in_other_sets:,} of those added are in another set too.")
         if self.without_reasoning:

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
@@ -10,20 +10,26 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from battles.media.encoding import MEGABYTE, encode
+from battles.media.leftovers import holding_loose_files, note_loose_files, remove_loose_files
 from battles.media.records import Media
 from battles.models import Contestant, Output, Prompt
 from infra.file_store import file_bytes
 
 
-def store_media(data: bytes, modality: str, *, for_prompt: bool = False) -> Media:
+def store_media(data: bytes, modality: str, *, for_prompt: bool = False, holder: str = "") -> Media:
+    """With a `holder` from `holding_loose_files`, the file is removed again if it never gets a row."""
     media, encoded = encode(data, modality, for_prompt=for_prompt)
+    if holder:
+        note_loose_files([media.name], holder)
     default_storage.save(media.name, ContentFile(encoded))
     return media
 
 
-def media_output(prompt: Prompt, contestant: Contestant, data: bytes, **fields: Any) -> Output:
-    """An unsaved output, whose file is stored already: call `delete_media` if it is never saved."""
-    media = store_media(data, prompt.category.modality)
+def media_output(
+    prompt: Prompt, contestant: Contestant, data: bytes, *, holder: str = "", **fields: Any
+) -> Output:
+    """An unsaved output, whose file is stored already. Without a holder, the caller must clear it up."""
+    media = store_media(data, prompt.category.modality, holder=holder)
     output = Output(prompt=prompt, contestant=contestant, turns=[], media=media.as_json(), **fields)
     output.derive()
     return output
@@ -55,11 +61,12 @@ class Staging:
 
     @contextmanager
     def stored(self) -> Iterator[None]:
-        """Store the files, and take them back if the block fails."""
+        """Store the files, and take back those that have no row once the block has ended, or was killed."""
         self._spool.seek(0)
-        with ExitStack() as undo:
+        if self._waiting:
+            remove_loose_files()  # an earlier try may have been killed, and the room may be needed
+        with holding_loose_files() as holder:
+            note_loose_files([media.name for media in self._waiting], holder)
             for media in self._waiting:
-                undo.callback(default_storage.delete, media.name)
                 default_storage.save(media.name, ContentFile(self._spool.read(media.size)))
             yield
-            undo.pop_all()

@@ -4,6 +4,7 @@ from battles.models.endpoints import Endpoint
 from battles.models.generation_jobs import GenerationFailure, GenerationJob
 from battles.models.generation_settings import GenerationSettings
 from battles.models.job_runs import JobRun
+from battles.models.loose_files import LooseFile
 from battles.models.outputs import Output
 from battles.models.priorities import PairingPriority, RecentPairing
 from battles.models.prompts import Category, Modality, Prompt, PromptSet, Tag
@@ -20,6 +21,7 @@ __all__ = [
     "GenerationJob",
     "GenerationSettings",
     "JobRun",
+    "LooseFile",
     "Modality",
     "Output",
     "PairingPriority",

@@ -16,6 +16,7 @@ class JobRun(models.Model):
         SWEEP_QUESTIONS = "sweep_questions", "Find waiting questions"
         EXPIRE_SHOWINGS = "expire_showings", "Free abandoned places in rounds"
         CLEAR_SESSIONS = "clear_sessions", "Delete expired sessions"
+        CLEAR_UP = "clear_up", "Clear up after killed jobs and a corrected clock"
 
     class Outcome(models.TextChoices):
         RUNNING = "running"

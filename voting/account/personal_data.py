@@ -3,9 +3,10 @@
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import Q
 
 from battles.models import Prompt
-from battles.takedowns import erase_prompt
+from battles.takedowns import forget_prompt
 from voting.casting import reveals
 from voting.models import Participant, Report, Voter
 
@@ -34,9 +35,15 @@ def personal_data(user: User, voter: Voter) -> dict[str, Any]:
 
 
 def erase_what_they_typed(instance: User, **signal: Any) -> None:
-    """Groups before any account is deleted. The votes stay, under a token that no longer leads to anyone."""
+    """Runs before any account is deleted. The votes stay, under a token that no longer leads to anyone.
+
+    A prompt that they offered stays too, once curators have approved it or it has been put to a vote.
+    """
     user = instance
-    for prompt in Prompt.objects.filter(author=user, origin=Prompt.Origin.AD_HOC):
-        erase_prompt(prompt)
+    list(Voter.objects.select_for_update(no_key=True).filter(user=user))  # their requests under way end first
+    in_use = Q(status=Prompt.Status.APPROVED) | Q(battles__isnull=False)
+    accepted = Prompt.objects.filter(in_use, author=user, origin=Prompt.Origin.CURATED)
+    for prompt in Prompt.objects.filter(author=user).exclude(pk__in=accepted):
+        forget_prompt(prompt)
     Report.objects.filter(showing__voter__user=user).update(note="")
     Participant.objects.filter(voter__user=user).update(label="")

@@ -13,6 +13,7 @@ from battles.generation.answers import make_output
 from battles.generation.failures import CallFailed, Halted
 from battles.models import Battle, Contestant, GenerationSettings, Output, Prompt
 from battles.pool import record_entry
+from battles.takedowns import is_taken_down, store_outputs
 from voting.ad_hoc.asking import ad_hoc_models
 from voting.models import Question, Side
 
@@ -26,7 +27,7 @@ def answer_question(question_id: int) -> None:
         return
     question = this.select_related("prompt__category").get()
     try:
-        if pair := _two_outputs(question):
+        if not is_taken_down(question.prompt) and (pair := _two_outputs(question)):
             _show(question, pair)
     finally:
         this.filter(state=Question.State.ANSWERING).update(state=Question.State.FAILED)
@@ -61,7 +62,9 @@ def _usable_output(
 
 @transaction.atomic
 def _show(question: Question, pair: list[Output]) -> None:
-    a, b = sorted(Output.objects.bulk_create(pair), key=lambda output: output.pk)
+    if store_outputs(pair):  # the question was erased while the models wrote
+        return
+    a, b = sorted(pair, key=lambda output: output.pk)
     battle = Battle.objects.create(prompt=question.prompt, output_a=a, output_b=b)
     record_entry([a.contestant_id, b.contestant_id])
     question.showing = question.voter.showings.create(

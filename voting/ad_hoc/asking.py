@@ -1,7 +1,6 @@
 """Taking a voter's own prompt within the day's quotas, and offering it to the curators."""
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -9,10 +8,13 @@ from django.utils.translation import gettext as _
 from battles.generation.missing import reachable_models
 from battles.importing.prompts import DEFAULT_CATEGORY
 from battles.models import Category, Contestant, Modality, Prompt, PromptSet
+from battles.takedowns import is_taken_down
 from battles.tokens import new_token
 from battles.visibility import released_models
+from infra.clock import latest_believable
 from infra.locks import job_lock
 from voting.models import Question, Voter
+from voting.voters import held
 
 OFFERED_SET = "offered by voters"
 
@@ -53,7 +55,9 @@ def ask(voter: Voter, text: str) -> Question:
     """Raises Refused. A question that fails still counts, as its calls may have been paid for."""
     prompt = Prompt(turns=[text], origin=Prompt.Origin.AD_HOC, author=voter.user)
     prompt.derive()
-    with job_lock("ad-hoc-quota", wait=True), transaction.atomic():
+    with job_lock("ad-hoc-quota", wait=True), held(voter):
+        if voter.user_id is None or is_taken_down(prompt):  # the first, if they have just deleted the account
+            raise Refused(_("This question cannot be asked here."))
         if pending := pending_question(voter):
             if pending.prompt.turns == [text]:  # a double click
                 return pending
@@ -65,25 +69,25 @@ def ask(voter: Voter, text: str) -> Question:
         return voter.questions.create(prompt=prompt)
 
 
-@transaction.atomic
 def offer(question: Question) -> None:
     """The curators get a copy, once. The ad hoc prompt, its outputs and its vote stay private."""
-    if question.prompt.status == Prompt.Status.TAKEN_DOWN:
-        return
-    if Question.objects.filter(pk=question.pk, offered_at=None).update(offered_at=timezone.now()):
-        Prompt.objects.create(
-            turns=question.prompt.turns,
-            category=question.prompt.category,
-            prompt_set=PromptSet.objects.get_or_create(name=OFFERED_SET)[0],
-            key=new_token(),  # two voters may offer the same text
-            status=Prompt.Status.SUBMITTED,
-            author=question.voter.user,
-        )
+    with held(question.voter):
+        if is_taken_down(question.prompt):
+            return
+        if Question.objects.filter(pk=question.pk, offered_at=None).update(offered_at=timezone.now()):
+            Prompt.objects.create(
+                turns=question.prompt.turns,
+                category=question.prompt.category,
+                prompt_set=PromptSet.objects.get_or_create(name=OFFERED_SET)[0],
+                key=new_token(),  # two voters may offer the same text
+                status=Prompt.Status.SUBMITTED,
+                author=question.voter.user,
+            )
 
 
 def _asked_today() -> QuerySet[Question]:
     midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
-    return Question.objects.filter(asked_at__gte=midnight)
+    return Question.objects.filter(asked_at__range=(midnight, latest_believable()))
 
 
 def _text_category() -> Category:

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Count, F, Max, Min
 
+from battles.copies import copies_of_output
 from battles.models import Battle, Category, Contestant, Dimension, Modality, Output, Prompt
 from battles.pool import playable_outputs, playable_prompts
+from battles.takedowns import is_taken_down
 from battles.texts import fingerprint, is_blank
 from humaneval_ratings.errors import InputError
 from voting.models import Eligibility, GoldTask, Vote
@@ -49,6 +51,9 @@ def make_gold_task(texts: GoldTexts) -> GoldTask | None:
         Output.objects.create(prompt=prompt, contestant=author, turns=turns)
         for author, turns in zip(_authors(texts.authors), texts.outputs, strict=True)
     )
+    erased = [copies_of_output(each).filter(status=Output.Status.TAKEN_DOWN).exists() for each in (a, b)]
+    if is_taken_down(prompt) or any(erased):
+        raise InputError("this prompt, or one of these outputs, was taken down")
     prompt.outputs.update(status=Output.Status.READY)  # whoever wrote the task has reviewed it
     battle = Battle.objects.create(prompt=prompt, output_a=a, output_b=b, dimension=texts.dimension)
     return GoldTask.objects.create(battle=battle, answer=texts.answer)
