@@ -11,6 +11,9 @@ from django.utils.module_loading import import_string
 from arena.environment import text
 from arena.health import refusal_by_redis
 from arena.settings.product import SHIPPED_PIPELINE
+from battles.models import Round
+from battles.visibility import opened_rounds
+from dumps.models import ImportedBattle, ImportedVote
 from infra.database import NOT_MIGRATED, migrations_are_pending
 from infra.redaction import redact
 
@@ -26,11 +29,28 @@ def reasons_not_to_start(*, migrated: bool) -> str:
         connection.ensure_connection()
         if migrated and migrations_are_pending():
             problems.append(NOT_MIGRATED)
+        elif migrated and (conflict := conflict_with_stored_data()):
+            problems.append(conflict)
     except OperationalError as error:
         problems.append(unreachable_database(error))
     finally:
         connection.close()
     return "\n".join(problems)
+
+
+def conflict_with_stored_data() -> str | None:
+    """A setting with which every publication would fail. It needs a migrated database."""
+    if settings.ARENA_RESAMPLE != "voter":
+        return None
+    if round_ := opened_rounds().filter(counting=Round.Counting.MAJORITY).first():
+        cause = f"the round {round_} counts majorities"
+    elif ImportedBattle.objects.filter(record__contains='"majority_of":').exists():
+        cause = "imported battles count majorities"
+    elif ImportedVote.objects.filter(voter="").exists():
+        cause = "some imported votes have no voter"
+    else:
+        return None
+    return f"ARENA_RESAMPLE=voter cannot rate this arena, as {cause}. Set it to vote, battle or prompt."
 
 
 def unreachable_database(error: OperationalError) -> str:

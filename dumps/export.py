@@ -216,8 +216,10 @@ def _left_out(weightless: int) -> dict[str, int]:
 
 
 def _sources() -> list[manifest.Source]:
-    return [
-        manifest.Source(source.name, round_, source.credit)
-        for source in Source.objects.order_by("id")
-        for round_ in source.battles.values_list("round__name", flat=True).distinct().order_by("round__name")
-    ]
+    listed = []
+    for source in Source.objects.order_by("id"):
+        rounds = source.battles.values_list("round__name", flat=True).distinct()
+        # Sorted here, as a database's order of names, and of NULL, depends on its locale and its make.
+        for round_ in sorted(rounds, key=lambda name: name or ""):
+            listed.append(manifest.Source(source.name, round_, source.credit))
+    return listed

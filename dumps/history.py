@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Model, QuerySet
 from msgspec import json, structs
@@ -137,6 +138,8 @@ class _Importer:
         return table._default_manager.filter(token__in=[] if self._first else [row.token for row in rows])
 
     def _battle_row(self, given: records.Battle) -> _BattleRow:
+        if given.majority_of:
+            _refuse_if_resampling_voters(f"the battle {quoted(given.battle_id)} is decided by a majority")
         round_ = self._round(given.round)
         battle = structs.replace(
             given,
@@ -156,6 +159,8 @@ class _Importer:
         )
 
     def _vote_row(self, given: records.Vote) -> _VoteRow:
+        if not given.voter:
+            _refuse_if_resampling_voters(f"the vote {quoted(given.vote_id)} has no voter")
         return _VoteRow(
             token=self._token("vote", given.vote_id),
             battle=self.battle_tokens[given.battle_id],
@@ -196,6 +201,13 @@ class _Importer:
             f"The source {quoted(self.source.name)} already has a different {kind} with the id "
             f"{quoted(given_id)}. If these are other votes, give them another --source. If they correct it, "
             "use --replace."
+        )
+
+
+def _refuse_if_resampling_voters(cause: str) -> None:
+    if settings.ARENA_RESAMPLE == "voter":
+        raise InputError(
+            f"With ARENA_RESAMPLE=voter no later dump could be rated, as {cause}. Change that setting first."
         )
 
 

@@ -1,14 +1,17 @@
 """Weighing the site's votes, together with those of the sources that were imported to be reweighed."""
 
 import math
+from dataclasses import replace
 from datetime import UTC, datetime, time
 
 from django.db.models import F
 from msgspec import json
 
+from battles.models import Round
 from dumps.models import ImportedVote, Source
 from humaneval_ratings import records
 from infra.database import consistent_cut
+from voting.models import Showing, Vote
 from voting.quality.applying import Weighing, apply_pipeline
 from voting.quality.collecting import Collector, Person
 from voting.quality.site_votes import collect_site_votes
@@ -24,16 +27,17 @@ def weigh_votes() -> Weighing:
 
 def weigh_in_cut() -> Weighing:
     """As `weigh_votes`, for a caller that is already inside a consistent cut."""
-
     collector = Collector()
     collect_site_votes(collector)
     for source in Source.objects.filter(reweigh=True).order_by("pk"):
         _collect_source(collector, source)
-    return apply_pipeline(collector)
+    vacated = Vote.objects.filter(
+        showing__round__state=Round.State.OPEN, showing__place=Showing.Place.VACATED
+    )
+    return replace(apply_pipeline(collector), vacated=frozenset(vacated.values_list("token", flat=True)))
 
 
 def _collect_source(collector: Collector, source: Source) -> None:
-
     decoder = json.Decoder(records.Battle)
     # Negative keys keep these battles apart from the site's.
     for pk, record in source.battles.order_by("pk").values_list("pk", "record").iterator(CHUNK):

@@ -5,8 +5,10 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.utils import label_for_field
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
+from django.db import connection
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -28,6 +30,27 @@ class FreezableAdmin(admin.ModelAdmin[Row]):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         return (*self.readonly_fields, *(obj.frozen_fields() if obj else ()))
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Row | None:
+        """Saving writes the whole row, so no one else may change it between this and the save."""
+        row = super().get_object(request, object_id, from_field)
+        if row is None or request.method != "POST" or not connection.in_atomic_block:
+            return row
+        self.hold(row)
+        return super().get_object(request, object_id, from_field)
+
+    def hold(self, row: Row) -> None:
+        list(self.model._base_manager.filter(pk=row.pk).select_for_update(no_key=True).values("pk"))
+
+    def response_change(self, request: HttpRequest, obj: Row) -> HttpResponse:
+        too_late = [name for name in self.get_readonly_fields(request, obj) if name in request.POST]
+        if too_late:
+            labels = ", ".join(str(label_for_field(name, self.model, self)) for name in too_late)
+            messages.warning(
+                request,
+                f"{obj} went on the record while you were editing, so these were not saved: {labels}.",
+            )
+        return super().response_change(request, obj)
 
 
 class RecordAdmin(admin.ModelAdmin[Row]):

@@ -10,14 +10,14 @@ from typing import cast
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
+from battles.media.leftovers import remove_loose_files
 from battles.models import Round
 from battles.visibility import finished_rounds, public_rounds
 from dumps import store
 from dumps.export import export_files
-from dumps.models import Dump, ImportedVote
+from dumps.models import Dump, DumpFile, ImportedVote
 from dumps.retention import apply_retention
 from dumps.weighing import weigh_votes
 from humaneval_ratings.audit import audit_folder
@@ -25,13 +25,16 @@ from humaneval_ratings.compute import compute_files
 from humaneval_ratings.leaderboard import Parameters, Resample
 from humaneval_ratings.manifest import write_manifest
 from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, VOTES_FILE
+from infra.clock import is_in_the_future
 from infra.locks import job_lock
 from ratings.models import Snapshot
 from ratings.priorities import hand_over_priorities
 from ratings.tallies import count_tallies, replace_tallies
 from ratings.timelines import record_timelines
 from rounds.closing import finish_closing, settle_open_rounds
+from rounds.protocol import document_name, documents
 from voting.models import Eligibility, Vote
+from voting.showings import tell_authors
 
 DEMO_NOTICE = "This is a demonstration. The models are invented and the votes are simulated."
 
@@ -67,16 +70,27 @@ def finish_closing_rounds() -> None:
             finish_closing(round_, weighing.weight_of)
 
 
+def awaits_publication(round_: Round) -> bool:
+    """Whether it is public, with a protocol or results that the latest dump lacks."""
+    return round_.is_public and not documents(round_).keys() <= _files_of_latest_dump()
+
+
+def _files_of_latest_dump() -> set[str]:
+    return set(DumpFile.objects.filter(dump__in=Dump.objects.all()[:1]).values_list("name", flat=True))
+
+
 def _is_due() -> bool:
     """Once a night from the first vote that counts, and as soon as a round's results may be shown."""
     last = Dump.objects.values_list("cutoff", flat=True).first()
     if last is None:
         counted = Vote.objects.filter(eligibility=Eligibility.ELIGIBLE)
         return counted.exists() or ImportedVote.objects.exists() or public_rounds().exists()
-    return (
-        last < _last_nightly_hour()
-        or finished_rounds().filter(Q(closed_at__gt=last) | Q(released_at__gt=last)).exists()
-    )
+    if last < _last_nightly_hour() or is_in_the_future(last):
+        return True
+    closings = {
+        document_name("closing", token) for token in finished_rounds().values_list("token", flat=True)
+    }
+    return not closings <= _files_of_latest_dump()
 
 
 def _last_nightly_hour() -> datetime:
@@ -97,11 +111,14 @@ def _scratch_folder() -> Iterator[Path]:
 
 def _publish() -> Snapshot:
     store.remove_abandoned_uploads()
+    remove_loose_files()
+    for round_ in public_rounds():
+        tell_authors(round_)  # in case a close or a release was cut short
     parameters = site_parameters()
     with _scratch_folder() as folder:
         export = export_files(folder)
         export.weighing.store()
-        settle_open_rounds(export.weighing.weight_of)
+        settle_open_rounds(export.weighing.weight_of, export.weighing.vacated)
         rated = compute_files(
             folder / BATTLES_FILE, folder / VOTES_FILE, folder / LEADERBOARD_FILE, parameters
         )

@@ -1,6 +1,6 @@
 """Settling which of a round's votes count, closing it, and releasing a private one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from datetime import date
 
 from django.db import transaction
@@ -14,58 +14,66 @@ from humaneval_ratings.records import FORMAT
 from rounds import protocol
 from rounds.progress import counted_votes, round_progress
 from voting.models import FrozenWeight, Showing
-from voting.rounds.places import Place, give_up_place, move, take_place
-from voting.showings import recheck_after_telling
+from voting.quality.rulings import excluded_voters
+from voting.rounds.places import Place, free_held_places, hold_round, return_if_free, vacate, vacate_places_of
+from voting.showings import tell_authors
 
 WeightOf = Callable[[str], float]
 
 
-def settle_places(round_: Round, weight_of: WeightOf) -> None:
-    """A vote of weight 0 reopens its place. Until another takes that, it can return with its weight."""
+def settle_places(round_: Round, weight_of: WeightOf, may_return: Container[str] | None = None) -> None:
+    """A vote of weight 0 reopens its place. Until another takes that, it can return with its weight.
+
+    While voting goes on, `may_return` names the votes that were already without a place when they were
+    weighed. The weights say nothing of later ones.
+    """
     placed = round_.showings.filter(place__in=[Place.COUNTED, Place.VACATED]).order_by("id")
+    rows = placed.values_list("id", "battle", "place", "vote__token")
     leaving = []
     returning = []
-    for pk, battle_id, place, vote in placed.values_list("id", "battle", "place", "vote__token").iterator(
-        5000
-    ):
+    for pk, battle_id, place, vote in rows.iterator(5000):
         has_weight = weight_of(vote) > 0
         if place == Place.COUNTED and not has_weight:
             leaving.append(Showing(pk=pk, battle_id=battle_id))
-        if place == Place.VACATED and has_weight:
+        if place == Place.VACATED and has_weight and (may_return is None or vote in may_return):
             returning.append(Showing(pk=pk, battle_id=battle_id))
     for showing in leaving:
-        with transaction.atomic():
-            give_up_place(showing, Place.COUNTED, Place.VACATED)
+        vacate(showing)
     for showing in returning:
-        _return_if_free(showing)
+        return_if_free(showing)
+
+
+def settle_open_rounds(weight_of: WeightOf, may_return: Container[str] = ()) -> None:
+    """After a weighing. Voters whom it excludes also lose the places that they took while it ran."""
+    for round_ in Round.objects.filter(state=Round.State.OPEN):
+        settle_places(round_, weight_of, may_return)
+    vacate_places_of(excluded_voters())
 
 
 @transaction.atomic
-def _return_if_free(showing: Showing) -> None:
-    if move(showing, Place.VACATED, Place.COUNTED) and not take_place(showing.battle_id):
-        transaction.set_rollback(True)
-
-
 def stop_voting(round_: Round) -> None:
-    if not Round.objects.filter(pk=round_.pk, state=Round.State.OPEN).update(state=Round.State.CLOSING):
+    """It waits for the votes that are being stored, so a weighing that starts afterwards sees them all."""
+    if hold_round(round_.pk, alone=True).state not in (Round.State.OPEN, Round.State.CLOSING):
         raise InputError(f"{round_} is not open.")
+    Round.objects.filter(pk=round_.pk, state=Round.State.OPEN).update(state=Round.State.CLOSING)
 
 
-@transaction.atomic
 def finish_closing(round_: Round, weight_of: WeightOf) -> None:
-    """Freeze the weights and record the shortfall."""
-    now = timezone.now()
+    """Freeze the weights and record the shortfall. If this is cut short, it can run again."""
     closing = Round.objects.filter(pk=round_.pk, state=Round.State.CLOSING)
-    if not closing.update(state=Round.State.CLOSED, closed_at=now):
+    if not closing.exists():
         return
-    round_.refresh_from_db()
-    for showing in round_.showings.filter(place=Place.HELD):
-        give_up_place(showing)
+    free_held_places(round_)
     settle_places(round_, weight_of)
-    _freeze_weights(round_, weight_of)
-    record = _closing_record(round_, now.date())
-    Round.objects.filter(pk=round_.pk).update(closing_bytes=encode_document(record))
-    _tell_authors(round_)
+    with transaction.atomic():
+        now = timezone.now()
+        if not closing.update(state=Round.State.CLOSED, closed_at=now):
+            return
+        round_.refresh_from_db()
+        _freeze_weights(round_, weight_of)
+        record = _closing_record(round_, now.date())
+        Round.objects.filter(pk=round_.pk).update(closing_bytes=encode_document(record))
+    tell_authors(round_)
 
 
 def _freeze_weights(round_: Round, weight_of: WeightOf) -> None:
@@ -89,25 +97,13 @@ def _closing_record(round_: Round, closed: date) -> protocol.Closing:
     )
 
 
-@transaction.atomic
 def release(round_: Round) -> None:
+    """Make a private round public, and its models with it."""
     waiting = Round.objects.filter(pk=round_.pk, private=True, opened_at__isnull=False, released_at=None)
-    if not waiting.update(released_at=timezone.now()):
-        raise InputError(f"{round_} is not a private round that has opened and awaits release.")
-    round_.refresh_from_db()
-    round_.contestants.update(unreleased=False)
-    record_entry(list(round_.contestants.values_list("id", flat=True)))
-    _tell_authors(round_)
-
-
-def _tell_authors(round_: Round) -> None:
-    if not round_.reveals_authors:
-        return
-    voted = round_.showings.filter(state=Showing.State.VOTED, told=False)
-    recheck_after_telling(voted)
-    voted.update(told=True)
-
-
-def settle_open_rounds(weight_of: WeightOf) -> None:
-    for round_ in Round.objects.filter(state=Round.State.OPEN):
-        settle_places(round_, weight_of)
+    with transaction.atomic():
+        if not waiting.update(released_at=timezone.now()):
+            raise InputError(f"{round_} is not a private round that has opened and awaits release.")
+        round_.refresh_from_db()
+        round_.contestants.update(unreleased=False)
+        record_entry(list(round_.contestants.values_list("id", flat=True)))
+    tell_authors(round_)

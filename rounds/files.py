@@ -13,6 +13,7 @@ from battles.models import Dimension, GenerationSettings, PromptSet, Round
 from battles.visibility import models_for, organised_by
 from humaneval_ratings.errors import InputError, quoted
 from infra.lookup import named
+from rounds.opening import hold_drafts
 
 MAX_FILE_BYTES = 1_000_000
 _RELATIONS = ("models", "dimensions", "organisers", "overall_set", "settings")
@@ -49,6 +50,7 @@ class RoundFile(msgspec.Struct, forbid_unknown_fields=True):
 def load_round(data: bytes, by: User | None = None) -> Round:
     """Create the draft that the file describes, or rewrite the draft of that name."""
     given = _read(data)
+    hold_drafts()
     round_ = Round(**_plain_fields(given))
     if older := Round.objects.filter(name=given.name).first():
         _take_over(round_, older, by)
@@ -112,7 +114,8 @@ def _dimension(entry: DimensionEntry, round_: Round) -> Dimension:
             f"Another round has a dimension named {quoted(entry.name)}, with another criterion or prompt "
             "set. Give this one another name."
         )
-    dimension.criterion, dimension.prompt_set = entry.criterion, prompt_set
+    dimension.criterion = entry.criterion
+    dimension.prompt_set = prompt_set
     _save(dimension)
     return dimension
 

@@ -11,20 +11,32 @@ from battles.visibility import own_rounds
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.files import encode_document
 from humaneval_ratings.records import FORMAT
+from infra.locks import transaction_lock
 from rounds import protocol
 from rounds.plan import Part, Plan
 from rounds.sampling import shuffle_key
 
 
+def hold_drafts() -> None:
+    """Until this transaction ends, no one else changes a draft or a dimension, or opens a round."""
+    transaction_lock("drafts", shared=False)
+
+
 @transaction.atomic
 def open_round(plan: Plan) -> None:
+    """Freeze the protocol and make the battles, unless the draft is no longer what was planned."""
     round_ = plan.round
     if plan.blockers:
         raise InputError(" ".join([f"{round_} cannot open.", *plan.blockers]))
+    hold_drafts()
     draft = own_rounds().filter(pk=round_.pk, state=Round.State.DRAFT)
-    frozen = encode_document(_protocol(plan))
-    if not draft.update(state=Round.State.OPEN, opened_at=timezone.now(), protocol_bytes=frozen):
+    stored = draft.first()
+    if stored is None:
         raise InputError(f"{round_} has been opened already.")
+    if not plan.describes(stored):
+        raise InputError(f"{round_} was changed just now, and is still a draft. See its new plan first.")
+    frozen = encode_document(_protocol(plan))
+    draft.update(state=Round.State.OPEN, opened_at=timezone.now(), protocol_bytes=frozen)
     Battle.objects.bulk_create(_battles(plan), batch_size=2000)
     if not round_.private:
         record_entry(list(round_.contestants.values_list("id", flat=True)))
@@ -54,12 +66,13 @@ def _battles(plan: Plan) -> list[Battle]:
 
 def _protocol(plan: Plan) -> protocol.Protocol:
     round_ = plan.round
+    models = sorted(round_.contestants.all(), key=lambda each: each.name)
     return protocol.Protocol(
         format=FORMAT,
         round=round_.name,
         description=round_.description,
         opened=timezone.now().date(),
-        models=[protocol.ProtocolModel(each.name, each.exceptions) for each in round_.contestants.all()],
+        models=[protocol.ProtocolModel(each.name, each.exceptions) for each in models],
         parts=[_part(part) for part in plan.parts],
         battles_per_model=round_.battles_per_model,
         votes_per_battle=round_.votes_per_battle,

@@ -7,9 +7,11 @@ from itertools import product
 from statistics import median
 from typing import NamedTuple
 
+from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
 
 from battles.models import Dimension, Output, Prompt, PromptSet, Round
+from battles.models.rounds import PROTOCOL_FIELDS
 from battles.pairing.drawing import MARGIN_IN_ERRORS
 from battles.pool import playable_outputs, playable_prompts
 from humaneval_ratings.leaderboard import POINTS_PER_LOG_ODDS
@@ -115,9 +117,20 @@ class Plan:
         others = 1 - 1 / max(len(self.models), 2)
         return MARGIN_IN_ERRORS * POINTS_PER_LOG_ODDS * others * 2 / math.sqrt(max(observations, 1))
 
+    def describes(self, stored: Round) -> bool:
+        """Whether the round is still defined as it was when this plan was made."""
+        models = _names_of_models(stored)
+        return _definition(stored, models, _parts(stored)) == _definition(self.round, self.models, self.parts)
+
+
+def _definition(round_: Round, models: list[str], parts: list[Part]) -> list[object]:
+    fields = [round_.serializable_value(name) for name in PROTOCOL_FIELDS]
+    questions = [(part.name, part.dimension and part.dimension.criterion, part.prompt_set) for part in parts]
+    return [fields, models, questions]
+
 
 def make_plan(round_: Round, seconds_per_vote: float) -> Plan:
-    models = list(round_.contestants.values_list("name", flat=True))
+    models = _names_of_models(round_)
     plan = Plan(round_, models, _parts(round_), seconds_per_vote)
     plan.blockers += _faults_of_setup(plan)
     if retired := list(round_.contestants.exclude(retired_at=None).values_list("name", flat=True)):
@@ -128,9 +141,14 @@ def make_plan(round_: Round, seconds_per_vote: float) -> Plan:
     return plan
 
 
+def _names_of_models(round_: Round) -> list[str]:
+    """Sorted here, like the dimensions, so that a seed gives the same round in any database's locale."""
+    return sorted(round_.contestants.values_list("name", flat=True))
+
+
 def _parts(round_: Round) -> list[Part]:
     """They share each model's battles evenly, and the first ones take what is left over."""
-    dimensions = round_.dimensions.select_related("prompt_set")
+    dimensions = sorted(round_.dimensions.select_related("prompt_set"), key=lambda each: each.name)
     parts = [Part(dimension, dimension.prompt_set, target=0) for dimension in dimensions]
     if round_.overall_set:
         parts.append(Part(None, round_.overall_set, target=0))
@@ -154,6 +172,11 @@ def _faults_of_setup(plan: Plan) -> list[str]:
         faults.append(f"It would have more than {MAX_BATTLES:,} battles.")
     if round_.private and round_.voters != Round.Voters.INVITED:
         faults.append("A private round is for invited voters only.")
+    if round_.counting == Round.Counting.MAJORITY and settings.ARENA_RESAMPLE == "voter":
+        faults.append(
+            "A majority has no single voter, so this arena could not rate it with ARENA_RESAMPLE=voter. "
+            "Count it by single votes, or change that setting."
+        )
     unreleased = list(round_.contestants.filter(unreleased=True).values_list("name", flat=True))
     if unreleased and not round_.private:
         faults.append(f"Only a private round can have unreleased models: {_some(unreleased)}.")

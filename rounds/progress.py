@@ -98,7 +98,7 @@ def hindrances(round_: Round) -> list[str]:
 
 def _expected_end(round_: Round, votes_left: int) -> datetime | None:
     now = timezone.now()
-    recent = counted_votes(round_).filter(cast_at__gte=now - FORECAST_WINDOW)
+    recent = counted_votes(round_).filter(cast_at__range=(now - FORECAST_WINDOW, now))
     since = recent.aggregate(first=Min("cast_at"))["first"]
     if since is None or round_.state != Round.State.OPEN:
         return None

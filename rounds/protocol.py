@@ -87,4 +87,8 @@ def closing_of(round_: Round) -> Closing | None:
 def documents(round_: Round) -> dict[str, bytes]:
     """By their names in a dump."""
     stored = {"protocol": round_.protocol_bytes, "closing": round_.closing_bytes}
-    return {f"{kind}-{round_.token}.json": bytes(data) for kind, data in stored.items() if data}
+    return {document_name(kind, round_.token): bytes(data) for kind, data in stored.items() if data}
+
+
+def document_name(kind: str, round_token: str) -> str:
+    return f"{kind}-{round_token}.json"

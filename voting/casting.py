@@ -9,18 +9,19 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from infra.statements import Update, compiled_update, insert, store_fields
-from voting.eligibility import decide_eligibility
+from voting.eligibility import believable_joined_at, decide_eligibility
 from voting.invitations import credit_vote
 from voting.models import Eligibility, Showing, Side, Vote, Voter, Winner
 from voting.qualification import record_answer
 from voting.quality.rulings import is_excluded
 from voting.rate_limits import spend
-from voting.rounds.places import count_vote, give_up_place, move
+from voting.rounds.places import count_vote, give_up_place, hold_round, lock_battles, move
 from voting.showings import ANSWERABLE, close, recheck_after_telling
 from voting.voters import held
 
 _CHANGED_BY_A_VOTE = (
     "votes_cast",
+    "joined_at",
     "votes_booked_until",
     "qualification",
     "qualifying_answers",
@@ -64,10 +65,16 @@ def cast_vote(
     """
     voter = showing.voter
     with held(voter):
+        if showing.round_id:
+            showing.round = hold_round(showing.round_id)
         now = timezone.now()
         told = showing.round is None or showing.round.reveals_authors
-        if not _mark_voted(showing.pk, told):
+        if not _close_as_voted(showing, told):
             return None
+        may_unblind_another = told and showing.state == Showing.State.EXPIRED
+        if may_unblind_another:
+            holding = voter.showings.filter(state=Showing.State.OPEN, place=Showing.Place.HELD)
+            lock_battles([showing.battle_id, *holding.values_list("battle", flat=True)])
         voter.votes_booked_until = spend(voter.votes_booked_until, settings.ARENA_VOTES_PER_HOUR, now)
         eligibility = decide_eligibility(voter, showing, now)
         if showing.is_on_a_rounds_battle:
@@ -81,7 +88,7 @@ def cast_vote(
             language=language,
         )
         insert(vote)
-        if told and showing.state == Showing.State.EXPIRED:
+        if may_unblind_another:
             recheck_after_telling(Showing.objects.filter(pk=showing.pk))
         _count_for_voter(voter, vote)
     showing.state = Showing.State.VOTED
@@ -95,13 +102,23 @@ def _count_for_voter(voter: Voter, vote: Vote) -> None:
         record_answer(voter, showing.gold_task.accepts(vote.winner), voter.policy)
     credit_vote(voter, showing)
     voter.votes_cast += 1
+    voter.joined_at = believable_joined_at(voter, vote.cast_at)
     store_fields(voter, *_CHANGED_BY_A_VOTE)
 
 
+def _close_as_voted(showing: Showing, told: bool) -> bool:
+    """Leaves in `showing.state` what it was just before: it may have expired since it was read."""
+    for state in ANSWERABLE:
+        if _mark_voted(showing.pk, state.value, told):
+            showing.state = state
+            return True
+    return False
+
+
 @compiled_update
-def _mark_voted(showing_id: int, told: bool) -> Update:
-    answerable = Showing.objects.filter(pk=showing_id, state__in=ANSWERABLE)
-    return Update(answerable, {"state": Showing.State.VOTED, "told": told})
+def _mark_voted(showing_id: int, state: str, told: bool) -> Update:
+    unchanged = Showing.objects.filter(pk=showing_id, state=state)
+    return Update(unchanged, {"state": Showing.State.VOTED, "told": told})
 
 
 def _seat(voter: Voter, showing: Showing, eligibility: Eligibility) -> Eligibility:

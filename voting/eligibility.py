@@ -7,6 +7,7 @@ from django.conf import settings
 
 from battles.models import Prompt, Round
 from battles.pool import is_in_play
+from infra.clock import SKEW
 from voting.already_seen import is_blind
 from voting.models import Eligibility, Showing, Voter
 from voting.qualification import is_qualified, must_qualify
@@ -23,10 +24,17 @@ class Window:
 def provisional_window(voter: Voter, now: datetime) -> Window | None:
     """None once the account is both old enough and has voted enough, or an admin has waived the window."""
     votes_left = max(settings.ARENA_PROVISIONAL_VOTES - voter.votes_cast, 0)
-    ends_at = voter.joined_at + timedelta(hours=settings.ARENA_PROVISIONAL_HOURS)
+    ends_at = believable_joined_at(voter, now) + timedelta(hours=settings.ARENA_PROVISIONAL_HOURS)
     if voter.window_waived or (votes_left == 0 and now >= ends_at):
         return None
     return Window(votes_left, ends_at if now < ends_at else None)
+
+
+def believable_joined_at(voter: Voter, now: datetime) -> datetime:
+    """Someone who joined while the clock ran ahead has an unknown age, and is taken to be just old enough."""
+    if voter.joined_at > now + SKEW:
+        return now - timedelta(hours=settings.ARENA_PROVISIONAL_HOURS)
+    return voter.joined_at
 
 
 def decide_eligibility(voter: Voter, showing: Showing, now: datetime) -> Eligibility:

@@ -24,7 +24,7 @@ from voting.models import GoldTask, Showing, Side, Voter
 from voting.qualification import is_qualified, must_qualify, settle_without_tasks
 from voting.quality.rulings import is_excluded
 from voting.rounds.choosing import claim_battle, spare_battle
-from voting.rounds.places import expire_abandoned, give_up_place, take_place
+from voting.rounds.places import expire_abandoned, give_up_place, hold_round, try_for_place
 from voting.voters import held, just_locked
 
 State = Showing.State
@@ -50,11 +50,9 @@ def answering(user: User, token: str) -> Iterator[Showing]:
 
 def current_showing(voter: Voter, round_: Round | None = None) -> Showing | None:
     """The voter's open showing there, or a new one; None when nothing is left to judge."""
-    with held(voter):
-        showing = _current_showing(voter, round_)
+    showing = _current_showing(voter, round_)
     if showing is None and round_ and expire_abandoned(round_):
-        with held(voter):
-            return _current_showing(voter, round_)
+        return _current_showing(voter, round_)
     return showing
 
 
@@ -67,7 +65,10 @@ def close(showing: Showing, state: Showing.State) -> bool:
 
 
 def recheck_after_telling(told: QuerySet[Showing]) -> None:
-    """Expire the open showings that may share a text with these, so that they are checked again."""
+    """Expire the open showings that may share a text with these, so that they are checked again.
+
+    The caller holds their voter.
+    """
     exposed = Showing.objects.filter(
         state=State.OPEN,
         ad_hoc=False,
@@ -78,23 +79,51 @@ def recheck_after_telling(told: QuerySet[Showing]) -> None:
         close(showing, State.EXPIRED)
 
 
+def tell_authors(round_: Round) -> None:
+    """Let the round's voters know who wrote what they judged, if it allows that by now."""
+    if not round_.reveals_authors:
+        return
+    untold = round_.showings.filter(state=State.VOTED, told=False)
+    for voter in list(Voter.objects.filter(pk__in=untold.values("voter"))):
+        with held(voter):
+            theirs = untold.filter(voter=voter)
+            recheck_after_telling(theirs)
+            theirs.update(told=True)
+
+
 def _current_showing(voter: Voter, round_: Round | None) -> Showing | None:
     round_id = round_.pk if round_ else None
+    with held(voter):
+        open_token, expired_here = _unanswered(voter, round_id)
+        if open_token is None:
+            return _next_showing(voter, round_, expired_here)
+        showing = own_showing(voter, open_token)
+        if showing.round_id != round_id:
+            close(showing, State.EXPIRED)  # it comes back, so that changing tabs is no way to skip
+        elif _still_in_play(showing):
+            return showing
+        else:
+            close(showing, State.WITHDRAWN)
+    return _current_showing(voter, round_)  # in a new transaction, as closing may have locked a battle
+
+
+def _unanswered(voter: Voter, round_id: int | None) -> tuple[str | None, list[str]]:
+    """The tokens of their open showing, wherever it is, and of those that expired in this round."""
+    open_token = None
     expired_here = []
     for token, state, its_round_id in _answerable(voter.pk):
-        here = its_round_id == round_id
         if state == State.OPEN:
-            showing = own_showing(voter, token)
-            if not here:
-                close(showing, State.EXPIRED)  # it comes back, so that changing tabs is no way to skip
-            elif _still_in_play(showing):
-                return showing
-            else:
-                close(showing, State.WITHDRAWN)
-        elif here:
+            open_token = token
+        elif its_round_id == round_id:
             expired_here.append(token)
+    return open_token, expired_here
+
+
+def _next_showing(voter: Voter, round_: Round | None, expired_tokens: list[str]) -> Showing | None:
+    if round_ and hold_round(round_.pk).state != Round.State.OPEN:
+        return None
     gets_place = round_ is not None and _would_count(voter, round_)
-    issued = _reissue(voter, expired_here, gets_place) or _issue(voter, round_, gets_place)
+    issued = _reissue(voter, expired_tokens, gets_place) or _issue(voter, round_, gets_place)
     if issued is None:
         return None
     return own_showing(voter, issued.token)
@@ -124,7 +153,7 @@ def _reissue(voter: Voter, tokens: list[str], gets_place: bool) -> Showing | Non
         if not (gets_place and showing.is_on_a_rounds_battle):
             stored.update(state=State.OPEN)
             return showing
-        if take_place(showing.battle_id):
+        if try_for_place(showing.battle_id):
             stored.update(state=State.OPEN, **_holding_a_place())
             return showing
     return None

@@ -135,6 +135,11 @@ class Round(Freezable):
     def __str__(self) -> str:
         return self.name
 
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self.opened_at is None and Round.objects.filter(pk=self.pk, opened_at__isnull=False).exists():
+            raise ValidationError(f"{self} has opened, and cannot be a draft again.")
+        super().save(*args, **kwargs)
+
     @property
     def is_public(self) -> bool:
         return self.opened_at is not None and (not self.private or self.released_at is not None)

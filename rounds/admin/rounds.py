@@ -22,7 +22,7 @@ from ratings.tasks import publish_nightly
 from rounds.admin.interim import interim_boards
 from rounds.closing import release, stop_voting
 from rounds.files import MAX_FILE_BYTES, load_round
-from rounds.opening import open_round
+from rounds.opening import hold_drafts, open_round
 from rounds.plan import describe, plan_round
 from rounds.progress import hindrances, round_progress
 
@@ -45,6 +45,9 @@ class RoundAdmin(FreezableAdmin[Round]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Round]:
         return organised_by(acting_user(request))
+
+    def hold(self, row: Round) -> None:
+        hold_drafts()
 
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if visible := {"contestants": models_for, "dimensions": dimensions_for}.get(db_field.name):
@@ -139,6 +142,9 @@ class DimensionAdmin(GatedAdmin, FreezableAdmin[Dimension]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Dimension]:
         return dimensions_for(acting_user(request))
+
+    def hold(self, row: Dimension) -> None:
+        hold_drafts()
 
     def has_change_permission(self, request: HttpRequest, obj: Dimension | None = None) -> bool:
         return self._is_theirs(request, obj) and super().has_change_permission(request, obj)

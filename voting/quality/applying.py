@@ -26,6 +26,7 @@ class Weighing:
     reduced: dict[str, float]  # by vote token; the votes that are absent weigh 1
     assessments: list[Assessment]
     doubtful_gold: list[int]
+    vacated: frozenset[str] = frozenset()  # the votes that had no place in their round at that moment
 
     def weight_of(self, vote_token: str) -> float:
         return self.reduced.get(vote_token, 1.0)

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from voting.models import Ruling, Voter
+from voting.rounds.places import vacate_places_of
 
 
 def rulings_in_force() -> QuerySet[Ruling]:
@@ -25,11 +26,12 @@ def excluded_voters() -> QuerySet[Voter]:
     return Voter.objects.filter(ruled_out | Q(unruled, assessment__weight=0))
 
 
-@transaction.atomic
 def rule(tokens: Iterable[str], kind: Ruling.Kind | None, reason: str, by: User) -> None:
     """Replace each voter's ruling. With no `kind`, the pipeline decides again."""
     now = timezone.now()
-    for token in tokens:
-        rulings_in_force().filter(token=token).update(lifted_at=now, lifted_by=by, lifted_because=reason)
-        if kind:
-            Ruling.objects.create(token=token, kind=kind, reason=reason, made_at=now, made_by=by)
+    with transaction.atomic():
+        for token in tokens:
+            rulings_in_force().filter(token=token).update(lifted_at=now, lifted_by=by, lifted_because=reason)
+            if kind:
+                Ruling.objects.create(token=token, kind=kind, reason=reason, made_at=now, made_by=by)
+    vacate_places_of(excluded_voters())

@@ -1,26 +1,33 @@
 """A voter's next battle in a round."""
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from battles.models import Battle, Round
 from battles.pool import in_play
 from voting.already_seen import met_before
 from voting.models import Voter
-from voting.rounds.places import take_place
+from voting.rounds.places import take_place, try_for_place
 
 
 def claim_battle(voter: Voter, round_: Round) -> Battle | None:
     """The battle nearest to completion that the voter can judge, with one of its places taken."""
     queue = _wanting(voter, round_).order_by("free_places", "id")
-    # Passing over rows that others are claiming keeps voters from queueing behind one battle.
-    if connection.features.has_select_for_update_skip_locked:
-        battle = queue.select_for_update(skip_locked=True, no_key=True, of=["self"]).first()
-        if battle and take_place(battle.pk):
-            return battle
+    if connection.features.has_select_for_update_skip_locked and (battle := _claim_unlocked(queue)):
+        return battle
     while battle := queue.first():
-        if take_place(battle.pk):
+        if try_for_place(battle.pk):
             return battle
+    return None
+
+
+@transaction.atomic
+def _claim_unlocked(queue: QuerySet[Battle]) -> Battle | None:
+    """Passing over rows that others are claiming keeps voters from queueing behind one battle."""
+    battle = queue.select_for_update(skip_locked=True, no_key=True, of=["self"]).first()
+    if battle and take_place(battle.pk):
+        return battle
+    transaction.set_rollback(True)  # lets go of the rows that filled up while it looked
     return None
 
 

@@ -2,22 +2,51 @@
 
 `Battle.free_places` plus its held and counted showings always make that number. Every move is a conditional
 UPDATE, and the column cannot go below zero, so concurrent voters cannot overfill a battle.
+
+Locks are taken in one order: the voter, the round, battles by id, then other voters' showings. So that no one
+has to sort, a transaction moves places on one battle only, unless it has called `lock_battles`.
 """
 
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from battles.models import Battle, Round
-from voting.models import Showing
+from infra.clock import latest_believable
+from infra.locks import transaction_lock
+from voting.models import Showing, Voter
+from voting.voters import held
 
 Place = Showing.Place
+
+
+def hold_round(round_id: int, *, alone: bool = False) -> Round:
+    """The round as it is now. Stopping its voting needs it `alone`, and so waits for this transaction."""
+    transaction_lock(f"round {round_id}", shared=not alone)
+    return Round.objects.defer("protocol_bytes", "closing_bytes").get(pk=round_id)
+
+
+def lock_battles(battle_ids: Iterable[int]) -> None:
+    battles = Battle.objects.filter(pk__in=battle_ids).order_by("id")
+    list(battles.select_for_update(no_key=True).values_list("id"))
 
 
 def take_place(battle_id: int) -> bool:
     return bool(
         Battle.objects.filter(pk=battle_id, free_places__gt=0).update(free_places=F("free_places") - 1)
     )
+
+
+@transaction.atomic
+def try_for_place(battle_id: int) -> bool:
+    """For a caller that may try another battle next. An UPDATE that loses a race would keep its lock."""
+    taken = take_place(battle_id)
+    transaction.set_rollback(not taken)
+    return taken
 
 
 def move(showing: Showing, old: str, new: str) -> bool:
@@ -37,18 +66,51 @@ def count_vote(showing: Showing) -> bool:
             return False
         move(showing, "", Place.COUNTED)
     vacated = Showing.objects.filter(battle=showing.battle_id, place=Place.VACATED)
-    if outgoing := vacated.order_by("id").first():
-        move(outgoing, Place.VACATED, Place.REPLACED)
+    if vacated.exists():
+        lock_battles([showing.battle_id])
+        Showing.objects.filter(pk__in=vacated.order_by("id")[:1]).update(place=Place.REPLACED)
     return True
 
 
+@transaction.atomic
+def vacate(showing: Showing) -> None:
+    """Reopen the place of a counted vote."""
+    lock_battles([showing.battle_id])
+    give_up_place(showing, Place.COUNTED, Place.VACATED)
+
+
+@transaction.atomic
+def return_if_free(showing: Showing) -> None:
+    """Give a vacated vote its place again, unless another has taken it."""
+    if not (take_place(showing.battle_id) and move(showing, Place.VACATED, Place.COUNTED)):
+        transaction.set_rollback(True)
+
+
+def vacate_places_of(voters: QuerySet[Voter]) -> None:
+    """In open rounds, so that others can take them at once."""
+    counted = Showing.objects.filter(voter__in=voters, place=Place.COUNTED, round__state=Round.State.OPEN)
+    for pk, battle_id, round_id in list(counted.values_list("id", "battle", "round")):
+        with transaction.atomic():
+            if hold_round(round_id).state == Round.State.OPEN:
+                vacate(Showing(pk=pk, battle_id=battle_id))
+
+
+def free_held_places(round_: Round) -> None:
+    for showing in list(round_.showings.filter(place=Place.HELD).select_related("voter")):
+        with held(showing.voter):
+            give_up_place(showing)
+
+
 def expire_abandoned(round_: Round | None = None) -> int:
-    overdue = Showing.objects.filter(place=Place.HELD, expires_at__lt=timezone.now())
+    latest = latest_believable(timedelta(minutes=settings.ARENA_SHOWING_MINUTES))
+    overdue = Showing.objects.filter(
+        Q(expires_at__lt=timezone.now()) | Q(expires_at__gt=latest), place=Place.HELD
+    )
     if round_:
         overdue = overdue.filter(round=round_)
     expired = 0
-    for showing in list(overdue.order_by("id")):
-        with transaction.atomic():
+    for showing in list(overdue.select_related("voter").order_by("id")):
+        with held(showing.voter):
             if overdue.filter(pk=showing.pk, state=Showing.State.OPEN).update(state=Showing.State.EXPIRED):
                 expired += give_up_place(showing)
     return expired

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from battles.management.base import ArenaCommand, name_argument
 from battles.models import Round
 from battles.visibility import own_rounds
 from infra.lookup import named
-from ratings.publishing import publish
+from ratings.publishing import awaits_publication, publish
 from rounds.closing import release, stop_voting
 from rounds.files import MAX_FILE_BYTES, load_round
 from rounds.opening import open_round
@@ -49,15 +50,17 @@ class Command(ArenaCommand):
         elif step == "progress":
             self._show_progress(round_)
         elif step == "close":
-            stop_voting(round_)
-            self._publish(round_)
+            self._end_with(stop_voting, round_, done=round_.state == Round.State.CLOSED)
         else:
-            release(round_)
-            self._publish(round_)
+            self._end_with(release, round_, done=round_.released_at is not None)
 
-    def _publish(self, round_: Round) -> None:
-        with recorded_run(Job.PUBLISH, by_hand=True):
-            self.stdout.write(f"Published dump {publish().dump.name}.")
+    def _end_with(self, step: Callable[[Round], None], round_: Round, *, done: bool) -> None:
+        """Run again, it finishes what was cut short, and otherwise only says what stands."""
+        if not done:
+            step(round_)
+        if not done or awaits_publication(round_):
+            with recorded_run(Job.PUBLISH, by_hand=True):
+                self.stdout.write(f"Published dump {publish().dump.name}.")
         round_.refresh_from_db()
         self._show_progress(round_)
 
