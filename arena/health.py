@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import redis
 from django.conf import settings
@@ -23,6 +24,7 @@ from infra.database import migrations_are_pending
 ROLES = ("worker", "beat")
 GRACE_SECONDS = 30
 QUEUE = "celery"
+ROOM_FOR_A_VOTE = 256 * 1024
 Handler = Callable[[HttpRequest], HttpResponse]
 _pending = cache(migrations_are_pending)
 
@@ -36,6 +38,8 @@ def healthz(request: HttpRequest) -> HttpResponse:
 def readyz(request: HttpRequest) -> HttpResponse:
     """Only the database matters: voting and reading go on without Redis."""
     try:
+        if not can_store():
+            return _say("the database cannot be written to: its disk may be full", 503)
         with connection.cursor() as cursor:
             cursor.execute("SELECT 1")
         if _pending():
@@ -44,6 +48,26 @@ def readyz(request: HttpRequest) -> HttpResponse:
     except Error:
         return _say("the database does not answer", 503)
     return _say("ok")
+
+
+def can_store() -> bool:
+    """Whether a vote could be written. It takes no lock, so a long import does not make it wait."""
+    if connection.vendor == "postgresql":
+        # A full disk stops PostgreSQL altogether, or makes a hosted one read-only.
+        with connection.cursor() as cursor:
+            cursor.execute("SHOW transaction_read_only")
+            return bool(cursor.fetchone()[0] == "off")
+    return _has_room()
+
+
+def _has_room() -> bool:
+    database = Path(connection.settings_dict["NAME"])
+    try:
+        with TemporaryFile(dir=database.parent) as probe:
+            probe.write(bytes(ROOM_FOR_A_VOTE))
+    except OSError:
+        return False
+    return True
 
 
 def _say(text: str, status: int = 200) -> HttpResponse:
@@ -66,7 +90,7 @@ def give_pulse(role: str) -> None:
 
 def has_pulse(role: str) -> bool:
     allowed = GRACE_SECONDS + (settings.ARENA_SWEEP_SECONDS if role == "beat" else 0)
-    return _pulse_file(role).exists() and time.time() - _pulse_file(role).stat().st_mtime < allowed
+    return _pulse_file(role).exists() and abs(time.time() - _pulse_file(role).stat().st_mtime) < allowed
 
 
 @dataclass(frozen=True)

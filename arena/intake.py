@@ -4,18 +4,23 @@ There are limits on its size, and it may hold no text that a database would refu
 form that its sender can show.
 """
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
-from django.db import DataError
+from django.db import DatabaseError, DataError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+from psycopg.errors import DiskFull, ReadOnlySqlTransaction
 
 from arena.branding import site
+from arena.health import can_store
 from infra.admin_pages import MAX_UPLOAD_BYTES
 
+logger = logging.getLogger(__name__)
 REPLACEMENT = "\N{REPLACEMENT CHARACTER}"
 ROOM_FOR_FIELDS = 100_000
 NOT_AN_ID = "Field 'id' expected a number"
@@ -60,12 +65,21 @@ class IntakeMiddleware:
         return refuse(request, 413, f"That is too large. The limit is {limit / 10**6:g} MB.")
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        """For a field that reaches the database without passing a form, as the admin's ticked rows do."""
+        """For a full disk, and for a field that reaches the database without passing a form."""
         if isinstance(error, DataError | ValueError) and _has_nul_in_form(request):
             return refuse(request, 400, "A field contains a NUL character.")
         if isinstance(error, ValueError) and request.path.startswith("/admin/") and NOT_AN_ID in str(error):
             return refuse(request, 400, "A field that refers to a row holds something other than its number.")
+        if isinstance(error, DatabaseError) and _disk_is_full(error):
+            logger.error("Nothing can be stored: %s", error)
+            return refuse(request, 503, _("The server has no room to store that. Please try again later."))
         return None
+
+
+def _disk_is_full(error: DatabaseError) -> bool:
+    if connection.vendor == "postgresql":
+        return isinstance(error.__cause__, DiskFull | ReadOnlySqlTransaction)
+    return not can_store()
 
 
 def _without_nul(text: str) -> str:

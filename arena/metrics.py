@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import Min, Sum
+from django.db.models import Max, Min, Sum
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
@@ -16,9 +16,10 @@ from prometheus_client.registry import Collector
 
 from arena.health import backlog
 from battles.job_runs import job_statuses
-from battles.models import GenerationJob
+from battles.models import GenerationJob, JobRun
 from dumps.models import Dump
 from humaneval_ratings.records import VOTES_FILE
+from infra.clock import is_in_the_future
 from voting.models import Question, Voter
 
 
@@ -35,7 +36,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
 class ArenaCollector(Collector):
     def collect(self) -> list[Metric]:
-        return [*_votes(), *_dump(), *_queues(), *_jobs()]
+        return [*_votes(), *_dump(), *_queues(), *_jobs(), _clock()]
 
 
 def _votes() -> Iterator[Metric]:
@@ -83,5 +84,16 @@ def _jobs() -> Iterator[Metric]:
     yield from (failing, age)
 
 
+def _clock() -> Metric:
+    newest = [
+        Dump.objects.aggregate(newest=Max("cutoff"))["newest"],
+        JobRun.objects.aggregate(newest=Max("started_at"))["newest"],
+    ]
+    ahead = [_age(moment) for moment in newest if moment and is_in_the_future(moment)]
+    meaning = "How far in the future a dump or a job's run is dated."
+    return GaugeMetricFamily("arena_clock_set_back_seconds", meaning, max(ahead, default=0))
+
+
 def _age(moment: datetime) -> float:
-    return (timezone.now() - moment).total_seconds()
+    """Never negative, so that a moment in the future sets off the same alert as a stale one."""
+    return abs((timezone.now() - moment).total_seconds())

@@ -1,8 +1,17 @@
+import logging
+
 from celery import shared_task
 from django.contrib.sessions.models import Session
+from django.core.cache import cache
 from django.utils import timezone
 
+from arena.backup.making import remove_killed_backup
 from battles.job_runs import Job, recorded_run
+from battles.media.leftovers import remove_loose_files
+from infra.clock import is_in_the_future
+
+logger = logging.getLogger(__name__)
+LAST_SEEN = "the time when the clock was last read"
 
 
 @shared_task
@@ -10,3 +19,19 @@ def clear_sessions() -> None:
     with recorded_run(Job.CLEAR_SESSIONS) as run:
         deleted, _ = Session.objects.filter(expire_date__lt=timezone.now()).delete()
         run.did_work = deleted > 0
+
+
+@shared_task
+def clear_up() -> None:
+    with recorded_run(Job.CLEAR_UP) as run:
+        run.did_work = any([remove_loose_files(), remove_killed_backup(), _forget_limits_from_the_future()])
+
+
+def _forget_limits_from_the_future() -> bool:
+    """Sign-ins that were counted under a clock that ran ahead would lock people out until it caught up."""
+    set_back = is_in_the_future(cache.get(LAST_SEEN, timezone.now()))
+    if set_back:
+        logger.warning("The clock has been set back.")
+        cache.clear()
+    cache.set(LAST_SEEN, timezone.now(), timeout=None)
+    return set_back

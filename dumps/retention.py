@@ -23,7 +23,9 @@ def apply_retention() -> None:
 
 def _kept(days: dict[int, date]) -> set[int]:
     # Nights that have a dump, so that neither downtime nor publishing by hand shortens the record.
-    nights = set(sorted(set(days.values()))[-settings.ARENA_KEEP_NIGHTS :])
+    # In the order of publication, as a clock that ran ahead may have dated some wrongly.
+    newest_first = dict.fromkeys(day for _, day in sorted(days.items(), reverse=True))
+    nights = set(list(newest_first)[: settings.ARENA_KEEP_NIGHTS])
     kept = {pk for pk, day in days.items() if day in nights} | {max(days, default=0)}
     if settings.ARENA_KEEP_MONTHLY:
         kept.update({(day.year, day.month): pk for pk, day in sorted(days.items(), reverse=True)}.values())

@@ -1,5 +1,6 @@
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -22,12 +23,42 @@ def back_up(path: Path, say: Callable[[str], None]) -> archive.Contents:
     if path.exists():
         raise InputError(f"{path} exists already. Give the name of a new file.")
     with job_lock("publish", wait=True), replacing(path) as scratch:
+        _remove_unfinished()
+        with suppress(OSError):  # a full data folder is no reason to refuse a backup
+            _note_of_unfinished().write_bytes(bytes(scratch))
         scratch.touch(mode=0o600)
         with scratch.open("wb") as file:
             with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
                 contents = _write(zipped, say)
             os.fsync(file.fileno())
+    remove_killed_backup()  # here, only the note is left
     return contents
+
+
+def remove_killed_backup() -> bool:
+    """Remove the hidden, unfinished file of the last backup, unless that is still running."""
+    if not _note_of_unfinished().exists():
+        return False
+    with job_lock("publish", wait=False) as held:
+        return held and _remove_unfinished()
+
+
+def _remove_unfinished() -> bool:
+    note = _note_of_unfinished()
+    try:
+        unfinished = Path(os.fsdecode(note.read_bytes()))
+        if not unfinished.parent.is_dir():  # as in a container without that volume: the next backup has it
+            return False
+        if unfinished.suffix == ".part":
+            unfinished.unlink(missing_ok=True)
+        note.unlink()
+    except OSError:  # there is no note, or the file is another user's
+        return False
+    return True
+
+
+def _note_of_unfinished() -> Path:
+    return Path(settings.ARENA_DATA_DIR, "run", "unfinished-backup")
 
 
 def _write(zipped: ZipFile, say: Callable[[str], None]) -> archive.Contents:

@@ -1,6 +1,7 @@
 """Celery and its schedule."""
 
 import re
+import ssl
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
@@ -26,6 +27,10 @@ if REDIS_URL:
         # A sweep makes up for a lost message. Handing messages back to a Redis that is gone kills the worker.
         "ack_emulation": False,
     }
+    if REDIS_URL.startswith("rediss:"):
+        # Left alone, Celery takes any certificate. With ssl_ options in the address, redis-py's own
+        # defaults apply instead, which check it too.
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 else:
     CELERY_BROKER_TRANSPORT = "arena.folder_queue:Transport"
     _QUEUE = ARENA_DATA_DIR / "run" / "queue"
@@ -39,6 +44,7 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # workers wait for Redis, however l
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BEAT_SCHEDULER = "arena.schedule:Scheduler"
 CELERY_BEAT_SCHEDULE_FILENAME = str(ARENA_DATA_DIR / "run" / "beat")
 # Asking often whether today's dump is missing survives downtime, which a nightly crontab does not.
 ARENA_SWEEP_SECONDS = number("ARENA_SWEEP_SECONDS", 60, low=1, high=3600)
@@ -50,5 +56,6 @@ CELERY_BEAT_SCHEDULE = {
         "voting.tasks.sweep_questions",
         "voting.tasks.expire_showings",
         "arena.tasks.clear_sessions",
+        "arena.tasks.clear_up",
     ]
 }

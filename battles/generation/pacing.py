@@ -12,6 +12,7 @@ from battles.generation.allowance import Allowance
 from battles.generation.failures import CallFailed, Reach
 from battles.generation.wire import Body, Request, exchange
 from battles.models import Endpoint
+from infra.clock import latest_believable
 from infra.locks import job_lock
 
 Result = TypeVar("Result")
@@ -75,11 +76,13 @@ def _take_free_slot(endpoint: Endpoint, holder: ExitStack) -> bool:
 
 def _pause(endpoint: Endpoint, seconds: float) -> None:
     until = timezone.now() + timedelta(seconds=min(seconds, LONGEST_PAUSE.total_seconds()))
-    Endpoint.objects.filter(pk=endpoint.pk).exclude(paused_until__gt=until).update(paused_until=until)
+    longer = (until, latest_believable(LONGEST_PAUSE))
+    Endpoint.objects.filter(pk=endpoint.pk).exclude(paused_until__range=longer).update(paused_until=until)
 
 
 def _sit_out_pause(endpoint: Endpoint, allowance: Allowance) -> None:
-    stored = Endpoint.objects.filter(pk=endpoint.pk).values_list("paused_until", flat=True)
+    paused = Endpoint.objects.filter(pk=endpoint.pk, paused_until__lte=latest_believable(LONGEST_PAUSE))
+    stored = paused.values_list("paused_until", flat=True)
     while (until := stored.first()) and (left := until - timezone.now()) > timedelta():
         if left > LONGEST_WAIT:
             raise CallFailed(f"The endpoint asked for no calls until {until:%d %b %H:%M} UTC.", Reach.MODEL)

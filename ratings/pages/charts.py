@@ -36,7 +36,7 @@ def series(timeline: Sequence[Point], *, styled: bool = False) -> Series:
     """Each day's last snapshot, from the day when it was first ranked: earlier ratings swing too widely."""
     start = next((place for place, point in enumerate(timeline) if point.rated.raw.rank), 0)
     days = {p.date: p.rated.style_controlled if styled else p.rated.raw for p in timeline[start:]}
-    return [(day, estimate) for day, estimate in days.items() if estimate]
+    return [(day, estimate) for day, estimate in sorted(days.items()) if estimate]
 
 
 def chart(named_series: dict[str, Series]) -> Chart | None:

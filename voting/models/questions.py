@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from battles.models import Prompt
 from battles.tokens import TOKEN_LENGTH, new_token
+from infra.clock import is_in_the_future
 from infra.value_checks import check_values
 from voting.models.votes import Showing, Voter
 
@@ -38,4 +39,5 @@ class Question(models.Model):
     @property
     def is_pending(self) -> bool:
         """Going by the clock too, as the worker that had it may have died."""
-        return self.state in (self.State.WAITING, self.State.ANSWERING) and timezone.now() < self.due_at
+        in_time = timezone.now() < self.due_at and not is_in_the_future(self.asked_at)
+        return in_time and self.state in (self.State.WAITING, self.State.ANSWERING)

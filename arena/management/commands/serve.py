@@ -9,17 +9,18 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import connections
 
-from arena.checks import reasons_not_to_start
+from arena.checks import conflict_with_stored_data, reasons_not_to_start
 from arena.first_admin import setup_path
 from arena.processes import supervise
 from infra.locks import job_lock
 
 logger = logging.getLogger(__name__)
 
+TETHERED = [sys.executable, "-m", "arena.processes"]
 # Threads and not child processes: they end with the worker, and the engine releases the GIL.
-WORKER = "-m celery -A arena --quiet worker --pool threads --concurrency 4"
-BEAT = "-m celery -A arena --quiet beat"
-WEB_SERVER = "-m gunicorn arena.wsgi --preload --threads 4 --graceful-timeout 5 --log-level warning"
+WORKER = "celery -A arena --quiet worker --pool threads --concurrency 4"
+BEAT = "celery -A arena --quiet beat"
+WEB_SERVER = "gunicorn arena.wsgi --preload --threads 4 --graceful-timeout 5 --log-level warning"
 # A process then takes a request only when it has a free thread, so all wait in one queue. Without a proxy,
 # browsers' idle connections would use up the places.
 BEHIND_A_PROXY = "--worker-connections 4 --keep-alive 0"
@@ -39,16 +40,19 @@ class Command(BaseCommand):
             raise CommandError(reasons)
         with job_lock("migrate", wait=True):  # several servers may start at once
             call_command("migrate", verbosity=0)
+        if conflict := conflict_with_stored_data():
+            raise CommandError(conflict)
         address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
         url = settings.ARENA_URL or f"http://{address.replace('0.0.0.0', '127.0.0.1')}"
-        web = [sys.executable, *WEB_SERVER.split(), "--workers", str(workers)]
+        web = [*TETHERED, *WEB_SERVER.split(), "--workers", str(workers)]
         web += BEHIND_A_PROXY.split() if settings.ALLAUTH_TRUSTED_PROXY_COUNT else []
-        jobs = [] if settings.REDIS_URL else [[sys.executable, *job.split()] for job in (WORKER, BEAT)]
+        jobs = [] if settings.REDIS_URL else [[*TETHERED, *job.split()] for job in (WORKER, BEAT)]
         # Listening first, so that whoever follows the address at once waits and is not refused.
         with self._listen(host, port) as listener:
             self._announce(url)
             connections.close_all()
-            status = supervise([*web, "--bind", f"fd://{listener.fileno()}"], jobs, listener.fileno())
+            web += ["--bind", f"fd://{listener.fileno()}"]
+            status = supervise(web, jobs, listener.fileno(), settings.ARENA_DATA_DIR / "run" / "jobs.lock")
         if status:
             raise CommandError(f"The web server ended with status {status}.")
 
@@ -70,5 +74,6 @@ class Command(BaseCommand):
             return socket.create_server((host, port), family=family)
         except (OSError, OverflowError) as error:
             raise CommandError(
-                f"Cannot listen on port {port}: {error}. Choose another with --port."
+                f"Cannot listen on port {port}: {error}. Choose another with --port, "
+                "unless it is this arena that is running there already."
             ) from error
