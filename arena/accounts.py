@@ -2,21 +2,43 @@
 
 import logging
 from collections.abc import Callable
+from smtplib import SMTPRecipientsRefused
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.stages import EmailVerificationStage
+from allauth.core import ratelimit
+from allauth.socialaccount.adapter import get_adapter
+from allauth.socialaccount.forms import SignupForm
+from allauth.socialaccount.models import SocialLogin
+from django.conf import settings
+from django.contrib import messages
 from django.core.exceptions import ImproperlyConfigured
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from arena.address_correction import account_to_correct, allow_correction
 
 logger = logging.getLogger(__name__)
 
 
 class VerifyKnownAddress(EmailVerificationStage):  # type: ignore[misc]
     def handle(self) -> Any:
-        # An account from before mail was configured has no address to verify, and must not be locked out.
-        return super().handle() if self.login.user.email else (None, True)
+        user = self.login.user  # None after a sign-up with an address that has an account already
+        if user and not user.email:
+            return None, True  # an account from before mail was configured must not be locked out
+        allow_correction(self.request, user)
+        return super().handle()
+
+
+class SignOnForm(SignupForm):  # type: ignore[misc]
+    """For a first single sign-on where there is no mail. Allauth's own insists on a field for the address."""
+
+    def __init__(self, *args: Any, sociallogin: SocialLogin, **kwargs: Any) -> None:
+        self.sociallogin = sociallogin
+        kwargs["initial"] = get_adapter().get_signup_form_initial_data(sociallogin)
+        super(SignupForm, self).__init__(*args, **kwargs)
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -25,6 +47,15 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             return str(super().get_client_ip(request))
         except ImproperlyConfigured:  # fewer addresses than proxies: it came in behind the first of them
             return str(request.META["REMOTE_ADDR"])
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        site = {"name": settings.ARENA_NAME, "domain": self.request.get_host()}
+        try:
+            super().send_mail(template_prefix, email, context | {"current_site": site})
+        except OSError:
+            # Otherwise the next try, for some minutes, would send nothing and say that it had.
+            ratelimit.clear(self.request, action="confirm_email", key=email.lower())
+            raise
 
     def get_login_stages(self) -> list[str]:
         usual = f"{EmailVerificationStage.__module__}.{EmailVerificationStage.__name__}"
@@ -44,6 +75,9 @@ class OutageMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not (isinstance(error, OSError) and request.path.startswith("/accounts/")):
             return None
+        if isinstance(error, SMTPRecipientsRefused) and account_to_correct(request):
+            messages.warning(request, _("The mail server refused that address, so no email was sent."))
+            return redirect("correct_address")
         sign_on = request.path.startswith("/accounts/oidc/")
         logger.error(
             "The %s failed: %s", "sign-on provider" if sign_on else "mail server", type(error).__name__

@@ -3,6 +3,7 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 from django.views.generic import TemplateView
 
+from arena.address_correction import correct_address
 from arena.branding import logo
 from arena.first_admin import create_first_admin
 from arena.metrics import metrics
@@ -25,6 +26,9 @@ urlpatterns = [
     path("setup/<str:token>/", create_first_admin, name="first_admin"),
     path("account/", include("voting.account.urls")),
     *([] if settings.EMAIL_URL else [re_path(r"^accounts/(?:password/reset|email)/$", _no_mail)]),
+    path(
+        "accounts/correct-email/", correct_address if settings.EMAIL_URL else _no_mail, name="correct_address"
+    ),
     path("accounts/", include("allauth.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -46,6 +46,8 @@ if EMAIL_URL:
 
 OIDC_ISSUER = text("ARENA_OIDC_ISSUER")
 SOCIALACCOUNT_AUTO_SIGNUP = False  # the sign-up form asks for consent
+if not EMAIL_URL:
+    SOCIALACCOUNT_FORMS = {"signup": "arena.accounts.SignOnForm"}
 if OIDC_ISSUER:
     _provider = {
         "provider_id": "sso",

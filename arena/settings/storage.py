@@ -65,7 +65,7 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
-# Holds only the sign-in rate limits, which all servers must share and which must outlast a Redis outage.
+# Holds the sign-in rate limits and forms' replies, which all servers share and no Redis outage may lose.
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",

@@ -9,6 +9,7 @@ from arena.settings.product import ARENA_DATA_DIR, ARENA_DEMO
 DEBUG = flag("ARENA_DEBUG")
 SECRET_KEY = text("ARENA_SECRET_KEY") or stored_secret_key(ARENA_DATA_DIR)
 ROOT_URLCONF = "arena.urls"
+CSRF_FAILURE_VIEW = "arena.resent_forms.csrf_failure"
 WSGI_APPLICATION = "arena.wsgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
@@ -61,6 +62,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "arena.resent_forms.ResentFormMiddleware",
 ]
 if ARENA_REQUIRE_SECOND_FACTOR:
     MIDDLEWARE.append("arena.staff.second_factor_middleware")

@@ -80,6 +80,7 @@ GET  /accounts/reauthenticate/                        sign-in  200      200     
 GET  /accounts/reauthenticate/code/                   sign-in  moves    moves    moves    moves
 GET  /accounts/reauthenticate/code/confirm/           sign-in  moves    moves    moves    moves
 GET  /accounts/email/                                 200
+GET  /accounts/correct-email/                         200
 GET  /accounts/confirm-email/                         200
 GET  /accounts/confirm-email/guess/                   200
 GET  /accounts/password/change/                       sign-in  200      200      200      200

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 from voting.models import Report, Voter
 from voting.showings import own_showing
 from voting.views.access import is_htmx, voter_view
+from voting.voters import held
 
 MAX_NOTE_LENGTH = 1000
 
@@ -28,6 +29,7 @@ def report(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
         return HttpResponseBadRequest(form.errors.as_text(), content_type="text/plain")
     output = dict(zip(("left", "right"), showing.outputs, strict=True)).get(form.cleaned_data["about"])
     same = {"output": output, "kind": form.cleaned_data["kind"]}
-    if not showing.reports.filter(**same).update(note=form.cleaned_data["note"]):
-        showing.reports.create(**same, note=form.cleaned_data["note"])
+    with held(voter):
+        if not showing.reports.filter(**same).update(note=form.cleaned_data["note"]):
+            showing.reports.create(**same, note=form.cleaned_data["note"])
     return render(request, "voting/reported.html") if is_htmx(request) else redirect("showing", token)

@@ -1,0 +1,171 @@
+"""Forms that create something are safe to send twice: by a double click, or after the reply was lost.
+
+The second sending waits for the first, and then gets the first one's reply in place of being carried out. A
+form is known by its CSRF token, which is different on every page that is drawn and belongs to one browser.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.models import User
+from django.core.cache import cache
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect
+from django.utils.crypto import salted_hmac
+from django.views import csrf
+
+from infra.locks import job_lock
+
+TOKEN_FIELD = "csrfmiddlewaretoken"
+KEPT_SECONDS = 24 * 60 * 60
+SIGNING_UP = {"join", "first_admin", "account_signup", "socialaccount_signup"}
+SIGNING_IN = SIGNING_UP | {"account_login", "mfa_authenticate"}
+# Besides these, every "add" page of the admin.
+CREATING = SIGNING_UP | {
+    "ask",
+    "account_email",
+    "correct_address",
+    "mfa_activate_totp",
+    "import_prompts",
+    "import_outputs",
+    "round_from_file",
+    "copy_gold",
+}
+
+Said = tuple[int, str]  # a message's level and text
+
+
+@dataclass(frozen=True)
+class Sending:
+    """A form on its way in. Its parts are keyed digests, as they cover passwords."""
+
+    page: str
+    browser: str
+    contents: str
+    sender: int | None
+
+    @classmethod
+    def of(cls, request: HttpRequest) -> "Sending":
+        fields = [field for field in request.POST.lists() if field[0] != TOKEN_FIELD]
+        return cls(
+            page=_digest("page", request.POST[TOKEN_FIELD]),
+            browser=_digest("browser", request.COOKIES[settings.CSRF_COOKIE_NAME]),
+            contents=_digest(request.get_full_path(), fields, _file_digests(request)),
+            sender=request.user.pk,
+        )
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a form that was carried out got back. It is stored as a plain dict, for later releases to read."""
+
+    contents: str
+    location: str
+    said: list[Said]
+    signed_in: tuple[int, str] | None  # the user, and the hash that changes with their password
+
+
+class ResentFormMiddleware:
+    """It comes after the CSRF check, so a token that gets here was sent with its own browser's cookie."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: Any) -> HttpResponse:
+        request.first_sending = None
+        with ExitStack() as request.form_lock:
+            response = self.get_response(request)
+            if request.first_sending and isinstance(response, HttpResponseRedirect):
+                _remember(request, request.first_sending, response.url)
+        return response
+
+    def process_view(self, request: Any, *view: Any) -> HttpResponse | None:
+        if not _creates_something(request):
+            return None
+        sending = Sending.of(request)
+        # Two browsers that want one username take turns too. The name is cut short so that locks are few.
+        rival = _digest(request.POST.get("username", "").strip().casefold() or sending.browser)
+        request.form_lock.enter_context(job_lock(f"form-{rival[:3]}", wait=True))
+        if repeated := _repeat_reply(request, sending):
+            return repeated
+        request.first_sending = sending
+        return None
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """Signing in changes the CSRF cookie, so a second click on the same form fails the check."""
+    name = _view_name(request)
+    if not (name in SIGNING_IN and request.user.is_authenticated and TOKEN_FIELD in request.POST):
+        return csrf.csrf_failure(request, reason)
+    if name == "first_admin":
+        return redirect("admin:index")
+    return HttpResponseRedirect(request.get_full_path())  # which leads on, for someone who is signed in
+
+
+def _view_name(request: HttpRequest) -> str:
+    match = request.resolver_match
+    return str(match.url_name) if match else ""
+
+
+def _creates_something(request: HttpRequest) -> bool:
+    name = _view_name(request)
+    if request.method != "POST" or not (name in CREATING or name.endswith("_add")):
+        return False
+    return TOKEN_FIELD in request.POST and settings.CSRF_COOKIE_NAME in request.COOKIES
+
+
+def _remember(request: HttpRequest, sending: Sending, location: str) -> None:
+    user = request.user
+    signed_in = None
+    if isinstance(user, User) and user.pk != sending.sender:
+        signed_in = (user.pk, user.get_session_auth_hash())
+    reply = vars(Reply(sending.contents, location, _say(request, []), signed_in))
+    # Signing in changes the cookie. So the old one, even from a reloaded page, means the reply was lost.
+    cache.set(sending.browser if signed_in else sending.page, reply, KEPT_SECONDS)
+
+
+def _repeat_reply(request: HttpRequest, sending: Sending) -> HttpResponse | None:
+    earlier = [Reply(**stored) for stored in cache.get_many([sending.page, sending.browser]).values()]
+    reply = next((each for each in earlier if each.contents == sending.contents), None)
+    if reply is None:
+        return None
+    if reply.signed_in:
+        user_id, password_hash = reply.signed_in
+        user = User.objects.filter(pk=user_id, is_active=True).first()
+        if user is None or user.get_session_auth_hash() != password_hash:
+            return None
+        login(request, user)
+    _say(request, reply.said)
+    return HttpResponseRedirect(reply.location)
+
+
+def _say(request: HttpRequest, more: list[Said]) -> list[Said]:
+    """Add to the messages that wait for the next page, with none twice, and return them all."""
+    waiting = [(message.level, str(message.message)) for message in messages.get_messages(request)]
+    said = list(dict.fromkeys([*waiting, *more]))
+    for level, text in said:  # reading them has used them up
+        messages.add_message(request, level, text)
+    return said
+
+
+def _file_digests(request: HttpRequest) -> list[tuple[str | None, str]]:
+    digests = []
+    for _, files in request.FILES.lists():
+        for file in files:
+            digest = hashlib.sha256()
+            for chunk in file.chunks():
+                digest.update(chunk)
+            file.seek(0)
+            digests.append((file.name, digest.hexdigest()))
+    return digests
+
+
+def _digest(*parts: object) -> str:
+    return salted_hmac(__name__, json.dumps(parts), algorithm="sha256").hexdigest()
