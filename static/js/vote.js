@@ -15,27 +15,47 @@ document.addEventListener("change", (event) => {
   if (SWITCHES.includes(event.target.id)) localStorage.setItem(event.target.id, event.target.checked);
 });
 
+// The second of two taps or key presses would land on whatever replaced the first one's button. So a ballot
+// that has just appeared takes no input for a moment. vote.css has the same time.
+const PAUSE_MS = 600;
+
+function pauseBallot() {
+  for (const control of document.querySelectorAll("#ballot button, #ballot a")) {
+    control.setAttribute("aria-disabled", "true");
+    setTimeout(() => control.removeAttribute("aria-disabled"), PAUSE_MS);
+  }
+}
+
+document.addEventListener("click", (event) => {
+  if (event.target.closest("#ballot [aria-disabled]")) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}, true);
+
+// After a click in an answer the arrows scroll it, though the focus has not moved there.
+let reading = false;
+for (const name of ["pointerdown", "focusin"]) {
+  document.addEventListener(name, ({ target }) => {
+    if (target.id !== "main") reading = Boolean(target.closest(".turn"));
+  }, true);
+}
+
+function meansSomethingElse({ key, target }) {
+  if (target.closest("textarea, select, input:not([type=checkbox]), dialog, #report[open]")) return true;
+  if (key === "Enter") return Boolean(target.closest("a, button, summary, audio, video"));
+  return key.startsWith("Arrow") && (reading || Boolean(target.closest(".turn")));
+}
+
 document.addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return;
-  if (!document.getElementById("shortcuts")?.checked) return;
-  if (event.target.closest("textarea, select, input:not([type=checkbox]), dialog, audio, video, #report")) return;
-  // These keys already mean something where the focus is.
-  if (event.key === "Enter" && event.target.closest("a, button, summary")) return;
-  if (event.key.startsWith("Arrow") && event.target.closest(".turn")) return;
+  if (!document.getElementById("shortcuts")?.checked || meansSomethingElse(event)) return;
   const key = event.key.toLowerCase();
   for (const control of document.querySelectorAll("#ballot [aria-keyshortcuts]")) {
     if (control.getAttribute("aria-keyshortcuts").toLowerCase().split(" ").includes(key)) {
       event.preventDefault();
       control.click();
     }
-  }
-});
-
-// The second click of a double click can land on whatever replaced the first button.
-document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("#ballot button, #ballot a")) {
-    event.preventDefault();
-    event.stopPropagation();
   }
 }, true);
 
@@ -44,6 +64,7 @@ document.addEventListener("htmx:afterSettle", ({ target }) => {
   if (!target.matches("#battle, #ballot")) return;
   document.querySelectorAll("#main > .flash").forEach((message) => message.remove());
   restoreSwitches();
+  pauseBallot();
   (document.getElementById("next") ?? document.querySelector("#battle h1"))?.focus({ preventScroll: true });
 });
 
@@ -75,10 +96,11 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 for (const failure of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(failure, ({ detail: { xhr } }) => {
     const trouble = document.getElementById("trouble");
-    const explained = xhr.status < 500 && xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+    const explained = (xhr.status < 500 || xhr.status === 503) && xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
     trouble.textContent = explained ? xhr.responseText : trouble.dataset.fallback;
     trouble.hidden = false;
   });
 }
 
 restoreSwitches();
+pauseBallot();

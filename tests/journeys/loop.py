@@ -26,12 +26,18 @@ def sign_up(page, site, name="newcomer"):
     page.wait_for_url("**/vote/")
 
 
+def press(page, key):
+    """Once the ballot takes input."""
+    page.wait_for_selector("#ballot:not(:has([aria-disabled]))")
+    page.keyboard.press(key)
+
+
 def vote_by_keyboard(page, key):
     """Returns the two authors, and leaves the next battle on the page."""
-    page.keyboard.press(key)
+    press(page, key)
     expect(page.locator("#next")).to_be_focused()
     authors = page.locator(".author bdi").all_inner_texts()
-    page.keyboard.press("Enter")
+    press(page, "Enter")
     expect(page.locator("#battle h1")).to_be_focused()
     return authors
 

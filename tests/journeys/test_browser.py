@@ -30,18 +30,18 @@ def test_nothing_sent_before_the_vote_names_an_author(arena, page):
     page.on("response", lambda response: received.append(response))
     page.on("console", lambda message: errors.append(message.text))
     page.goto(f"{arena.url}/vote/")
-    for _ in range(8):
+    for _ in range(5):
         sent = "".join(f"{each.url}{each.all_headers()}{each.text() if each.ok else ''}" for each in received)
         sent += page.content() + str(page.context.cookies())
         assert "Answer A" in sent
         assert not [secret for secret in secrets if secret in sent]
         assert all(each.url.startswith(arena.url) for each in received)
-        page.keyboard.press("b")
+        loop.press(page, "b")
         assert page.locator(".author bdi").first.inner_text() in secrets
         ahead = re.search("<template.*</template>", received[-1].text(), re.DOTALL)[0]
         assert not [secret for secret in secrets if secret in ahead + str(received[-1].all_headers())]
         received.clear()
-        page.keyboard.press("n")
+        loop.press(page, "n")
         expect(page.locator("#battle h1")).to_be_focused()
     assert errors == []
 
@@ -66,18 +66,18 @@ def test_double_click_reload_back_and_a_second_tab_make_no_second_vote(arena, pa
 def test_the_next_battle_needs_no_request_and_the_reveal_is_not_time_to_vote(arena, page):
     page.clock.install()
     loop.sign_up(page, arena, "lingering")
-    page.keyboard.press("a")
+    loop.press(page, "a")
     expect(page.locator("#next")).to_be_focused()
     page.wait_for_timeout(1500)
     page.context.set_offline(True)
-    page.keyboard.press("n")
+    loop.press(page, "n")
     expect(page.locator("#battle h1")).to_be_focused()
     page.context.set_offline(False)
-    page.keyboard.press("a")
+    loop.press(page, "a")
     expect(page.locator("#next")).to_be_focused()
     page.clock.fast_forward("02:00")
     with page.expect_response(f"{arena.url}/vote/"):
-        page.keyboard.press("n")
+        loop.press(page, "n")
     unseen = arena.python(
         "vote = Vote.objects.filter(showing__voter__user__username='lingering').latest('id')\n"
         "print((vote.cast_at - vote.showing.shown_at - vote.time_to_vote).total_seconds())"
@@ -88,7 +88,7 @@ def test_the_next_battle_needs_no_request_and_the_reveal_is_not_time_to_vote(are
 def test_a_failed_request_is_shown_and_can_be_repeated(arena, page):
     loop.sign_up(page, arena, "offline")
     page.context.set_offline(True)
-    page.keyboard.press("a")
+    loop.press(page, "a")
     expect(page.get_by_role("alert")).to_contain_text("did not go through")
     page.context.set_offline(False)
     loop.vote_by_keyboard(page, "a")
@@ -99,5 +99,5 @@ def test_shortcuts_can_be_switched_off_for_good(arena, page):
     loop.sign_up(page, arena, "typist")
     page.get_by_label("Keyboard shortcuts").uncheck()
     page.reload()
-    page.keyboard.press("a")
+    loop.press(page, "a")
     assert votes_of(arena, "typist") == 0

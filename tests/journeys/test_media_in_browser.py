@@ -48,7 +48,7 @@ def test_four_image_models_are_judged_and_only_their_pictures_differ(arena, page
 
         pictures[0].click()
         expect(page.get_by_role("dialog", name="Answer A").locator("img")).to_have_js_property("width", 1536)
-        page.keyboard.press("a")  # no vote is cast from inside the zoom
+        loop.press(page, "a")  # no vote is cast from inside the zoom
         page.get_by_role("button", name="Other answer").click()
         expect(page.get_by_role("dialog", name="Answer B")).to_be_visible()
         page.keyboard.press("Escape")

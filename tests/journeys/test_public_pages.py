@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from battles.models import Round
 from tests.engine.arenas import simulated
+from tests.journeys import loop
 from tests.support.builders import Person, command, fill_pool
 from tests.support.pages import AWKWARD_NAMES
 from tests.support.rounds import start_round
@@ -80,7 +81,7 @@ def test_no_page_has_a_serious_finding_an_error_or_an_outside_request(page, aren
     cookie = Person().client.cookies[settings.SESSION_COOKIE_NAME]
     page.context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": arena}])
     walk(VOTERS_PAGES)
-    page.keyboard.press("a")
+    loop.press(page, "a")
     expect(page.locator("#outcome")).to_be_visible()
     problems.extend(faults(page))
     assert page.locator(".brand img").evaluate("logo => logo.naturalWidth") == 60

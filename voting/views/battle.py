@@ -2,9 +2,11 @@
 
 from datetime import timedelta
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods
 from django_htmx.http import reswap, retarget
 
@@ -14,7 +16,7 @@ from voting.blind import blind_turns
 from voting.casting import Choice, Reveal, cast_vote, reveal, reveals, skip
 from voting.invitations import has_earned_code, is_resting, participation, unfinished_round
 from voting.languages import translations_for
-from voting.models import Showing, Voter
+from voting.models import Eligibility, Showing, Vote, Voter
 from voting.showings import answering, current_showing, own_showing
 from voting.standing import standing
 from voting.views.access import account_view, is_htmx, signed_in_user, voter_view, voting_url
@@ -38,9 +40,11 @@ def vote(request: HttpRequest, voter: Voter, round_token: str | None = None) -> 
 
 @require_http_methods(["GET", "POST"])
 def showing(request: HttpRequest, token: str) -> HttpResponse:
-    if request.method == "POST":
-        return _answer(request, token=token)
-    return _show_again(request, token=token)
+    if request.method == "GET":
+        return _show_again(request, token=token)
+    if not request.user.is_authenticated:
+        messages.warning(request, _("You were signed out, so your vote was not stored."))
+    return _answer(request, token=token)
 
 
 @voter_view
@@ -71,14 +75,18 @@ def _answer(request: HttpRequest, token: str) -> HttpResponse:
 def _skip(request: HttpRequest, token: str) -> HttpResponse:
     with answering(signed_in_user(request), token) as shown:
         skip(shown)
-    return _move_on(request, shown)
+    too_late = shown.state == Showing.State.VOTED
+    return _move_on(request, shown, _why_not_stored(shown) if too_late else None)
 
 
 def _vote(request: HttpRequest, token: str, choice: Choice) -> HttpResponse:
     following: Context = {}
     with answering(signed_in_user(request), token) as shown:
         cast = cast_vote(shown, choice, _language_shown(request, shown), _unseen(request))
+        notice = _why_not_counted(cast) if cast else _why_not_stored(shown)
         if not is_htmx(request):
+            if notice:
+                messages.warning(request, notice)
             return redirect("showing", token)
         revealed = _unless_secret(reveal(cast)) if cast else _stored_reveal(shown)
         # The next battle rides along, so that it shows at once and a vote takes one request and one commit.
@@ -86,7 +94,7 @@ def _vote(request: HttpRequest, token: str, choice: Choice) -> HttpResponse:
         if ahead and shown.round is None:
             following = _next_contents(request, shown.voter, None)
     if revealed is None:
-        return _move_on(request, shown)
+        return _move_on(request, shown, notice)
     # A vote in a round may lock one battle and the choice another, so each commits alone.
     if ahead and shown.round:
         following = _next_contents(request, shown.voter, shown.round)
@@ -94,6 +102,22 @@ def _vote(request: HttpRequest, token: str, choice: Choice) -> HttpResponse:
     context |= {"repeated": cast is None, "ahead": ahead, "round": shown.round}
     response = render(request, "voting/reveal.html", context)
     return reswap(retarget(response, "#ballot"), "outerHTML")
+
+
+def _why_not_stored(shown: Showing) -> str:
+    """For an answer from a stale tab, or one that was sent twice."""
+    if shown.state == Showing.State.VOTED:
+        return _("You had already voted on that battle, and your first vote stands.")
+    if shown.state == Showing.State.SKIPPED:
+        return _("Your vote was not stored, because you had already skipped that battle.")
+    return _("Your vote was not stored, because that battle had been withdrawn.")
+
+
+def _why_not_counted(cast: Vote) -> str | None:
+    """What a reveal would have said, for a vote that gets none."""
+    if cast.showing.told or reveal(cast).told_as in (Eligibility.ELIGIBLE, Eligibility.PROVISIONAL):
+        return None
+    return _("Your last vote does not count toward the leaderboard.")
 
 
 def _stored_reveal(shown: Showing) -> Reveal | None:
@@ -109,9 +133,12 @@ def _reveal_contents(revealed: Reveal) -> Context:
     return {"reveal": revealed, "next_url": voting_url(revealed.vote.showing.round)}
 
 
-def _move_on(request: HttpRequest, last: Showing) -> HttpResponse:
+def _move_on(request: HttpRequest, last: Showing, notice: str | None = None) -> HttpResponse:
     if is_htmx(request):
-        return _next_battle(request, last.voter, last.round)
+        context = _next_contents(request, last.voter, last.round) | {"notice": notice}
+        return _page(request, last.voter, last.round, context)
+    if notice:
+        messages.warning(request, notice)
     return redirect(voting_url(last.round))
 
 
@@ -126,9 +153,11 @@ def _next_contents(request: HttpRequest, voter: Voter, round_: Round | None) -> 
     shown = None
     if not (resting or closed):
         shown = current_showing(voter, round_)
-    context: Context = {"standing": standing(voter, round_), "participant": participant, "closed": closed}
+    context: Context = {"standing": standing(voter, round_), "participant": participant}
     if shown:
         return context | _contents(request, shown)
+    if round_:  # it may have closed just now
+        context["closed"] = Round.objects.filter(pk=round_.pk).exclude(state=Round.State.OPEN).exists()
     context["earned_code"] = participant and has_earned_code(participant)
     if round_ is None:
         context["arena_is_empty"] = not (playable_prompts().exists() and voter.showings.exists())
