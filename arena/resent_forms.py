@@ -4,7 +4,6 @@ The second sending waits for the first, and then gets the first one's reply in p
 form is known by its CSRF token, which is different on every page that is drawn and belongs to one browser.
 """
 
-import hashlib
 import json
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -57,7 +56,7 @@ class Sending:
         return cls(
             page=_digest("page", request.POST[TOKEN_FIELD]),
             browser=_digest("browser", request.COOKIES[settings.CSRF_COOKIE_NAME]),
-            contents=_digest(request.get_full_path(), fields, _file_digests(request)),
+            contents=_digest(request.get_full_path(), fields),
             sender=request.user.pk,
         )
 
@@ -93,6 +92,8 @@ class ResentFormMiddleware:
         # Two browsers that want one username take turns too. The name is cut short so that locks are few.
         rival = _digest(request.POST.get("username", "").strip().casefold() or sending.browser)
         request.form_lock.enter_context(job_lock(f"form-{rival[:3]}", wait=True))
+        if request.FILES:  # an import knows by itself what it has stored already, and says so
+            return None
         if repeated := _repeat_reply(request, sending):
             return repeated
         request.first_sending = sending
@@ -153,18 +154,6 @@ def _say(request: HttpRequest, more: list[Said]) -> list[Said]:
     for level, text in said:  # reading them has used them up
         messages.add_message(request, level, text)
     return said
-
-
-def _file_digests(request: HttpRequest) -> list[tuple[str | None, str]]:
-    digests = []
-    for _, files in request.FILES.lists():
-        for file in files:
-            digest = hashlib.sha256()
-            for chunk in file.chunks():
-                digest.update(chunk)
-            file.seek(0)
-            digests.append((file.name, digest.hexdigest()))
-    return digests
 
 
 def _digest(*parts: object) -> str:

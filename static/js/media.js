@@ -60,3 +60,11 @@ document.addEventListener("play", (event) => {
     if (player !== event.target) player.pause();
   }
 }, true);
+
+// A click leaves the focus on one of the player's own buttons, which keeps every key from the page. The player
+// as a whole passes them on. Someone who reached a button by keyboard is left there.
+for (const name of ["play", "pause", "seeked", "volumechange", "ratechange"]) {
+  document.addEventListener(name, ({ target }) => {
+    if (target === document.activeElement && target.matches(":hover")) target.focus({ preventScroll: true });
+  }, true);
+}

@@ -1,8 +1,13 @@
 import json
 import os
+import resource
 import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
+import requests
 
 from tests.support.builders import write_history
 from tests.support.services import wait_for
@@ -42,3 +47,47 @@ def test_a_bad_setting_stops_the_start_with_a_hint(tmp_path, name, value):
     message = Site(tmp_path, **{name: value}).arena("check", status=1)
     assert name in message
     assert "Traceback" not in message
+
+
+def children(server):
+    """By the module that each runs, and for Celery its role."""
+    pids = Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split()
+    commands = [Path(f"/proc/{pid}/cmdline").read_text().split("\0") for pid in pids]
+    return sorted(word for words in commands for word in words if word in ("gunicorn", "worker", "beat"))
+
+
+def living_in_group(server):
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            state, _, group = stat.read_text().rpartition(")")[2].split()[:3]
+            if int(group) == server.pid and state != "Z":
+                found.append(stat)
+    return found
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
+def test_a_killed_server_takes_its_processes_along_and_one_folder_has_one_beat(tmp_path):
+    first, second = Site(tmp_path).migrated(), Site(tmp_path)
+    with first.serving() as running, second.serving() as standing_by:
+        assert (children(running), children(standing_by)) == (["beat", "gunicorn", "worker"], ["gunicorn"])
+        running.kill()
+        wait_for(lambda: not living_in_group(running), "its processes to end", seconds=20)
+        wait_for(lambda: children(standing_by) == ["beat", "gunicorn", "worker"], "the other to take over")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It limits another process.")
+def test_a_server_that_cannot_write_is_not_ready_and_says_why_nothing_was_stored(tmp_path):
+    site = Site(tmp_path).migrated()
+    link = site.python("print(Invitation.objects.create(name='crowd', quota=1).token)")
+    with site.serving_pages() as server, requests.Session() as browser:
+        browser.get(f"{site.url}/join/{link}/")
+        form = {"consent": "on", "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+        worker = int(Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text())
+        usual = resource.prlimit(worker, resource.RLIMIT_FSIZE)
+        resource.prlimit(worker, resource.RLIMIT_FSIZE, (0, usual[1]))  # to a process, a full disk
+        refused = browser.post(f"{site.url}/join/{link}/", form)
+        assert (refused.status_code, browser.get(f"{site.url}/readyz").status_code) == (503, 503)
+        assert "no room to store" in refused.text
+        resource.prlimit(worker, resource.RLIMIT_FSIZE, usual)
+        assert browser.get(f"{site.url}/readyz").ok and browser.post(f"{site.url}/join/{link}/", form).ok

@@ -1,8 +1,10 @@
+import subprocess
+
 import pytest
 from redis import Redis as RedisClient
 
 from arena.checks import check_settings
-from tests.support.services import Redis, free_port
+from tests.support.services import Redis, free_port, is_listening, program, wait_for
 from tests.support.site import SECRET_KEY, Site
 
 
@@ -57,3 +59,24 @@ def test_jobs_do_not_start_on_a_database_with_migrations_pending(site, role):
 def test_a_mistyped_address_stops_the_start_and_is_not_repeated(tmp_path, name, value):
     message = Site(tmp_path, **{name: value}).arena("check", status=1)
     assert message.startswith(f"arena: {name} must look like") and "hush" not in message
+
+
+def test_celery_checks_the_certificate_of_redis(tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=redis -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([program("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True)
+    port = free_port()
+    tls = f"--bind 127.0.0.1 --port 0 --tls-port {port} --tls-auth-clients no"
+    files = ["--tls-key-file", key, "--tls-cert-file", certificate]
+
+    def connecting(url):
+        connect = "from arena.celery import app; app.connection_for_write().ensure_connection(max_retries=0)"
+        return Site(tmp_path, REDIS_URL=url).python(
+            f"try:\n {connect}; print('connected')\nexcept Exception as error: print(error)"
+        )
+
+    with Site(tmp_path).background(program("redis-server"), *tls.split(), *files):
+        wait_for(lambda: is_listening(port), "Redis")
+        assert "certificate verify failed" in connecting(f"rediss://127.0.0.1:{port}/0")
+        assert "Hostname mismatch" in connecting(f"rediss://localhost:{port}/0?ssl_ca_certs={certificate}")
+        assert connecting(f"rediss://127.0.0.1:{port}/0?ssl_ca_certs={certificate}") == "connected"

@@ -3,10 +3,12 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from django.contrib.admin.models import CHANGE, LogEntry
 from django.db import connection
 from django.utils import timezone
 
 from battles.models import Output, Prompt
+from battles.takedowns import take_down
 from tests.support.builders import HTMX, MODELS, Person, command, download
 from tests.support.endpoint import chat, error
 from tests.support.services import wait_for
@@ -128,3 +130,41 @@ def test_an_offered_prompt_is_reviewed_and_its_authors_votes_never_count(voter, 
     other.vote()
     stamps = Vote.objects.order_by("pk").values_list("eligibility", flat=True)
     assert list(stamps) == ["ad_hoc", "own_prompt", "eligible"]
+
+
+def stored_texts():
+    return str([*Prompt.objects.values(), *Output.objects.values(), *LogEntry.objects.values()])
+
+
+@pytest.mark.parametrize("status", ["submitted", "rejected", "approved"])
+def test_an_offered_copy_goes_with_the_account_unless_it_was_approved(voter, admin_user, status):
+    battle = ask_and_wait(voter)
+    voter.answer(battle, "left")
+    voter.client.post(f"{battle.action}offer/")
+    copies = Prompt.objects.filter(origin="curated")
+    copies.update(status=status)
+    LogEntry.objects.log_actions(admin_user.pk, copies, CHANGE)
+    voter.client.post("/account/delete/", {"confirm": "on"})
+    assert ("My private question" in stored_texts()) == (status == "approved")
+    assert ask_and_wait(Person("next")).action  # the same words are not barred
+
+
+def test_answers_that_arrive_after_the_account_was_deleted_are_not_kept(voter, endpoint):
+    deleted = threading.Event()
+    endpoint.usual = lambda body: deleted.wait(20) and chat(f"My private question, {len(body['model'])}")
+    ask(voter)
+    worker = threading.Thread(target=lambda: (answer(Question.objects.get().pk), connection.close()))
+    worker.start()
+    wait_for(lambda: len(endpoint.received) == 2, "both calls")
+    voter.client.post("/account/delete/", {"confirm": "on"})
+    deleted.set()
+    worker.join()
+    assert list(Output.objects.values_list("status", flat=True)) == ["taken_down"] * 2
+    assert "private" not in stored_texts()
+
+
+def test_a_question_that_was_taken_down_cannot_be_asked_again_even_after_its_author_left(voter, admin_user):
+    ask(voter)
+    take_down(Prompt.objects.get(), admin_user, "Unlawful")
+    voter.client.post("/account/delete/", {"confirm": "on"})
+    assert "cannot be asked here" in ask(Person("next")).text

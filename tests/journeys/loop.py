@@ -28,6 +28,8 @@ def sign_up(page, site, name="newcomer"):
 
 def press(page, key):
     """Once the ballot takes input."""
+    page.wait_for_selector("#ballot")
+    page.wait_for_load_state("domcontentloaded")
     page.wait_for_selector("#ballot:not(:has([aria-disabled]))")
     page.keyboard.press(key)
 

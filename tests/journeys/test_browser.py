@@ -101,3 +101,19 @@ def test_shortcuts_can_be_switched_off_for_good(arena, page):
     page.reload()
     loop.press(page, "a")
     assert votes_of(arena, "typist") == 0
+
+
+def test_arrows_scroll_after_a_click_in_an_answer_and_keys_work_after_a_report(arena, page):
+    loop.sign_up(page, arena, "reader")
+    page.locator(".output .rendered").first.click()
+    loop.press(page, "ArrowRight")
+    page.get_by_text("Report a problem").click()
+    loop.press(page, "a")
+    page.get_by_text("Report a problem").click()
+    loop.press(page, "t")
+    expect(page.locator("#outcome")).to_contain_text("You called it a tie.")
+    assert votes_of(arena, "reader") == 1
+    page.locator(".output .rendered").first.click()
+    loop.press(page, "n")
+    expect(page.locator("#battle h1")).to_be_focused()
+    loop.vote_by_keyboard(page, "ArrowLeft")

@@ -74,3 +74,21 @@ def test_padded_video_and_a_prompts_sound_play_and_seek_one_at_a_time(arena, pag
         assert player.evaluate("player => player.seekable.end(0)") == pytest.approx(1, abs=0.2)
     assert players.evaluate_all("all => all.map(player => player.paused)") == [True, True, False]
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+@pytest.mark.parametrize("part", [0.07, 0.55], ids=["play", "timeline"])
+def test_the_keys_vote_after_a_sound_was_played_and_the_arrows_do_not(arena, page, tmp_path, part):
+    folder = tmp_path / f"sounds-{part}"
+    recording(folder / "1/one.mp3", "sine=d=2")
+    recording(folder / "1/two.mp3", "sine=d=2:f=220")
+    (folder / "prompts.csv").write_text(f"id,prompt\n1,Hum {part}\n")
+    load(arena, folder)
+    loop.sign_up(page, arena, f"listener-{part}")
+    player = page.locator("audio").first
+    expect(player).to_have_js_property("readyState", 4)
+    box = player.bounding_box()
+    player.click(position={"x": 26 if part < 0.1 else box["width"] * part, "y": box["height"] / 2})
+    page.wait_for_function("() => document.querySelector('audio').currentTime > 0")
+    loop.press(page, "ArrowLeft")
+    loop.press(page, "t")
+    expect(page.locator("#outcome")).to_contain_text("You called it a tie.")

@@ -20,6 +20,16 @@ from tests.support.site import Site
 
 
 class Inbox(list):
+    down = False
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        envelope.mail_from = address
+        return "451 Not now" if self.down else "250 OK"
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        envelope.rcpt_tos.append(address)
+        return "550 No such domain" if address.endswith(".invalid") else "250 OK"
+
     async def handle_DATA(self, server, session, envelope):
         self.append(message_from_bytes(envelope.content).get_payload(decode=True).decode())
         return "250 OK"
@@ -72,25 +82,31 @@ class Issuer(BaseHTTPRequestHandler):
 
 
 @pytest.fixture(scope="module")
-def arena(tmp_path_factory):
+def sign_on():
+    """The settings for a provider that is running."""
+    issuer = ThreadingHTTPServer(("127.0.0.1", 0), Issuer)
+    threading.Thread(target=issuer.serve_forever).start()
+    yield {"ARENA_OIDC_ISSUER": f"http://localhost:{issuer.server_port}", "ARENA_OIDC_CLIENT_ID": "arena"}
+    issuer.shutdown()
+
+
+@pytest.fixture(scope="module")
+def arena(tmp_path_factory, sign_on):
     inbox = Inbox()
     mail = Controller(inbox, hostname="127.0.0.1", port=free_port())
-    issuer = ThreadingHTTPServer(("127.0.0.1", 0), Issuer)
     site = Site(
         tmp_path_factory.mktemp("arena"),
         EMAIL_URL=f"smtp://127.0.0.1:{mail.port}",
-        ARENA_OIDC_ISSUER=f"http://localhost:{issuer.server_port}",
-        ARENA_OIDC_CLIENT_ID="arena",
+        ARENA_NAME="Tom's Arena",
+        **sign_on,
     )
     site.inbox = inbox
     mail.start()
-    threading.Thread(target=issuer.serve_forever).start()
     try:
         with site.migrated().serving_pages():
             yield site
     finally:
         mail.stop()
-        issuer.shutdown()
 
 
 def submit(page, **fields):
@@ -100,16 +116,19 @@ def submit(page, **fields):
         page.locator("main [type=submit]").first.click()
 
 
+def sign_up(page, site, username, email):
+    page.goto(f"{site.url}/accounts/signup/")
+    submit(page, username=username, email=email, password1=PASSWORD, password2=PASSWORD, consent=True)
+
+
+def sign_in(page, site, username):
+    page.goto(f"{site.url}/accounts/login/")
+    submit(page, login=username, password=PASSWORD)
+
+
 def test_an_address_is_verified_and_a_password_reset_by_mail(arena, page):
-    page.goto(f"{arena.url}/accounts/signup/")
-    submit(
-        page,
-        username="reader",
-        email="reader@example.org",
-        password1=PASSWORD,
-        password2=PASSWORD,
-        consent=True,
-    )
+    sign_up(page, arena, "reader", "reader@example.org")
+    assert arena.inbox[-1].startswith("Hello from Tom's Arena!")
     page.goto(f"{arena.url}/vote/")
     assert "/accounts/login/" in page.url
     page.goto(arena.inbox.last_link())
@@ -145,16 +164,59 @@ def test_a_mail_server_or_a_provider_that_is_down_is_named(tmp_path, page):
         tmp_path, EMAIL_URL=f"smtp://{nobody}", ARENA_OIDC_ISSUER=f"http://{nobody}", ARENA_OIDC_CLIENT_ID="a"
     )
     with site.migrated().serving_pages():
-        page.goto(f"{site.url}/accounts/signup/")
-        submit(
-            page,
-            username="new",
-            email="new@example.org",
-            password1=PASSWORD,
-            password2=PASSWORD,
-            consent=True,
-        )
+        sign_up(page, site, "new", "new@example.org")
         expect(page.locator("main")).to_contain_text("your account exists: sign in later")
         page.goto(f"{site.url}/accounts/oidc/sso/login/")
         submit(page)
         expect(page.locator("main")).to_contain_text("provider cannot be reached")
+
+
+def test_openid_connect_needs_no_mail(tmp_path, sign_on, page):
+    site = Site(tmp_path, **sign_on)
+    with site.migrated().serving_pages():
+        for first_time in (True, False):
+            page.context.clear_cookies()
+            page.goto(f"{site.url}/accounts/oidc/sso/login/")
+            submit(page)
+            if first_time:
+                submit(page, consent=True)
+            expect(page.locator("h1")).to_contain_text("nothing to judge")
+        assert site.python("print(Voter.objects.get())") == "federated"
+
+
+def test_after_an_outage_signing_in_sends_the_mail_at_once(arena, page, monkeypatch):
+    with monkeypatch.context() as outage:
+        outage.setattr(arena.inbox, "down", True)
+        sign_up(page, arena, "unlucky", "unlucky@example.org")
+        sign_in(page, arena, "unlucky")
+        expect(page.locator("main")).to_contain_text("could not be sent")
+    sign_in(page, arena, "unlucky")
+    assert "user unlucky has given" in arena.inbox[-1]
+
+
+def test_a_mistyped_address_is_corrected_and_its_link_confirms_nothing(arena, page):
+    sign_up(page, arena, "typo", "typo@example.invalid")
+    expect(page.locator("main")).to_contain_text("refused that address")
+    submit(page, email="tpyo@example.org")
+    wrong_link = arena.inbox.last_link()
+    page.context.clear_cookies()
+    page.goto(f"{arena.url}/accounts/correct-email/")
+    assert "/accounts/login/" in page.url
+    sign_in(page, arena, "typo")
+    page.get_by_role("link", name="Correct your email address").click()
+    submit(page, email="typo@example.org")
+    page.goto(wrong_link)
+    expect(page.locator("main")).to_contain_text("expired or is invalid")
+    page.goto(arena.inbox.last_link())
+    submit(page)
+    page.goto(f"{arena.url}/accounts/correct-email/")
+    assert "/accounts/login/" in page.url
+    sign_in(page, arena, "typo@example.org")
+    expect(page.locator("h1")).to_contain_text("nothing to judge")
+
+
+def test_signing_up_with_a_known_address_tells_only_its_owner(arena, page):
+    arena.python("User.objects.create_user('owner', 'owner@example.org')")
+    sign_up(page, arena, "stranger", "owner@example.org")
+    expect(page.locator("h1")).to_contain_text("Verify Your Email")
+    assert "already exists" in arena.inbox[-1]

@@ -7,6 +7,7 @@ import time_machine
 from django.utils import timezone
 
 from battles.models import Battle, Round
+from dumps.export import export_files
 from rounds.closing import settle_places
 from tests.support.builders import MODELS, Person, command, download, dumped, fill_pool
 from tests.support.rounds import start_round
@@ -184,3 +185,37 @@ def test_an_excluded_voter_sees_the_same_pages_and_takes_no_place(tmp_path, admi
         seen.append([re.sub(varying, "", text) for text in texts])
     assert seen[0] == seen[1]
     assert places() == ["counted", "vacated"]
+
+
+def test_an_excluded_voter_who_votes_just_after_the_cut_gets_no_place_from_it(
+    tmp_path, admin_user, monkeypatch
+):
+    fill_pool()
+    path = start_round(tmp_path)
+    good, excluded, late = people(3)
+    rule([excluded.voter.token], Ruling.Kind.EXCLUDED, "A script", admin_user)
+    good.vote(path=path)
+
+    def export_and_then_vote(folder):
+        export = export_files(folder)
+        excluded.vote(path=path)
+        return export
+
+    with monkeypatch.context() as patch:
+        patch.setattr("ratings.publishing.export_files", export_and_then_vote)
+        command("publish")
+    assert "1 of 2 votes counted" in command("round", "progress", "spring")
+    late.vote(path=path)
+    assert "1 of 1 battles complete" in command("round", "close", "spring")
+    assert len(dumped("votes.jsonl")) == 2
+
+
+def test_an_exclusion_reopens_places_at_once_and_lifting_it_returns_them_at_night(tmp_path, admin_user):
+    fill_pool()
+    person = Person()
+    person.vote(path=start_round(tmp_path))
+    rule([person.voter.token], Ruling.Kind.EXCLUDED, "A script", admin_user)
+    assert places() == ["vacated"]
+    rule([person.voter.token], Ruling.Kind.TRUSTED, "A mistake", admin_user)
+    command("publish")
+    assert places() == ["counted"]

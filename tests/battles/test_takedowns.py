@@ -1,0 +1,46 @@
+"""A text that was taken down stays down, whichever way it comes back."""
+
+import pytest
+from django.core.management import CommandError
+
+from battles.models import Output, Prompt
+from battles.takedowns import NOTICE, take_down
+from tests.support.builders import command, fill_pool, write_jsonl
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.mark.parametrize("set_name", ["main", "other"])
+def test_a_prompt_is_not_imported_again_under_another_id_or_in_capitals(tmp_path, admin_user, set_name):
+    take_down(fill_pool()[0], admin_user, "Unlawful")
+    file = write_jsonl(
+        tmp_path / "p.jsonl", [{"id": "new", "prompt": " QUESTION 0"}, {"id": 2, "prompt": "Fine"}]
+    )
+    assert "Skipped 1 taken down" in command("import_prompts", file, "--set", set_name, "--approve")
+    assert [prompt.turns for prompt in Prompt.objects.filter(status="approved")] == [["Fine"]]
+
+
+def test_a_curator_cannot_type_it_in_again(admin_client, admin_user):
+    (prompt,) = fill_pool()
+    take_down(prompt, admin_user, "Unlawful")
+    form = {"turns": "Question 0", "category": prompt.category_id, "prompt_set": prompt.prompt_set_id}
+    page = admin_client.post("/admin/battles/prompt/add/", form | {"key": "new", "status": "approved"}).text
+    assert "was taken down" in page and Prompt.objects.count() == 1
+
+
+def test_an_answer_is_not_imported_again_under_another_models_name(tmp_path, admin_user):
+    fill_pool()
+    take_down(Output.objects.earliest("id"), admin_user, "Unlawful")
+    file = write_jsonl(tmp_path / "o.jsonl", [{"prompt": "Question 0", "model": "new", "text": "reply 0-0"}])
+    assert "1 of those added were erased" in command("import_outputs", file, "--set", "main")
+    assert Output.objects.values_list("status", "turns").latest("id") == ("taken_down", [NOTICE])
+
+
+@pytest.mark.parametrize("table", [Prompt, Output])
+def test_it_does_not_come_back_in_a_gold_task(tmp_path, admin_user, table):
+    fill_pool(prompts=2)
+    take_down(table.objects.earliest("id"), admin_user, "Unlawful")
+    task = {"prompt": "Question 0", "left": "reply 0-0", "right": "Nonsense", "answer": "left"}
+    with pytest.raises(CommandError, match="taken down"):
+        command("import_gold", write_jsonl(tmp_path / "gold.jsonl", [task]))
+    assert not Prompt.objects.filter(origin="gold").exists()

@@ -1,0 +1,100 @@
+"""What happens to a round when two things are done to it at once, or one is cut short."""
+
+import pytest
+from django.core.exceptions import ValidationError
+from django.core.management import CommandError
+
+from arena.checks import conflict_with_stored_data
+from battles.models import Battle, Round
+from dumps.models import Dump
+from humaneval_ratings.errors import InputError
+from ratings.publishing import finish_closing_rounds
+from rounds.closing import release, stop_voting
+from rounds.opening import open_round
+from rounds.plan import plan_round
+from tests.support.builders import MODELS, Person, command, dumped, fill_pool, write_history, write_jsonl
+from tests.support.rounds import start_round, write_round
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.mark.parametrize(
+    "change", [{"votes_per_battle": 3}, {"models": MODELS[1:3]}, {"dimensions": [("depth", "main")]}]
+)
+def test_a_draft_that_changed_since_its_plan_does_not_open(tmp_path, change):
+    fill_pool(models=3)
+    command("round", "create", write_round(tmp_path))
+    plan = plan_round(Round.objects.get())
+    command("round", "create", write_round(tmp_path, **change))
+    with pytest.raises(InputError, match="changed just now"):
+        open_round(plan)
+    assert (Round.objects.get().state, Battle.objects.count()) == ("draft", 0)
+
+
+def test_a_draft_that_was_read_before_the_opening_cannot_be_saved_over_it(tmp_path):
+    fill_pool()
+    command("round", "create", write_round(tmp_path))
+    stale = Round.objects.get()
+    command("round", "open", "spring")
+    with pytest.raises(ValidationError, match="cannot be a draft again"):
+        stale.save()
+
+
+def test_a_form_from_before_the_opening_says_what_it_could_not_save(tmp_path, admin_client):
+    fill_pool()
+    start_round(tmp_path)
+    address = f"/admin/battles/round/{Round.objects.get().pk}/change/"
+    page = admin_client.post(address, {"votes_per_battle": 9}, follow=True).text
+    assert "were not saved: votes per battle" in page
+    assert Round.objects.values_list("state", "votes_per_battle").get() == ("open", 2)
+
+
+@pytest.mark.parametrize("got_as_far_as", ["closing", "closed"])
+def test_a_close_that_was_cut_short_finishes_when_it_is_run_again(tmp_path, got_as_far_as):
+    fill_pool()
+    Person().vote(path=start_round(tmp_path))
+    stop_voting(Round.objects.get())
+    if got_as_far_as == "closed":
+        finish_closing_rounds()
+    assert "spring is closed" in command("round", "close", "spring")
+    assert len(dumped("votes.jsonl")) == 1
+    assert command("round", "close", "spring").startswith("spring is closed")
+    assert Dump.objects.count() == 1
+
+
+def test_a_release_that_was_cut_short_finishes_when_it_is_run_again(tmp_path):
+    fill_pool()
+    start_round(tmp_path, private=True)
+    command("round", "close", "spring")
+    release(Round.objects.get())
+    assert "Published dump" in command("round", "release", "spring")
+    assert "Published dump" not in command("round", "release", "spring")
+
+
+def test_resampling_by_voter_is_refused_whichever_comes_first(tmp_path, settings):
+    fill_pool()
+    settings.ARENA_RESAMPLE = "voter"
+    with pytest.raises(CommandError, match="ARENA_RESAMPLE=voter"):
+        start_round(tmp_path)
+    start_round(tmp_path, counting="votes")
+    assert conflict_with_stored_data() is None
+    settings.ARENA_RESAMPLE = "vote"
+    start_round(tmp_path, name="autumn")
+    settings.ARENA_RESAMPLE = "voter"
+    assert "the round autumn counts majorities" in conflict_with_stored_data()
+
+
+@pytest.mark.parametrize("fault", ["majorit", "no voter"])
+def test_history_that_cannot_be_resampled_by_voter_is_refused_whichever_comes_first(
+    tmp_path, settings, fault
+):
+    folder = write_history(tmp_path, [("x", "y", "tie")], majority_of=1 if fault == "majorit" else None)
+    if fault == "no voter":
+        write_jsonl(folder / "votes.jsonl", [{"vote_id": "v", "battle_id": "b0", "winner": "tie"}])
+    settings.ARENA_RESAMPLE = "voter"
+    with pytest.raises(CommandError, match=fault):
+        command("import_dump", folder)
+    settings.ARENA_RESAMPLE = "vote"
+    command("import_dump", folder)
+    settings.ARENA_RESAMPLE = "voter"
+    assert fault in conflict_with_stored_data()
