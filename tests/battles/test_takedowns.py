@@ -1,11 +1,14 @@
 """A text that was taken down stays down, whichever way it comes back."""
 
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from django.core.management import CommandError
 
 from battles.models import Output, Prompt
-from battles.takedowns import NOTICE, take_down
-from tests.support.builders import command, fill_pool, write_jsonl
+from battles.takedowns import NOTICE, erase_prompt, take_down, taken_down_fingerprints
+from tests.support.builders import add_prompt, command, fill_pool, write_jsonl
 
 pytestmark = pytest.mark.django_db
 
@@ -44,3 +47,12 @@ def test_it_does_not_come_back_in_a_gold_task(tmp_path, admin_user, table):
     with pytest.raises(CommandError, match="taken down"):
         command("import_gold", write_jsonl(tmp_path / "gold.jsonl", [task]))
     assert not Prompt.objects.filter(origin="gold").exists()
+
+
+def test_the_upgrade_lifts_no_takedown_and_bars_nothing_that_only_went_with_an_account(admin_user):
+    unlawful, forgotten = (add_prompt(text, origin="ad_hoc") for text in ("Unlawful", "Hello"))
+    take_down(unlawful, admin_user, "Unlawful")
+    erase_prompt(forgotten)  # as the first release did when an account was deleted
+    import_module("battles.migrations.0004_forgotten_questions").drop_fingerprints(apps, None)
+    barred = set(taken_down_fingerprints())
+    assert unlawful.fingerprint in barred and forgotten.fingerprint not in barred

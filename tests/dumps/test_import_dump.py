@@ -2,6 +2,7 @@ import json
 
 import pytest
 from django.core.management import CommandError
+from django.db import connection
 
 from battles.models import Contestant
 from dumps.models import ImportedBattle, ImportedVote, Source
@@ -129,3 +130,20 @@ def test_a_source_is_corrected_with_replace(tmp_path):
     with pytest.raises(CommandError):
         command("import_dump", tmp_path, "--source", "study", "--replace")
     assert boards() == {"other": 4, "study": 1}
+
+
+def test_sources_are_listed_in_code_point_order_whatever_the_databases_collation(tmp_path):
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute('ALTER TABLE battles_round ALTER name TYPE varchar(200) COLLATE "en-x-icu"')
+    for round_ in ("a", "B", None):
+        battle = {"battle_id": str(round_), "category": "c", "model_a": "x", "model_b": "y", "round": round_}
+        write_jsonl(tmp_path / "battles.jsonl", [battle])
+        write_jsonl(tmp_path / "votes.jsonl", [])
+        command("import_dump", tmp_path, "--into-open-arena")
+    command("publish")
+    assert [source["round"] for source in json.loads(download("manifest.json"))["sources"]] == [
+        None,
+        "B",
+        "a",
+    ]
