@@ -57,7 +57,8 @@ def test_a_round_closes_whole_while_everything_else_goes_on(tmp_path, settings, 
     def voter(seed):
         chance = random.Random(seed)
         client = Client()
-        client.post(f"/join/{invitation.token}/", {"consent": "on"})
+        if "is not open" in client.post(f"/join/{invitation.token}/", {"consent": "on"}).text:
+            return
         while not over.is_set() and (action := Page(client.get(path)).action):
             choice = chance.choice(["left", "right", "tie", "skip"])
             Page(client.post(action, {"choice": choice, "ahead": "1"}, headers=HTMX))
