@@ -2,7 +2,9 @@
 
 import re
 import time
+import unicodedata
 from collections.abc import Sequence
+from functools import cache
 from html import escape
 from itertools import pairwise
 from typing import Any
@@ -15,7 +17,7 @@ from markdown_it.rules_inline import StateInline, newline
 from markdown_it.token import Token
 from pygments import format as format_tokens
 from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
+from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import STANDARD_TYPES
 from pygments.util import ClassNotFound
 
@@ -29,6 +31,9 @@ MAX_HIGHLIGHTED_CHARACTERS = 20_000
 HIGHLIGHTING_SECONDS_A_CHARACTER = 1e-4
 # One match over this much white space can stall a lexer, where no deadline is checked.
 _LONG_GAP = re.compile(r"\s{100}")
+# Text that runs from right to left borrows more words from the other direction than the reverse.
+RIGHT_TO_LEFT_SHARE = 0.4
+_WORD = re.compile(r"[^\W\d_]\S*")
 
 _HTML_TAGS = (
     "a blockquote br code div em h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul"
@@ -49,11 +54,14 @@ _CLEANER = nh3.Cleaner(
         "*": {"dir"},
         "a": {"href", "title"},
         "ol": {"start"},
+        "li": {"value"},
         "mspace": {"width", "linebreak"},
         **{tag: set(_MATHML_ATTRIBUTES.split()) for tag in _MATHML_TAGS.split() if tag != "mspace"},
     },
     allowed_classes={
         "div": {"scroll"},
+        "ol": {"long-numbers"},
+        "p": {"code-label"},
         "span": {"formula", "formula-part", "long-formula", *STANDARD_TYPES.values()} - {""},
         "td": _ALIGNMENTS,
         "th": _ALIGNMENTS,
@@ -96,10 +104,29 @@ def _maths(_renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any
     inline = token.type == "math_inline"
     mathml = typeset(token.content, inline=inline)
     if mathml is None:
-        return f"<code>{escape(token.markup)}</code>"
+        source = f"<code>{escape(token.markup)}</code>"
+        return f"<pre>{source}</pre>" if token.block else source
     if token.block:
         return f'<div class="scroll">{mathml}</div>'
     return mathml if inline else f'<span class="formula">{mathml}</span>'
+
+
+def _labelled_fence(renderer: RendererHTML, tokens: Sequence[Token], index: int, *more: Any) -> str:
+    """What follows the backticks is shown, unless it only names a language that is known."""
+    code = RendererHTML.fence(renderer, tokens, index, *more)
+    label = tokens[index].info.strip()
+    if not label or label.lower() in _languages():
+        return code
+    return f'<p class="code-label">{escape(label)}</p>{code}'
+
+
+@cache
+def _languages() -> set[str]:
+    return {"plaintext", "txt"}.union(*(aliases for _, aliases, *_ in get_all_lexers()))
+
+
+def _table_opening(_renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    return f'<div class="scroll" dir="{tokens[index].attrs.get("dir", "auto")}"><table>'
 
 
 def _image_as_link(_renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any) -> str:
@@ -113,8 +140,45 @@ def _fit_into_page(state: StateCore) -> None:
             token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"  # below the page's own headings
         if alignment := token.attrs.pop("style", None):
             token.attrs["class"] = str(alignment).replace("text-align:", "align-")
-        if token.nesting == 1 and token.level == 0:
-            token.attrs["dir"] = "auto"
+
+
+def _set_directions(state: StateCore) -> None:
+    """A browser goes by a block's first letter, but Arabic about Python may well begin with "Python"."""
+    words: list[str] = []
+    for token in state.tokens:
+        if token.level == 0 and token.nesting == 1:
+            block = token
+            words = []
+        for child in token.children or ():
+            if child.type == "text":
+                words += _WORD.findall(child.content)
+        if token.level == 0 and token.nesting == -1:
+            block.attrs["dir"] = _direction(words)
+
+
+def _direction(words: list[str]) -> str:
+    right_to_left = sum(unicodedata.bidirectional(word[0]) in ("R", "AL") for word in words)
+    if right_to_left == 0:
+        return "auto"
+    return "rtl" if right_to_left >= RIGHT_TO_LEFT_SHARE * len(words) else "ltr"
+
+
+def _keep_list_numbers(state: StateCore) -> None:
+    """Markdown counts on from a list's first number, so "3. 2. 1." would read 3, 4, 5."""
+    lists: list[tuple[Token, int]] = []  # those that are open, each with the number that would come next
+    for token in state.tokens:
+        if token.type == "ordered_list_open":
+            lists.append((token, int(token.attrs.get("start", 1))))
+        elif token.type == "ordered_list_close":
+            lists.pop()
+        elif token.type == "list_item_open" and token.info:
+            opening, expected = lists.pop()
+            number = int(token.info)
+            if number != expected:
+                token.attrs["value"] = number
+            if number > 99:
+                opening.attrs["class"] = "long-numbers"
+            lists.append((opening, number + 1))
 
 
 def _break_lines_in_cells(state: StateCore) -> None:
@@ -150,16 +214,19 @@ def _keep_indentation(state: StateCore) -> None:
 def _for_pages(parser: MarkdownIt) -> MarkdownIt:
     parser.options["highlight"] = _highlight
     parser.core.ruler.push("fit_into_page", _fit_into_page)
+    parser.core.ruler.push("set_directions", _set_directions)
+    parser.add_render_rule("fence", _labelled_fence)
     for kind in ("math_inline", "math_display", "math_block"):
         parser.add_render_rule(kind, _maths)
     parser.add_render_rule("image", _image_as_link)
-    parser.add_render_rule("table_open", lambda *_: '<div class="scroll" dir="auto"><table>')
+    parser.add_render_rule("table_open", _table_opening)
     parser.add_render_rule("table_close", lambda *_: "</table></div>")
     return parser
 
 
 _OUTPUTS = _for_pages(output_parser())
 _OUTPUTS.core.ruler.push("break_lines_in_cells", _break_lines_in_cells)
+_OUTPUTS.core.ruler.push("keep_list_numbers", _keep_list_numbers)
 _OUTPUTS.inline.ruler.at("newline", _indented_line)
 _OUTPUTS.add_render_rule("cell_text", _cell_text)
 _PROMPTS = _for_pages(MarkdownIt("zero").enable(["fence", "backticks"]).use(tex_plugin))

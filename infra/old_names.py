@@ -20,6 +20,7 @@ OLD_NAMES = {
     "battles.file_store.base": "infra.file_store.base",
     "battles.file_store.bucket": "infra.file_store.bucket",
     "battles.file_store.folder": "infra.file_store.folder",
+    "battles.generation.reasoning": "humaneval_ratings.reasoning",
     "battles.generation.runs": "battles.generation.filling",
     "battles.generation.runs:Tally": "battles.generation.filling:Totals",
     "battles.locks": "infra.locks",

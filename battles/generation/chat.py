@@ -7,9 +7,9 @@ from typing import Any
 from battles.generation.allowance import Allowance
 from battles.generation.failures import CallFailed, Reach
 from battles.generation.pacing import call
-from battles.generation.reasoning import without_reasoning
 from battles.generation.wire import Body
 from battles.models import Contestant, Endpoint, GenerationSettings
+from humaneval_ratings.reasoning import without_reasoning
 
 Message = dict[str, Any]
 

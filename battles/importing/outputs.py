@@ -6,12 +6,12 @@ from pathlib import Path
 
 from django.contrib.auth.models import User
 
-from battles.generation.reasoning import without_reasoning
 from battles.importing.cells import Cells, Column, read_cells
 from battles.importing.pending import ClashError, OutputOptions, PendingOutputs
 from battles.models import Modality, Output, Prompt
 from battles.texts import fingerprint, is_blank
 from humaneval_ratings.errors import quoted
+from humaneval_ratings.reasoning import without_reasoning
 
 NESTED_LAYOUTS = ("choices", "messages")
 

@@ -1,10 +1,13 @@
 """Markdown rules that find TeX maths before escapes and emphasis can damage it."""
 
 import re
+from functools import partial
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
+
+from humaneval_ratings.blocks import line_of
 
 # The bounds keep an unclosed delimiter from costing a scan of the whole text.
 MAX_BLOCK_LINES = 60
@@ -20,7 +23,8 @@ _LOOKS_LIKE_TEX = re.compile(
 )
 # "**$5** or **$**" and "($5) or ($)" end on an opening mark, which no formula does. "$10 (US$)" is a price.
 _NO_END_OF_TEX = re.compile(r"""(?:\*\*|[("\[/=,]|(?<=\s)'|\b(?:US|AU|CA|NZ|HK|SG|MX|NT))$""")
-_BLOCK_OPENER = re.compile(r"\$\$|\\\[|\\begin\{((?:align|equation|gather|cases|array|[pbv]?matrix)\*?)\}")
+_ENVIRONMENTS = "align|aligned|equation|eqnarray|gather|gathered|multline|split|cases|array|[pbvBV]?matrix"
+_BLOCK_OPENER = re.compile(rf"\$\$|\\\[|\\begin\{{((?:{_ENVIRONMENTS})\*?)\}}")
 
 
 def tex_plugin(parser: MarkdownIt) -> None:
@@ -58,10 +62,7 @@ def _match_at(text: str, start: int, end: int) -> tuple[str, re.Match[str]] | No
 
 def _block_maths(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     """A formula on lines of its own, inside which a leading `-` or `=` is not Markdown."""
-
-    def line(number: int) -> str:
-        return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]].rstrip()
-
+    line = partial(line_of, state)
     opener = _BLOCK_OPENER.match(state.src, state.bMarks[first] + state.tShift[first], state.eMarks[first])
     if opener is None or state.is_code_block(first):
         return False

@@ -1,14 +1,19 @@
 import re
 from html import unescape
 from html.parser import HTMLParser
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from battles.models import Battle, Output
 from battles.rendering import render_output, render_prompt
 from humaneval_ratings.records import Style
 from humaneval_ratings.style import count_style
+from tests.support.builders import add_output, add_prompt
+from tests.support.faithfulness import first_loss
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -179,3 +184,192 @@ def test_an_escape_that_markdown_needs_still_works():
 
 def test_a_padded_sum_is_maths():
     assert "<math" in render_output("So $ 2 + 2 = 4 $ holds.")
+
+
+MARKS = [
+    *(
+        "\n",
+        "\n",
+        "\n\n",
+        " ",
+        "  ",
+        "    ",
+        "\t",
+        "- ",
+        "* ",
+        "3. ",
+        "1. ",
+        "2) ",
+        "> ",
+        "# ",
+        "---",
+        "\n-----\n",
+    ),
+    *(
+        "\n===\n",
+        "```",
+        "\n```\n",
+        "\n```sh\n",
+        "\n~~~ ",
+        "`",
+        "*",
+        "**",
+        "***",
+        "_",
+        "__",
+        "~~",
+        "|",
+        "\n|-|-|\n",
+    ),
+    *(
+        "$",
+        "$$",
+        r"\( ",
+        r" \)",
+        r"\[ ",
+        r" \]",
+        "%",
+        "{",
+        "}",
+        "^",
+        "&",
+        "#",
+        r"\\ ",
+        r"\frac ",
+        r"\text ",
+        r"\ce ",
+    ),
+    *(
+        "[",
+        "]",
+        "](",
+        ")",
+        "![",
+        "](http://a.b/",
+        ' "',
+        '")',
+        "]: ",
+        "<",
+        ">",
+        "<!--",
+        "「",
+        "- " * 30,
+        "> " * 60,
+    ),
+]
+
+
+@settings(max_examples=600, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.lists(st.sampled_from(MARKS), min_size=1, max_size=2), max_size=12))
+def test_every_letter_and_digit_is_on_the_page_in_order(marks):
+    # No letter comes twice, so none can stand in for a lost one.
+    text = "".join(
+        "".join(these) + f"{chr(0x430 + place)}{chr(0x4E00 + place)}" for place, these in enumerate(marks)
+    )
+    for render in (render_output, render_prompt):
+        assert first_loss(text, render(text)) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "3. Bronze\n2. Silver\n1. Gold",
+        "1. One\n1. One more\n   7. Seven\n   9. Nine\n2024. A year",
+        r"The tip is $80 \times 15% = 12$ euros.",
+        "$$\n50% \\\\% 7\n$$",
+        "".join(f"{'  ' * depth}- item{depth}\n" for depth in range(60)) + "\nThe end",
+        "> " * 200 + "deep\n\nThe end",
+        "Call handlers[name](event), or see [this](docs/setup).",
+        "```print(1)\nprint(2)\n```",
+        "```python title=run.py\nx\n```",
+    ],
+)
+def test_what_markdown_or_tex_would_drop_is_shown(text):
+    assert first_loss(text, render_output(text)) is None
+
+
+def test_the_check_of_faithfulness_notices_a_loss_and_a_wrong_number():
+    assert first_loss("one two", "<p>one</p>") and first_loss("3. a\n2. b", '<ol start="3"><li>a<li>b</ol>')
+
+
+@pytest.mark.parametrize(
+    ("text", "headers", "rules"),
+    [
+        ("See:\n\n-----\ndef twice(n):\n    return n + n\n-----\n\nDone.", 0, 2),
+        ("------\nBanner\n------", 0, 2),
+        ("That is the whole of it.\n------------------------", 0, 1),
+        ("A closing thought\n---\nMore", 0, 1),
+        ("x = 1\n-----", 0, 1),
+        ("two lines\nof prose\n========", 0, 0),
+        ("Intro\n\nA real title\n------------\nText", 1, 0),
+        ("**A real title**\n====", 1, 0),
+    ],
+)
+def test_a_line_of_dashes_makes_a_heading_only_of_a_title(text, headers, rules):
+    html = render_output(text)
+    assert (count_style([text]).headers, len(re.findall(r"<h\d", html))) == (headers, headers)
+    assert html.count("<hr") == rules
+
+
+@pytest.mark.parametrize(
+    ("text", "blocks"),
+    [
+        ("```markdown\n# Tool\n```sh\nmake\n```\nFree.\n```", ["# Tool\n```sh\nmake\n```\nFree."]),
+        ("```md\nRun:\n```\nmake\n```\n```", ["Run:\n```\nmake\n```"]),
+        ("```sh\na\n```sh\nb\n```\nor\n```sh\nc\n```", ["a\n```sh\nb", "c"]),
+        ('```python\n"""\n    ```\n"""\n```', ['"""\n    ```\n"""']),
+        ("Run:\n\n    ```python\n    print(1)\n    ```", ["print(1)"]),
+        ("- Run:\n        ```\n        make\n        ```", ["make"]),
+    ],
+)
+def test_fences_nest_and_may_be_indented(text, blocks):
+    html = render_output(f"{text}\n\nThat is **all**.")
+    assert [visible(code) for code in re.findall("<pre.*?</pre>", html, re.DOTALL)] == blocks
+    assert "<strong>all</strong>" in html
+
+
+@pytest.mark.parametrize(
+    ("text", "direction"),
+    [
+        ("Python هي لغة برمجة سهلة.", "rtl"),
+        ("- `print(a, b, c)` تطبع\n- API جيد", "rtl"),
+        ("שלום means peace, and hello too.", "ltr"),
+        ("Plain.", "auto"),
+    ],
+)
+def test_a_block_runs_the_way_that_most_of_its_words_do(text, direction):
+    assert re.findall(r'dir="(\w+)"', render_output(text)) == [direction]
+
+
+def test_italics_work_beside_chinese_punctuation():
+    html = render_output("看*「一」*再看***「二」***吧")
+    assert "看<em>「一」</em>再看<em><strong>「二」</strong></em>吧" in html
+
+
+def test_a_formula_with_an_unknown_command_shows_as_source_line_by_line():
+    assert visible(render_output(r"$\ce{H2 -> 2H}$")) == r"$\ce{H2 -> 2H}$"
+    assert render_output("$$\n\\ce{A}\nB\n$$").startswith("<pre")
+
+
+def test_a_bare_aligned_block_is_typeset():
+    assert render_output("\\begin{aligned}\na &= b \\\\\nc &= d\n\\end{aligned}").count("<mtr>") == 2
+
+
+def test_a_header_may_hold_a_bar_in_maths_or_code():
+    html = render_output("Values:\n| $|x|$ | `a|b` |\n|---|---|\n| 3 | -3 |")
+    assert [visible(cell) for cell in re.findall("<th>(.*?)</th>", html)] == ["|x|", "a|b"]
+
+
+@pytest.mark.django_db
+def test_the_upgrade_renders_every_output_again_and_keeps_the_counts_that_battles_used():
+    prompt = add_prompt()
+    a, b, _ = (add_output(prompt, model, f"x = {model}\n-----") for model in "abc")
+    Battle.objects.create(prompt=prompt, output_a=a, output_b=b)
+    Output.objects.update(html=["<h4>x</h4>"], headers=1)
+    import_module("battles.migrations.0006_render_again").render_again(apps, None)
+    stored = Output.objects.order_by("id")
+    assert [("<hr" in output.html[0], output.headers) for output in stored] == [
+        (True, 1),
+        (True, 1),
+        (True, 0),
+    ]

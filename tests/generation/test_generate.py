@@ -12,7 +12,6 @@ from django.utils import timezone
 from PIL import Image, PngImagePlugin
 
 from battles.generation import pacing
-from battles.generation.reasoning import without_reasoning
 from battles.media import read_media, store_media
 from battles.models import Category, GenerationFailure, GenerationSettings, Output, Prompt
 from infra.locks import job_lock
@@ -102,25 +101,6 @@ def test_reasoning_is_not_shown_counted_or_sent_back_in_a_later_turn(endpoint):
         "One",
         "Second",
     ]
-
-
-@pytest.mark.parametrize(
-    ("text", "prompt", "answer"),
-    [
-        ("Let me see.\n</think>\nYes", "", "Yes"),
-        ("\n<thinking>a</thinking><think>b</think> Yes", "", "Yes"),
-        ("[THINK]a[/THINK]Yes", "", "Yes"),
-        ("<think>a</think>Close it with </think>.", "What ends <think>?", "Close it with </think>."),
-        ("<think>never ends", "", ""),
-        ("Use `</think>` to close it.", "", None),
-        ("They write <think>this</think> first.", "", None),
-        ("The tag </think> closes it.", "What is </think>?", None),
-        ("<reasoning>a</reasoning> b", "Put it in <reasoning> tags", None),
-        ("    indented code", "", None),
-    ],
-)
-def test_inline_reasoning_goes_and_talk_of_its_tags_stays(text, prompt, answer):
-    assert without_reasoning(text, prompt) == (text if answer is None else answer)
 
 
 STREAM = 'data: {"choices": [{"delta": {"content": "Half"}}]}\n\n'
