@@ -34,6 +34,7 @@ CREATING = SIGNING_UP | {
     "mfa_activate_totp",
     "import_prompts",
     "import_outputs",
+    "import_wide",
     "round_from_file",
     "copy_gold",
 }

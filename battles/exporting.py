@@ -16,18 +16,20 @@ Record = tuple[dict[str, str], list[str]]  # the labels, and the turns
 
 
 def prompt_records(prompts: Iterable[Prompt]) -> list[Record]:
-    return [
-        (
-            {
-                "id": prompt.key,
-                "category": prompt.category.name,
-                "tags": ", ".join(tag.name for tag in prompt.tags.all()),
-                "status": prompt.status,
-            },
-            prompt.turns,
-        )
-        for prompt in prompts
-    ]
+    listed = list(prompts)
+    some_have_context = any(prompt.context for prompt in listed)
+    records = []
+    for prompt in listed:
+        labels = {
+            "id": prompt.key,
+            "category": prompt.category.name,
+            "tags": ", ".join(tag.name for tag in prompt.tags.all()),
+            "status": prompt.status,
+        }
+        if some_have_context:
+            labels["context"] = json.encode(prompt.context).decode() if prompt.context else ""
+        records.append((labels, prompt.turns))
+    return records
 
 
 def output_records(outputs: Iterable[Output]) -> list[Record]:

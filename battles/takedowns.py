@@ -69,7 +69,7 @@ def store_outputs(outputs: list[Output]) -> int:
     gone_texts = set(gone.values_list(*TEXT_OF_OUTPUT))
     erased = 0
     for output in outputs:
-        if output.prompt_id in gone_prompts or (output.prompt.fingerprint, output.fingerprint) in gone_texts:
+        if output.prompt.pk in gone_prompts or (output.prompt.fingerprint, output.fingerprint) in gone_texts:
             vars(output).update(_without_text(output))
             erased += 1
     Output.objects.bulk_create(outputs, batch_size=200)
@@ -97,7 +97,11 @@ def erase_prompt(prompt: Prompt) -> None:
     for output in prompt.outputs.exclude(status=Output.Status.TAKEN_DOWN):
         _erase_output(output)
     Prompt.objects.filter(pk=prompt.pk).update(
-        status=Prompt.Status.TAKEN_DOWN, attachment=None, **_blanked(len(prompt.turns))
+        status=Prompt.Status.TAKEN_DOWN,
+        attachment=None,
+        context=[],
+        context_html=[],
+        **_blanked(len(prompt.turns)),
     )
     prompt.translations.all().delete()
     if prompt.attachment:

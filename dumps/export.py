@@ -196,8 +196,12 @@ def _imported_votes(weighing: Weighing) -> Iterator[records.Vote]:
 
 
 def _prompts(prompts: QuerySet[Prompt], listed: set[str | None]) -> Iterator[records.Prompt]:
-    rows = _rows(prompts, "category__name", "turns", "prompt_set__name")
-    return (records.Prompt(*row) for row in rows if row[0] in listed)
+    for token, category, turns, prompt_set, context in _rows(
+        prompts, "category__name", "turns", "prompt_set__name", "context"
+    ):
+        if token in listed:
+            messages = [records.Message(**message) for message in context]
+            yield records.Prompt(token, category, turns, prompt_set, messages or None)
 
 
 def _outputs(outputs: QuerySet[Output], listed: set[str | None]) -> Iterator[records.Output]:

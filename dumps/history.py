@@ -1,12 +1,11 @@
 """Importing another arena's battles and votes."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import transaction
@@ -14,6 +13,7 @@ from django.db.models import Model, QuerySet
 from msgspec import json, structs
 
 from battles.aliases import usual_aliases
+from battles.importing.names import Names
 from battles.models import Contestant, Round
 from battles.pool import record_entry
 from battles.tokens import TOKEN_LENGTH
@@ -22,10 +22,10 @@ from dumps.models import ImportedBattle, ImportedVote, Source
 from humaneval_ratings import records
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.reading import MAX_MODELS, find_file, read_battles, read_votes
-from infra.database import insert_rows
+from humaneval_ratings.spellings import plain_form
+from infra.database import batches, insert_rows
 
 BATCH = 5000
-Item = TypeVar("Item")
 
 
 @dataclass
@@ -37,6 +37,7 @@ class HistoryReport:
     votes_removed: int = 0
     votes_absent: int = 0  # which the source has, and the files do not
     reweighed: bool = False
+    respelled: dict[str, str] = field(default_factory=dict)  # models' names, as given and as stored
 
 
 @transaction.atomic
@@ -59,7 +60,7 @@ def import_history(
     source.save()
     report = HistoryReport(reweighed=source.reweigh, votes_removed=_empty(source) if replace else 0)
     importer, earlier = _Importer(source), ImportedVote.objects.filter(battle__source=source).count()
-    for battles in _batches(read_battles(battles_path)):
+    for battles in batches(read_battles(battles_path)):
         report.battles_read += len(battles)
         report.battles_added += importer.add_battles(battles)
         progress(report)
@@ -67,10 +68,11 @@ def import_history(
         raise InputError(
             f"With these, the arena would have more than {MAX_MODELS:,} models, which is the limit."
         )
-    for votes in _batches(read_votes(votes_path, importer.battle_tokens)):
+    for votes in batches(read_votes(votes_path, importer.battle_tokens)):
         report.votes_read += len(votes)
         report.votes_added += importer.add_votes(votes)
         progress(report)
+    report.respelled = importer.respelled
     report.votes_absent = earlier + report.votes_added - report.votes_read
     return report
 
@@ -107,7 +109,10 @@ class _Importer:
         self._first = not source.battles.exists()
         self.battle_tokens: dict[str, str] = {}
         self._salt = bytes.fromhex(source.salt)
-        self._unreleased = unreleased_names()
+        self._unreleased = set(map(plain_form, unreleased_names()))
+        self._known = Names(Contestant)
+        self.respelled: dict[str, str] = {}
+        self._name_here = cache(self._find_name)
         self._round = cache(self._find_round)
         self._contestant_id = cache(self._enter_contestant)
 
@@ -141,8 +146,17 @@ class _Importer:
         if given.majority_of:
             _refuse_if_resampling_voters(f"the battle {quoted(given.battle_id)} is decided by a majority")
         round_ = self._round(given.round)
+        model_a = self._name_here(given.model_a)
+        model_b = self._name_here(given.model_b)
+        if model_a == model_b:
+            raise InputError(
+                f"{quoted(given.model_a)} and {quoted(given.model_b)} meet in a battle, but are spellings of "
+                f"one model's name. Give one of them another name in the files."
+            )
         battle = structs.replace(
             given,
+            model_a=model_a,
+            model_b=model_b,
             battle_id=self._token("battle", given.battle_id),
             prompt_id=given.prompt_id and self._token("prompt", given.prompt_id),
             output_a=given.output_a and self._token("output", given.output_a),
@@ -153,8 +167,8 @@ class _Importer:
             token=battle.battle_id,
             source=self.source.pk,
             round=round_.pk if round_ else None,
-            model_a=self._contestant_id(given.model_a),
-            model_b=self._contestant_id(given.model_b),
+            model_a=self._contestant_id(model_a),
+            model_b=self._contestant_id(model_b),
             record=json.encode(battle).decode(),
         )
 
@@ -186,12 +200,18 @@ class _Importer:
                 return round_
         raise InputError(f"A round named {quoted(name)} already exists. Choose another --source.")
 
-    def _enter_contestant(self, name: str) -> int:
-        if name.casefold() in self._unreleased:
+    def _find_name(self, given: str) -> str:
+        if plain_form(given) in self._unreleased:
             raise InputError(
-                f"{quoted(name)} is a name of an unreleased model here, and the next dump would publish it. "
+                f"{quoted(given)} is a name of an unreleased model here, and the next dump would publish it. "
                 "Release that model first, or give this one another name in the files."
             )
+        name = self._known.get(given).name
+        if name != given:
+            self.respelled[given] = name
+        return name
+
+    def _enter_contestant(self, name: str) -> int:
         contestant, _ = Contestant.objects.get_or_create(name=name, defaults={"aliases": usual_aliases(name)})
         record_entry([contestant.pk])
         return contestant.pk
@@ -209,9 +229,3 @@ def _refuse_if_resampling_voters(cause: str) -> None:
         raise InputError(
             f"With ARENA_RESAMPLE=voter no later dump could be rated, as {cause}. Change that setting first."
         )
-
-
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, BATCH)):
-        yield batch

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
+
+Item = TypeVar("Item")
 
 NOT_MIGRATED = "The database is not up to date. Run `arena migrate` first."
 
@@ -53,3 +56,10 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
 def migrations_are_pending() -> bool:
     executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def batches(items: Iterable[Item], size: int = 5000) -> Iterator[list[Item]]:
+    """By default, few enough for one statement: SQLite takes 32,766 values, and PostgreSQL twice that."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch

@@ -23,6 +23,8 @@ OLD_NAMES = {
     "battles.generation.reasoning": "humaneval_ratings.reasoning",
     "battles.generation.runs": "battles.generation.filling",
     "battles.generation.runs:Tally": "battles.generation.filling:Totals",
+    "battles.generation.wire:SETTING_REFUSALS": "battles.generation.refusals:SETTING_REFUSALS",
+    "battles.generation.wire:UNKNOWN_MODEL": "battles.generation.refusals:UNKNOWN_MODEL",
     "battles.locks": "infra.locks",
     "battles.lookup": "infra.lookup",
     "battles.media.attachments": "battles.media.files",

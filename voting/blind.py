@@ -51,6 +51,12 @@ def blind_turns(showing: Showing, translation: Translation | None = None) -> lis
     ]
 
 
+def earlier_messages(showing: Showing) -> list[tuple[str, Text]]:
+    """The prompt's context, each message with its role. Both models were given it."""
+    messages = zip(showing.prompt.context, showing.prompt.context_html, strict=True)
+    return [(message["role"], Text(html, message["content"])) for message, html in messages]
+
+
 def showable_media(showing: Showing) -> dict[str, Media]:
     stored = {
         name: part.attachment if isinstance(part, Prompt) else part.media

@@ -8,9 +8,10 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from battles.admin.gated import GatedAdmin
+from battles.admin.generation import report_trial
 from battles.aliases import usual_aliases
 from battles.generation.missing import reachable_models
-from battles.models import Contestant
+from battles.models import Contestant, Modality
 from battles.models.contestants import EXCEPTION_FIELDS
 from battles.review import hold_telling_outputs, reinstate_models, retire_models
 from battles.visibility import models_for, outputs_for
@@ -24,7 +25,7 @@ class ContestantAdmin(GatedAdmin, FreezableAdmin[Contestant]):
     search_fields = ["name", "maker"]
     readonly_fields = ["entered_at", "retired_at"]
     ordering = ["name"]
-    actions = ["generate", "retire", "reinstate"]
+    actions = ["generate", "test_connection", "retire", "reinstate"]
     fieldsets = [
         (None, {"fields": ["name", "maker", "licence", "aliases", "unreleased", "entered_at", "retired_at"]}),
         (
@@ -64,6 +65,16 @@ class ContestantAdmin(GatedAdmin, FreezableAdmin[Contestant]):
 
     def has_generate_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("battles.add_generationjob")
+
+    @admin.action(description="Test the connection", permissions=["generate"])
+    def test_connection(self, request: HttpRequest, chosen: QuerySet[Contestant]) -> None:
+        for contestant in chosen:
+            if contestant.endpoint and contestant.produces == Modality.TEXT:
+                report_trial(request, contestant)
+            else:
+                messages.warning(
+                    request, f"{contestant} was not called: it is no text model with an endpoint."
+                )
 
     def has_retire_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perms(["battles.add_contestant", "battles.change_contestant"])

@@ -10,17 +10,26 @@ from django.shortcuts import redirect
 from django.utils.html import format_html
 
 from battles.admin.gated import GatedAdmin, ModelFilter
-from battles.generation.connection import list_models
+from battles.generation.connection import list_models, model_to_try, try_model
 from battles.generation.failures import CallFailed
 from battles.generation.jobs import restart_jobs, stop_jobs
 from battles.generation.keys import read_key
 from battles.generation.missing import reachable_models
-from battles.models import Endpoint, GenerationFailure, GenerationJob, GenerationSettings
+from battles.models import Contestant, Endpoint, GenerationFailure, GenerationJob, GenerationSettings
 from battles.tasks import generate, wake
 from battles.visibility import failed_calls_for, generation_jobs_for, models_for
 from infra.admin_pages import FreezableAdmin, RecordAdmin, acting_user
 
 NAMES_SHOWN = 12
+
+
+def report_trial(request: HttpRequest, contestant: Contestant) -> None:
+    try:
+        try_model(contestant)
+    except CallFailed as failure:
+        messages.error(request, f"A real call to {contestant} at {contestant.endpoint} failed. {failure}")
+    else:
+        messages.success(request, f"{contestant.endpoint} answers: a real call to {contestant} worked.")
 
 
 class EndpointForm(forms.ModelForm[Endpoint]):
@@ -47,18 +56,28 @@ class EndpointAdmin(GatedAdmin):
     @admin.action(description="Test the connection", permissions=["change"])
     def test_connection(self, request: HttpRequest, chosen: QuerySet[Endpoint]) -> None:
         for endpoint in chosen:
-            try:
-                listing = list_models(endpoint, acting_user(request))
-            except CallFailed as failure:
-                self.message_user(request, f"{endpoint}: {failure}", messages.ERROR)
-                continue
-            names = ", ".join(listing.served[:NAMES_SHOWN])[:1000] or "no models"
-            more = len(listing.served) - NAMES_SHOWN
-            names += f" and {more:,} more" if more > 0 else ""
-            self.message_user(request, f"{endpoint} answers. It lists {names}.", messages.SUCCESS)
-            if listing.unlisted:
-                unlisted = ", ".join(listing.unlisted)
-                self.message_user(request, f"{endpoint} does not list {unlisted}.", messages.WARNING)
+            model = model_to_try(endpoint, acting_user(request))
+            if model:
+                report_trial(request, model)
+            else:
+                untested = (
+                    "No call was made, as it has no text model yet. A list does not show that the key works."
+                )
+                messages.warning(request, f"{endpoint}: {untested}")
+            self._report_listing(request, endpoint, messages.INFO if model else messages.ERROR)
+
+    def _report_listing(self, request: HttpRequest, endpoint: Endpoint, level_of_failure: int) -> None:
+        try:
+            listing = list_models(endpoint, acting_user(request))
+        except CallFailed as failure:
+            self.message_user(request, f"{endpoint} gives no list of its models. {failure}", level_of_failure)
+            return
+        names = ", ".join(listing.served[:NAMES_SHOWN])[:1000] or "no models"
+        if (more := len(listing.served) - NAMES_SHOWN) > 0:
+            names += f" and {more:,} more"
+        messages.info(request, f"{endpoint} lists {names}.")
+        if listing.unlisted:
+            messages.warning(request, f"{endpoint} does not list {', '.join(listing.unlisted)}.")
 
 
 class SettingsForm(forms.ModelForm[GenerationSettings]):

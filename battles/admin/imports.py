@@ -14,9 +14,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from battles.importing.outputs import OutputImport
-from battles.importing.pending import OutputOptions
+from battles.importing.pending import OutputOptions, PendingOutputs
 from battles.importing.prompts import PromptImport, PromptOptions
 from battles.importing.report import Report
+from battles.importing.wide import WideImport
 from battles.models import GenerationSettings, PromptSet
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
@@ -60,6 +61,12 @@ class PromptUpload(UploadForm):
     text_column = _name("Text column")
     category_column = _name("Category column")
     tags_column = _name("Tags column")
+    lists = forms.TypedChoiceField(
+        label="A list of texts is",
+        choices=[("", "Not decided"), ("conversation", "One conversation"), ("prompts", "Separate prompts")],
+        required=False,
+        empty_value=None,
+    )
 
     def run(self, path: Path, options: dict[str, Any], by: User, *, save: bool) -> Preview:
         pending = PromptImport(path, PromptOptions(**options))
@@ -88,9 +95,34 @@ class OutputUpload(UploadForm):
     def run(self, path: Path, options: dict[str, Any], by: User, *, save: bool) -> Preview:
         names = {field: options[field].name for field in ("set_name", "settings") if options[field]}
         pending = OutputImport([path], OutputOptions(**options | names), by)
-        shown = pending.new[:PREVIEW_ROWS]
-        rows = [[new.prompt.key, new.contestant.name, "\n\n".join(new.turns)] for new in shown]
-        return pending.save() if save else pending.report, rows
+        return _outcome(pending, save=save)
+
+
+class WideUpload(UploadForm):
+    title = "Import prompts with their answers"
+    permissions = (*PromptUpload.permissions, *OutputUpload.permissions)
+    headings = OutputUpload.headings
+    set_name = _name(
+        "Prompt set",
+        "A new set, or one to add to. The table has a column of prompts, and one of answers for each model.",
+        required=True,
+    )
+    approve = forms.BooleanField(label="Approve the prompts", required=False)
+    replace = forms.BooleanField(label="Replace texts that have changed", required=False)
+    prompt_column = _name("Prompt column", "Name it only when it is not found by itself.")
+    ignore = _name("Columns to ignore", "Those that are no model's, separated by commas.")
+
+    def run(self, path: Path, options: dict[str, Any], by: User, *, save: bool) -> Preview:
+        approve = options.pop("approve")
+        ignore = [name for name in options.pop("ignore").split(",") if name.strip()]
+        pending = WideImport(path, OutputOptions(**options), approve=approve, ignore=ignore, by=by)
+        return _outcome(pending, save=save)
+
+
+def _outcome(pending: PendingOutputs, *, save: bool) -> Preview:
+    shown = pending.new[:PREVIEW_ROWS]
+    rows = [[new.prompt.key, new.contestant.name, "\n\n".join(new.turns)] for new in shown]
+    return pending.save() if save else pending.report, rows
 
 
 def upload_view(request: HttpRequest, form_class: type[UploadForm]) -> HttpResponse:

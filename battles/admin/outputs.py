@@ -9,7 +9,7 @@ from django.urls import URLPattern, path
 
 from battles.admin.exports import export_actions
 from battles.admin.gated import GatedAdmin, ModelFilter
-from battles.admin.imports import OutputUpload, upload_view
+from battles.admin.imports import OutputUpload, WideUpload, upload_view
 from battles.admin.takedowns import TakesDown
 from battles.admin.turns import show_content
 from battles.exporting import Record, output_records
@@ -54,6 +54,7 @@ class OutputAdmin(GatedAdmin, TakesDown, RecordAdmin[Output]):
         view = self.admin_site.admin_view(upload_view)
         return [
             path("import/", view, {"form_class": OutputUpload}, "import_outputs"),
+            path("import-wide/", view, {"form_class": WideUpload}, "import_wide"),
             path(
                 "media/<slug:kind>/<int:pk>/", self.admin_site.admin_view(_stored_media), name="stored_media"
             ),

@@ -12,7 +12,7 @@ from battles.admin.exports import export_actions
 from battles.admin.gated import GatedAdmin
 from battles.admin.imports import PromptUpload, upload_view
 from battles.admin.takedowns import TakesDown
-from battles.admin.turns import TurnsField, show_content, turns_contain
+from battles.admin.turns import TurnsField, show_content, show_context, turns_contain
 from battles.copies import prompts_reading
 from battles.exporting import prompt_records
 from battles.models import Category, Prompt, PromptSet, Tag
@@ -42,8 +42,12 @@ class PromptForm(forms.ModelForm[Prompt]):
         if self.instance.pk and "turns" in self.instance.frozen_fields():
             self.fields.pop("turns", None)
 
+    def _written(self, turns: list[str] | None) -> Prompt:
+        stored = self.instance
+        return Prompt(turns=turns or stored.turns or [], context=stored.context, attachment=stored.attachment)
+
     def clean_turns(self) -> list[str]:
-        written = Prompt(turns=self.cleaned_data["turns"], attachment=self.instance.attachment)
+        written = self._written(self.cleaned_data["turns"])
         written.derive()
         if is_taken_down(written):
             raise forms.ValidationError("This text was taken down, and cannot be stored again.")
@@ -52,7 +56,7 @@ class PromptForm(forms.ModelForm[Prompt]):
     def clean(self) -> dict[str, Any] | None:
         given = self.cleaned_data
         if "prompt_set" in given and "key" in given and self.instance.replaced_at is None:
-            key = given["key"] or fingerprint(given.get("turns") or self.instance.turns or [])[:12]
+            key = given["key"] or fingerprint(self._written(given.get("turns")).content)[:12]
             if given["prompt_set"].prompts.filter(key=key, replaced_at=None).exclude(pk=self.instance.pk):
                 self.add_error("key", f"The set already has this {'id' if given['key'] else 'text'}.")
         return super().clean()
@@ -116,7 +120,9 @@ class PromptAdmin(GatedAdmin, TakesDown, FreezableAdmin[Prompt]):
         self, request: HttpRequest, queryset: QuerySet[Prompt], search_term: str
     ) -> tuple[QuerySet[Prompt], bool]:
         for word in search_term.split():
-            queryset = queryset.filter(turns_contain("turns", word) | Q(key=word))
+            queryset = queryset.filter(
+                turns_contain("turns", word) | turns_contain("context", word) | Q(key=word)
+            )
         return queryset, False
 
     def get_urls(self) -> list[URLPattern]:
@@ -138,11 +144,14 @@ class PromptAdmin(GatedAdmin, TakesDown, FreezableAdmin[Prompt]):
     def get_fields(self, request: HttpRequest, obj: Prompt | None = None) -> list[Any]:
         fixed = obj and ("turns" in obj.frozen_fields() or not self.has_change_permission(request, obj))
         decided = ["decided_by", "decided_at"] if obj else []
-        return ["text" if fixed else "turns", "category", "prompt_set", "key", "tags", "status", *decided]
+        text = ["text"] if fixed else ["turns"]
+        if obj and obj.context and not fixed:
+            text.insert(0, "shown_context")
+        return [*text, "category", "prompt_set", "key", "tags", "status", *decided]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Prompt | None = None) -> tuple[str, ...]:
         replaced = ("status",) if obj and obj.replaced_at else ()
-        return (*super().get_readonly_fields(request, obj), "text", *replaced)
+        return (*super().get_readonly_fields(request, obj), "text", "shown_context", *replaced)
 
     def save_model(self, request: HttpRequest, obj: Prompt, form: Any, change: bool) -> None:
         wanted, obj.status = Prompt.Status(obj.status), form.initial.get("status", Prompt.Status.DRAFT)
@@ -152,6 +161,10 @@ class PromptAdmin(GatedAdmin, TakesDown, FreezableAdmin[Prompt]):
     @admin.display(description="Text")
     def text(self, prompt: Prompt) -> str:
         return show_content(prompt)
+
+    @admin.display(description="Context")
+    def shown_context(self, prompt: Prompt) -> str:
+        return show_context(prompt)
 
     @admin.display(description="Outputs", ordering="output_total")
     def output_count(self, prompt: Any) -> int:

@@ -55,8 +55,15 @@ def turns_contain(field: str, word: str) -> Q:
 def show_content(row: Prompt | Output) -> SafeString:
     """The turns as plain text, and any picture, sound or video."""
     text = format_html_join("", '<div class="turn" dir="auto">{}</div>', ((turn,) for turn in row.turns))
+    if isinstance(row, Prompt):
+        text = show_context(row) + text
     stored = row.attachment if isinstance(row, Prompt) else row.media
     if not stored:
         return text
     address = reverse("admin:stored_media", args=[row._meta.model_name, row.pk])
     return format_html('{}<a href="{}">Open the picture, sound or video</a>', text, address)
+
+
+def show_context(prompt: Prompt) -> SafeString:
+    messages = ((message["role"], message["content"]) for message in prompt.context)
+    return format_html_join("", '<div class="turn" dir="auto"><b>Context, {}:</b> {}</div>', messages)

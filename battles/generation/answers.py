@@ -33,7 +33,7 @@ def make_output(
             return media_output(prompt, contestant, picture, holder=holder, settings=settings, sent=sent)
         except InputError as error:
             raise CallFailed(f"The reply was refused: {error}", Reach.PROMPT) from error
-    messages: list[Message] = []
+    messages: list[Message] = list(prompt.context)
     turns: list[str] = []
     for turn in prompt.turns:
         attached = [_attachment_part(prompt.attachment)] if prompt.attachment and not turns else None

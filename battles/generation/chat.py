@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from battles.generation.allowance import Allowance
+from battles.generation.endings import reached_token_limit
 from battles.generation.failures import CallFailed, Reach
 from battles.generation.pacing import call
-from battles.generation.wire import Body
+from battles.generation.wire import Body, Request, exchange
 from battles.models import Contestant, Endpoint, GenerationSettings
 from humaneval_ratings.reasoning import without_reasoning
 
 Message = dict[str, Any]
 
 CHARACTERS_PER_TOKEN = 4
+TRIAL_TOKENS = 16
 LIMIT_SLACK = 1.1  # servers count a few tokens of their own
 
 
@@ -32,19 +34,19 @@ def complete_chat(
     *,
     urgent: bool = False,
 ) -> Completion:
-    """The reply to user and assistant `messages`, without its reasoning. `settings` need not be saved.
+    """The reply to `messages`, without its reasoning. `settings` need not be saved.
 
     Raises CallFailed or Halted. Call it outside any transaction, as it can take minutes.
     """
     allowance = allowance or Allowance()
+    endpoint = endpoint_of(contestant)
     parameters = _parameters(contestant, settings)
-    sent = dict(parameters)
-    if settings.system_prompt and contestant.takes_system_prompt:
-        sent["system_prompt"] = settings.system_prompt
-        messages = [{"role": "system", "content": settings.system_prompt}, *messages]
-    elif settings.system_prompt:
-        sent["first_message_prefix"] = settings.system_prompt
-        messages = [_prefixed(messages[0], settings.system_prompt), *messages[1:]]
+    sent = parameters | extra_fields_of(endpoint)
+    if settings.system_prompt:
+        sent["system_prompt" if contestant.takes_system_prompt else "first_message_prefix"] = (
+            settings.system_prompt
+        )
+    messages = _with_instructions(messages, contestant, settings)
     asked = "\n".join(_text_of(message["content"]) for message in messages)
 
     def read(body: Body) -> Completion:
@@ -54,13 +56,49 @@ def complete_chat(
         text, cut_off = _answer_in(body, asked)
         return Completion(text, sent, cut_off)
 
-    return call(
-        endpoint_of(contestant),
-        lambda client: client.chat.completions.create(messages=messages, **parameters),
-        read,
-        allowance,
-        urgent=urgent,
+    return call(endpoint, _request(endpoint, messages, parameters), read, allowance, urgent=urgent)
+
+
+def try_chat(contestant: Contestant, seconds: float) -> None:
+    """One call for a few tokens, made as a run with the default settings would. Raises CallFailed."""
+    endpoint = endpoint_of(contestant)
+    settings = GenerationSettings.default()
+    parameters = _parameters(contestant, settings)
+    if contestant.token_limit_as in parameters:
+        parameters[contestant.token_limit_as] = TRIAL_TOKENS
+    messages = _with_instructions([{"role": "user", "content": "Say OK."}], contestant, settings)
+    match exchange(endpoint, _request(endpoint, messages, parameters), seconds):
+        case {"choices": [dict(choice), *_]}:
+            reached_token_limit(choice.get("finish_reason"))
+        case _:
+            raise CallFailed("The reply holds no answer. The address usually ends in /v1.", Reach.MODEL)
+
+
+def _request(endpoint: Endpoint, messages: Sequence[Message], parameters: dict[str, Any]) -> Request:
+    return lambda client: client.chat.completions.create(
+        messages=messages, extra_body=endpoint.extra_fields, **parameters
     )
+
+
+def extra_fields_of(endpoint: Endpoint) -> dict[str, Any]:
+    """As an output records them."""
+    return {"extra_fields": endpoint.extra_fields} if endpoint.extra_fields else {}
+
+
+def _with_instructions(
+    messages: Sequence[Message], contestant: Contestant, settings: GenerationSettings
+) -> list[Message]:
+    """The settings' system prompt and the prompt's own go in one message, as many servers take no more."""
+    own = [message["content"] for message in messages if message["role"] == "system"]
+    instructions = "\n\n".join(filter(None, [settings.system_prompt, *own]))
+    talk = [message for message in messages if message["role"] != "system"]
+    if not instructions:
+        return talk
+    if contestant.takes_system_prompt:
+        return [{"role": "system", "content": instructions}, *talk]
+    first = [message["role"] for message in talk].index("user")
+    talk[first] = _prefixed(talk[first], instructions)
+    return talk
 
 
 def endpoint_of(contestant: Contestant) -> Endpoint:
@@ -120,21 +158,18 @@ def _require_limit_kept(body: Body, limit: int | None) -> None:
 
 def _answer_in(body: Body, asked: str) -> tuple[str, bool]:
     match body:
-        case {"choices": [{"finish_reason": "content_filter"}, *_]}:
-            raise CallFailed("The provider's content filter stopped the answer.", Reach.PROMPT)
-        case {"choices": [{"finish_reason": str(ending), "message": dict(message)}, *_]} if ending not in (
-            "",
-            "error",
-            "abort",
-        ):
-            text = _text_of(message.get("content")) or _text_of(message.get("refusal"))
+        case {"choices": [dict(choice), *_]}:
+            cut_off = reached_token_limit(choice.get("finish_reason"))
         case _:
             raise CallFailed("The reply holds no finished answer.", Reach.CALL)
+    text = ""
+    if isinstance(message := choice.get("message"), dict):
+        text = _text_of(message.get("content")) or _text_of(message.get("refusal"))
     # No database stores NUL or half a surrogate pair.
     text = text.replace("\0", "\ufffd").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if (text := without_reasoning(text, asked)).strip():
-        return text, ending == "length"
-    if ending == "length":
+        return text, cut_off
+    if cut_off:
         raise CallFailed(
             "The token limit was reached before the answer began. Give the model extra tokens for reasoning.",
             Reach.PROMPT,

@@ -1,8 +1,11 @@
 """How a call to a model can end without an answer."""
 
+import re
 from enum import Enum, auto
 
 from humaneval_ratings.errors import EngineError
+
+SAME_REFUSALS = 4
 
 
 class Reach(Enum):
@@ -11,6 +14,7 @@ class Reach(Enum):
     CALL = auto()  # the same call may work in a moment
     PROMPT = auto()  # other prompts may work
     MODEL = auto()  # nothing works until an admin acts
+    UNKNOWN = auto()  # either of the last two: it shows when other prompts fail in the same words
 
 
 class CallFailed(EngineError):
@@ -19,6 +23,36 @@ class CallFailed(EngineError):
     def __init__(self, cause: str, reach: Reach, retry_after: float | None = None) -> None:
         super().__init__(cause)
         self.reach, self.retry_after = reach, retry_after
+
+
+class RateLimited(CallFailed):
+    """The endpoint takes calls again in a while, perhaps without saying when."""
+
+
+class Repeats:
+    """Finds the refusal that looks like one prompt's fault, and comes for every prompt."""
+
+    def __init__(self) -> None:
+        self._last = ""
+        self._in_a_row = 0
+
+    def forget(self) -> None:
+        self._last = ""
+
+    def judged(self, failure: CallFailed) -> CallFailed:
+        """The same failure, with the reach that it has shown so far."""
+        if failure.reach is not Reach.UNKNOWN:
+            return failure
+        words = re.sub(r"\S*\d\S*", "", str(failure))  # without ids of requests
+        self._in_a_row = self._in_a_row + 1 if words == self._last else 1
+        self._last = words
+        if self._in_a_row < SAME_REFUSALS:
+            return CallFailed(str(failure), Reach.PROMPT)
+        remedy = "Check the key, the account and the model's exceptions, and then run it again."
+        return CallFailed(
+            f"{str(failure).rstrip('.')}. It said so for {SAME_REFUSALS} prompts in a row. {remedy}",
+            Reach.MODEL,
+        )
 
 
 class Halted(EngineError):

@@ -6,7 +6,7 @@ Threads only wait for endpoints. The calling thread decides, counts and stores.
 import logging
 import queue
 import threading
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ from django.db.models import Model
 from battles.generation.allowance import Allowance
 from battles.generation.answers import make_output
 from battles.generation.chat import endpoint_of
-from battles.generation.failures import CallFailed, Halted, Reach
+from battles.generation.failures import CallFailed, Halted, Reach, Repeats
 from battles.generation.missing import Order, missing_prompts
 from battles.media.leftovers import holding_loose_files
 from battles.models import Contestant, Endpoint, GenerationFailure, Output, Prompt
@@ -81,6 +81,7 @@ class _Run:
         self.in_flight: Counter[Endpoint] = Counter()
         self.outcomes: queue.SimpleQueue[tuple[Contestant, Prompt, Outcome]] = queue.SimpleQueue()
         self.silences: Counter[Contestant] = Counter()
+        self.repeats: defaultdict[Contestant, Repeats] = defaultdict(Repeats)
         self.given_up: set[Contestant] = set()
         # Models take turns, so that a run which ends early still leaves pairs to vote on.
         lists = [[(model, pk) for pk in missing_prompts(order, model)] for model in order.contestants]
@@ -144,16 +145,18 @@ class _Run:
             self.tally.stored += 1
             self.tally.held += outcome.status == Output.Status.HELD
             self.silences[contestant] = 0
+            self.repeats[contestant].forget()
+            contestant.record_extra_fields(outcome.sent.get("extra_fields"))
         else:
             GenerationFailure.objects.update_or_create(defaults={"cause": str(outcome)}, **place)
-            self._count_failure(contestant, outcome)
+            self._count_failure(contestant, self.repeats[contestant].judged(outcome))
 
     def _edited_meanwhile(self, contestant: Contestant, prompt: Prompt) -> Model | None:
         """Rows only freeze with their first output, and it must match what they say then."""
         asked: list[tuple[Model, tuple[str, ...]]] = [
             (self.order.settings, SETTING_FIELDS),
             (contestant, REQUEST_FIELDS),
-            (prompt, ("turns",)),
+            (prompt, ("turns", "context")),
         ]
         for row, fields in asked:
             stored = type(row)._base_manager.filter(pk=row.pk).values_list(*fields).first()

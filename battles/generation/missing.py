@@ -34,7 +34,7 @@ def missing_prompts(order: Order, contestant: Contestant) -> list[int]:
 def _within_reach(contestant: Contestant) -> Q:
     plain = Q(attachment__isnull=True)
     if contestant.produces == Modality.IMAGE:
-        return Q(category__modality=Modality.IMAGE, turns__1__isnull=True) & plain
+        return Q(category__modality=Modality.IMAGE, turns__1__isnull=True, context__0__isnull=True) & plain
     senses = {Modality.IMAGE: contestant.sees_images, Modality.AUDIO: contestant.hears_audio}
     for modality in filter(senses.get, senses):
         plain |= Q(attachment__modality=modality.value)

@@ -9,7 +9,7 @@ from typing import TypeVar
 from django.utils import timezone
 
 from battles.generation.allowance import Allowance
-from battles.generation.failures import CallFailed, Reach
+from battles.generation.failures import CallFailed, RateLimited, Reach
 from battles.generation.wire import Body, Request, exchange
 from battles.models import Endpoint
 from infra.clock import latest_believable
@@ -18,7 +18,10 @@ from infra.locks import job_lock
 Result = TypeVar("Result")
 
 TRIES = 4
+# The pauses then add up to three minutes, and the last ones outlast a limit that counts refused calls too.
+TRIES_WHEN_LIMITED = 9
 FIRST_BACKOFF_SECONDS = 1.0
+LONGEST_BACKOFF = 64  # times the first
 POLL_SECONDS = 0.05
 LONGEST_WAIT = timedelta(minutes=10)
 LONGEST_PAUSE = timedelta(days=1)
@@ -41,14 +44,23 @@ def call(
             try:
                 return read(exchange(endpoint, request, min(endpoint.timeout, allowance.seconds_left)))
             except CallFailed as failure:
-                if failure.retry_after:  # before the slot is free, so that its next holder waits too
+                limited = isinstance(failure, RateLimited)
+                # Before the slot is free, so that its next holder waits too.
+                if failure.retry_after:
                     _pause(endpoint, failure.retry_after)
+                elif limited:
+                    _pause(endpoint, _backoff(tries))
                 if failure.reach is not Reach.CALL:
                     raise
                 allowance.wait()
-                if tries == TRIES:
+                if tries >= (TRIES_WHEN_LIMITED if limited else TRIES):
                     raise
-        allowance.wait(FIRST_BACKOFF_SECONDS * 2 ** (tries - 1) * random.uniform(0.5, 1))
+        if not limited:  # or it has the pause to sit out
+            allowance.wait(_backoff(tries) * random.uniform(0.5, 1))
+
+
+def _backoff(tries: int) -> float:
+    return FIRST_BACKOFF_SECONDS * min(1 << (tries - 1), LONGEST_BACKOFF)
 
 
 @contextmanager

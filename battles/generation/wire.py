@@ -2,17 +2,12 @@
 
 import asyncio
 import json
-import math
-import re
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from django.utils import timezone
-
 from battles.generation.failures import CallFailed, Reach
-from battles.generation.keys import read_key, without_key
+from battles.generation.keys import read_key
+from battles.generation.refusals import quote, refusal
 from battles.models import Endpoint
 
 if TYPE_CHECKING:
@@ -24,8 +19,6 @@ Request = Callable[[Any], Any]
 
 MAX_REPLY_BYTES = 64 * 2**20
 SHORTEST_SECRET = 16  # below it are stand-ins such as "ollama", which an answer may well contain
-SETTING_REFUSALS = ("unsupported_parameter", "unsupported_value", "unknown_parameter")
-UNKNOWN_MODEL = re.compile(r"model \S+ not found|(invalid|not a valid) model", re.IGNORECASE)  # sent as a 400
 
 
 def exchange(endpoint: Endpoint, request: Request, seconds: float) -> Body:
@@ -38,11 +31,11 @@ def exchange(endpoint: Endpoint, request: Request, seconds: float) -> Body:
     except TimeoutError:
         raise CallFailed(f"No complete reply came within {seconds:.0f} s.", Reach.CALL) from None
     except openai.APIStatusError as error:
-        raise _refusal(error.status_code, error.body, error.response.headers, key) from None
+        raise refusal(error.status_code, error.body, error.response.headers, key) from None
     except CallFailed:
         raise
     except Exception as error:  # once the headers are in, the transport's own errors come through
-        cause = _quote(str(error.__cause__ or error), key) or type(error).__name__
+        cause = quote(str(error.__cause__ or error), key) or type(error).__name__
         raise CallFailed(f"The connection failed: {cause}", Reach.CALL) from None
     return _parse(raw, key)
 
@@ -80,43 +73,16 @@ def _parse(raw: bytearray, key: str) -> Body:
         body = json.loads(text)
     except (ValueError, RecursionError):
         body = None
+    match body:
+        case [{"error": _} as first, *_]:
+            body = first
+        case list():  # Together lists its models so
+            body = {"data": body}
     if not isinstance(body, dict):
-        raise CallFailed(f"The reply is not a whole JSON object: {_quote(text, key)}", Reach.CALL)
+        raise CallFailed(f"The reply is not a whole JSON object: {quote(text, key)}", Reach.CALL)
     if error := body.get("error"):
         code = error.get("code") if isinstance(error, dict) else None
-        raise _refusal(code if isinstance(code, int) else 200, error, {}, key)
+        raise refusal(code if isinstance(code, int) else 200, error, {}, key)
     if len(key) >= SHORTEST_SECRET and key in text:
         raise CallFailed("The reply contains the key, so it was dropped.", Reach.PROMPT)
     return body
-
-
-def _refusal(status: int, error: object, headers: Mapping[str, str], key: str) -> CallFailed:
-    details = error if isinstance(error, dict) else {}
-    codes = (details.get("code"), details.get("type"))
-    cause = f"The endpoint reported an error ({status}): {_quote(str(details.get('message') or error), key)}"
-    if status == 401:  # its text often quotes the ends of the key
-        return CallFailed("The endpoint refused the key (401).", Reach.MODEL)
-    if 300 <= status < 400:
-        return CallFailed(f"The endpoint redirects ({status}). Give its final address.", Reach.MODEL)
-    if status in (402, 404, 405) or "insufficient_quota" in codes or UNKNOWN_MODEL.search(cause):
-        return CallFailed(cause, Reach.MODEL)
-    if any(code in SETTING_REFUSALS for code in codes):
-        return CallFailed(f"{cause} Record an exception on the model's page.", Reach.MODEL)
-    if status in (200, 408, 409, 429) or status >= 500:
-        return CallFailed(cause, Reach.CALL, _seconds(headers.get("retry-after", "")))
-    return CallFailed(cause, Reach.PROMPT)
-
-
-def _seconds(retry_after: str) -> float | None:
-    """The header holds seconds or a date."""
-    with suppress(ValueError):
-        return max(seconds, 0) if math.isfinite(seconds := float(retry_after)) else None
-    with suppress(ValueError, TypeError, OverflowError):
-        return max((parsedate_to_datetime(retry_after) - timezone.now()).total_seconds(), 0)
-    return None
-
-
-def _quote(text: str, key: str) -> str:
-    """A server's words, fit for a terminal and a database."""
-    words = " ".join(without_key(text[:2000], key).split())
-    return "".join(filter(str.isprintable, words))[:300]

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import DecodeError, json
 
+from battles.importing.chats import Chat, ChatError, Message, answers_in, as_chat, as_context, messages_in
 from battles.texts import text_problem
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.records import MAX_NAME_LENGTH
@@ -32,6 +33,7 @@ class Cells:
     path: Path
     line: int
     values: dict[str, object]
+    names: Collection[object] = ()  # of the columns, as they were written
 
     def error(self, cause: str) -> InputError:
         return InputError.at(self.path, self.line, cause)
@@ -44,9 +46,11 @@ class Cells:
         return key
 
     def missing(self, column: Column) -> InputError:
+        nested = any(isinstance(value, list | dict) for value in self.values.values())
+        dots = ", and a nested field with dots, as in data.text" if nested else ""
         return self.error(
             f"no {column.meaning} column. Looked for {', '.join(column.keys)}; found "
-            f"{quoted(', '.join(self.values))}. Name the right one with --{column.meaning}-column."
+            f"{quoted(', '.join(self.values))}. Name the right one with --{column.meaning}-column{dots}."
         )
 
     def name(self, column: Column) -> str:
@@ -69,6 +73,35 @@ class Cells:
             return str(int(value))
         return "" if value is None else str(value)
 
+    def messages(self, key: str | None) -> list[Message] | None:
+        """None unless that cell holds chat messages."""
+        return messages_in(self.values.get(key or ""))
+
+    def chat(self, column: Column) -> Chat:
+        """A prompt, from chat messages or as in `turns`. A column named context may hold messages too."""
+        try:
+            messages = self.messages(self.key_of(column))
+            chat = as_chat(messages) if messages else Chat(self.turns(column))
+            if not chat.context:
+                chat = replace(chat, context=as_context(self.messages("context") or []))
+        except ChatError as error:
+            raise self.error(str(error)) from None
+        earlier = "".join(message["content"] for message in chat.context)
+        if problem := text_problem(chat.turns) or text_problem([earlier, *chat.turns[:1]]):
+            raise self.error(f"the text {problem}")
+        return chat
+
+    def answers(self, column: Column, context: list[Message]) -> list[str]:
+        """An output, from the assistant's part of chat messages or as in `turns`."""
+        key = self.key_of(column)
+        if key is None or not isinstance(self.values[key], list):  # a model may well write messages as text
+            return self.turns(column)
+        try:
+            messages = self.messages(key)
+        except ChatError as error:
+            raise self.error(str(error)) from None
+        return self.as_turns(answers_in(messages, context)) if messages else self.turns(column)
+
     def turns(self, column: Column) -> list[str]:
         """The text, from one column or from the columns turn_1, turn_2 and so on."""
         key = self.key_of(column)
@@ -86,10 +119,6 @@ class Cells:
     def whole(self, key: str) -> object:
         """In Alpaca's layout, an instruction is followed by the input that it is about."""
         value = self.values[key]
-        if key == "prompts" and isinstance(value, list):
-            raise self.error(
-                "prompts holds a list. Give each prompt its own row, or call a conversation turns"
-            )
         if key == "instruction" and (about := self.as_text(self.values.get("input"), "input")).strip():
             return f"{self.as_text(value, key)}\n\n{about}"
         return value
@@ -126,6 +155,6 @@ def read_cells(path: Path, columns: Collection[Column], also: Collection[str] = 
         found = True
         exported = delimited and "turn_1" in row.cells  # as the admin writes them
         cells = {key: unguarded(cell) for key, cell in row.cells.items()} if exported else row.cells
-        yield Cells(path, row.line, cells)
+        yield Cells(path, row.line, cells, row.names)
     if not found:
         raise InputError(f"{path} has no rows below its header")

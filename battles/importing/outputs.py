@@ -6,6 +6,7 @@ from pathlib import Path
 
 from django.contrib.auth.models import User
 
+from battles.importing.batches import FailedRow, as_plain_row, is_batch_result
 from battles.importing.cells import Cells, Column, read_cells
 from battles.importing.pending import ClashError, OutputOptions, PendingOutputs
 from battles.models import Modality, Output, Prompt
@@ -16,7 +17,43 @@ from humaneval_ratings.reasoning import without_reasoning
 NESTED_LAYOUTS = ("choices", "messages")
 
 
-class OutputImport(PendingOutputs):
+class TextOutputs(PendingOutputs):
+    """What every table of texts shares, whatever its layout."""
+
+    def _take(self, cells: Cells, prompt: Prompt, model: str, given: list[str]) -> None:
+        try:
+            reason = self._add_unless_skipped(cells, prompt, model, given)
+        except ClashError as error:
+            raise cells.error(str(error)) from None
+        if reason:
+            self.report.skip(cells, reason)
+
+    def _add_unless_skipped(self, cells: Cells, prompt: Prompt, model: str, given: list[str]) -> str | None:
+        if is_blank(given):
+            return "blank"
+        if prompt.status == Prompt.Status.TAKEN_DOWN:
+            return "for a prompt that was taken down"
+        if (modality := prompt.category.modality) != Modality.TEXT:
+            raise cells.error(
+                f"prompt {quoted(prompt.key)} is in the category {quoted(prompt.category.name)}, which takes "
+                f"{modality} outputs. Import those from a folder, or give the prompt another category."
+            )
+        if len(given) != len(prompt.turns):
+            raise cells.error(f"the output has {len(given)} turns, and its prompt {len(prompt.turns)}")
+        turns = list(map(without_reasoning, given, prompt.told_to_model))
+        if is_blank(turns):
+            return "with reasoning and no answer"
+        contestant = self._contestant_named(model)
+        if reason := self._reason_to_skip(prompt, contestant, fingerprint(turns)):
+            return reason
+        self._add(Output(prompt=prompt, contestant=contestant, turns=turns))
+        self.report.without_reasoning += turns != given
+        return None
+
+
+class OutputImport(TextOutputs):
+    """A row for each answer."""
+
     def __init__(self, paths: Sequence[Path], options: OutputOptions, by: User | None = None) -> None:
         super().__init__(options, by)
         self._prompt = Column(
@@ -24,7 +61,9 @@ class OutputImport(PendingOutputs):
             ("question_id", "prompt_id", "uid", "prompt", "question", "instruction", "id"),
             options.prompt_column,
         )
-        self._model = Column("model", ("model_name", "model", "model_id", "name"), options.model_column)
+        self._model = Column(
+            "model", ("model_name", "model", "model_id", "generator", "name"), options.model_column
+        )
         self._text = Column(
             "text",
             ("turns", "text", "output", "answer", "response", "completion", "result"),
@@ -38,41 +77,21 @@ class OutputImport(PendingOutputs):
             for cells in read_cells(path, [self._prompt, self._model, self._text], NESTED_LAYOUTS):
                 self.report.read += 1
                 try:
-                    self._read(cells)
-                except ClashError as error:
-                    raise cells.error(str(error)) from None
+                    self._read(as_plain_row(cells) if is_batch_result(cells) else cells)
+                except FailedRow as failure:
+                    self.report.skip(cells, f"that failed in the batch ({failure})")
 
     def _read(self, cells: Cells) -> None:
-        prompt, model, given = self._prompt_of(cells), self._model_of(cells), self._turns_of(cells)
-        if is_blank(given):
-            self.report.skip(cells, "blank")
-            return
-        if prompt.status == Prompt.Status.TAKEN_DOWN:
-            self.report.skip(cells, "for a prompt that was taken down")
-            return
-        if (modality := prompt.category.modality) != Modality.TEXT:
-            raise cells.error(
-                f"prompt {quoted(prompt.key)} is in the category {quoted(prompt.category.name)}, which takes "
-                f"{modality} outputs. Import those from a folder, or give the prompt another category."
-            )
-        if len(given) != len(prompt.turns):
-            raise cells.error(f"the output has {len(given)} turns, and its prompt {len(prompt.turns)}")
-        turns = list(map(without_reasoning, given, prompt.turns))
-        if is_blank(turns):
-            self.report.skip(cells, "with reasoning and no answer")
-            return
-        contestant = self._contestant_named(model)
-        if reason := self._reason_to_skip(prompt, contestant, fingerprint(turns)):
-            self.report.skip(cells, reason)
-        else:
-            self._add(Output(prompt=prompt, contestant=contestant, turns=turns))
-            self.report.without_reasoning += turns != given
+        prompt = self._prompt_of(cells)
+        self._take(cells, prompt, self._model_of(cells), self._turns_of(cells, prompt))
 
     def _prompt_of(self, cells: Cells) -> Prompt:
         """The cell holds the prompt's id, or its text."""
         key = cells.key_of(self._prompt)
         if key is None:
             raise cells.missing(self._prompt)
+        if isinstance(cells.values[key], list):
+            return self._prompt_saying(cells)
         given = cells.as_text(cells.whole(key), "prompt").strip()
         if given not in self._by_key and re.fullmatch(r"\d+\.0+", given):  # an id that a program made a float
             given = given.partition(".")[0]
@@ -81,6 +100,17 @@ class OutputImport(PendingOutputs):
             raise cells.error(f"the set {quoted(self.options.set_name)} has no prompt {quoted(given)}")
         if len(matches) > 1:
             raise cells.error(f"several prompts have the text {quoted(given)}; refer to one by its id")
+        return matches[0]
+
+    def _prompt_saying(self, cells: Cells) -> Prompt:
+        """The cell holds the whole prompt, as messages or turns."""
+        chat = cells.chat(self._prompt)
+        wanted = fingerprint(Prompt(turns=chat.turns, context=chat.context).content)
+        alike = self._by_text.get(fingerprint(chat.turns[:1]), [])
+        matches = [prompt for prompt in alike if fingerprint(prompt.content) == wanted]
+        if len(matches) != 1:
+            how_many = "several prompts" if matches else "no prompt"
+            raise cells.error(f"the set has {how_many} with these messages; refer to one by its id")
         return matches[0]
 
     def _model_of(self, cells: Cells) -> str:
@@ -95,13 +125,12 @@ class OutputImport(PendingOutputs):
             raise cells.error("the model's name is blank")
         return name
 
-    def _turns_of(self, cells: Cells) -> list[str]:
+    def _turns_of(self, cells: Cells, prompt: Prompt) -> list[str]:
         if cells.key_of(self._text) or not any(key in cells.values for key in NESTED_LAYOUTS):
-            return cells.turns(self._text)
+            return cells.answers(self._text, prompt.context)
         match cells.values:
             case {"choices": [{"turns": list(turns)}, *_]}:
                 return cells.as_turns(turns)
             case {"messages": list(messages)} if all(isinstance(message, dict) for message in messages):
-                answers = [message for message in messages if message.get("role") == "assistant"]
-                return cells.as_turns(answers)
+                return cells.answers(Column("text", ["messages"]), prompt.context)
         raise cells.error("expected choices[0].turns, or messages with a role and a content")

@@ -11,6 +11,7 @@ from battles.models import Contestant, GenerationSettings, Output, Prompt
 from battles.takedowns import store_outputs
 from battles.visibility import hidden_models
 from humaneval_ratings.errors import InputError, quoted
+from infra.database import batches
 from infra.lookup import named
 
 
@@ -39,11 +40,14 @@ def prompts_of_set(set_name: str) -> list[Prompt]:
 class PendingOutputs:
     """Subclasses read and check all their files at once; `save` then stores all of them or nothing."""
 
-    def __init__(self, options: OutputOptions, by: User | None = None) -> None:
+    def __init__(
+        self, options: OutputOptions, by: User | None = None, prompts: list[Prompt] | None = None
+    ) -> None:
+        """`prompts`, which may be unsaved, stand in for those of the set."""
         self.options = options
         self.report = Report()
         self.new: list[Output] = []
-        self._prompts = prompts_of_set(options.set_name)
+        self._prompts = prompts_of_set(options.set_name) if prompts is None else prompts
         self._contestants = Names(Contestant, Contestant.named)
         self._hidden = set(hidden_models(by).values_list("pk", flat=True))
         self._settings = (
@@ -58,24 +62,26 @@ class PendingOutputs:
                 status=Output.Status.REPLACED
             ).values_list("prompt", "contestant__name", "id", "status", "fingerprint", "media")
         }
-        self._read_before: dict[tuple[int, str], str] = {}
+        self._read_before: dict[tuple[str, str], str] = {}
         self._outdated: list[int] = []
 
     def _contestant_named(self, name: str) -> Contestant:
         contestant = self._contestants.get(name)
         if contestant.pk in self._hidden:
             raise ClashError(f"you cannot import outputs under the name {quoted(name)}. Ask an admin.")
+        if contestant.name != name:
+            self.report.respelled[name] = contestant.name
         return contestant
 
     def _reason_to_skip(self, prompt: Prompt, contestant: Contestant, digest: str) -> str | None:
         """None if the output is to be added, perhaps in the place of an older one."""
         place = prompt.pk, contestant.name
         whose = f"{quoted(contestant.name)} already has another output for prompt {quoted(prompt.key)}"
-        if place in self._read_before:
-            if self._read_before[place] != digest:
+        if (in_files := (prompt.key, contestant.name)) in self._read_before:
+            if self._read_before[in_files] != digest:
                 raise ClashError(f"{whose}, earlier in this import")
             return "repeated in the files"
-        self._read_before[place] = digest
+        self._read_before[in_files] = digest
         if place in self._stored:
             older_id, status, older_digest = self._stored[place]
             if status == Output.Status.TAKEN_DOWN:
@@ -98,6 +104,7 @@ class PendingOutputs:
     @transaction.atomic
     def save(self) -> Report:
         self._contestants.save_new()
-        Output.objects.filter(pk__in=self._outdated).update(status=Output.Status.REPLACED)
+        for batch in batches(self._outdated):
+            Output.objects.filter(pk__in=batch).update(status=Output.Status.REPLACED)
         self.report.erased = store_outputs(self.new)
         return self.report

@@ -1,8 +1,10 @@
 """Importing a table of prompts into a prompt set."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -19,10 +21,26 @@ from battles.review import decide_prompts
 from battles.takedowns import taken_down_fingerprints
 from battles.texts import fingerprint, is_blank
 from humaneval_ratings.errors import InputError, quoted
+from infra.database import batches
 
 DEFAULT_CATEGORY = "general"
 ID_COLUMNS = ("question_id", "prompt_id", "uid", "id", "key")
-TEXT_COLUMNS = ("turns", "prompt", "prompt_text", "text", "question", "instruction", "input", "prompts")
+CHAT_COLUMNS = ("messages", "conversation", "conversations")
+TEXT_COLUMNS = (
+    "turns",
+    "prompt",
+    "prompt_text",
+    "text",
+    "question",
+    "instruction",
+    "input",
+    "prompts",
+    *CHAT_COLUMNS,
+)
+# A list of texts under one of these is a conversation. Under a singular name it is taken for one.
+CONVERSATION_COLUMNS = ("turns", "dialogue", "dialog", *CHAT_COLUMNS)
+SINGULAR_COLUMNS = ("prompt", "prompt_text", "text", "question", "instruction", "input")
+LIST_READINGS = ("conversation", "prompts")
 ATTACHMENT_COLUMNS = tuple(
     f"{kind}{ending}"
     for kind in ("attachment", "image", "picture", "audio", "sound")
@@ -41,6 +59,7 @@ class PromptOptions:
     category_column: str | None = None
     tags_column: str | None = None
     attachment_column: str | None = None
+    lists: str | None = None  # one of LIST_READINGS
 
 
 class PromptImport:
@@ -52,41 +71,81 @@ class PromptImport:
         self._staging = Staging()
         self.report = Report()
         self.new: list[Prompt] = []
+        self.of_each_row: list[Prompt | None] = []  # new or stored; None if it was taken down
         self._tags_of: list[tuple[Prompt, list[Tag]]] = []
         self._outdated: list[int] = []
         self._kept: list[int] = []
         self._moved: list[Prompt] = []
-        self._categories, self._tags = Names(Category), Names(Tag)
+        self._categories = Names(Category)
+        self._tags = Names(Tag)
         self._id = Column("id", ID_COLUMNS, options.id_column)
-        self._text = Column(
-            "text",
-            TEXT_COLUMNS,
-            options.text_column,
-        )
+        self._text = Column("text", TEXT_COLUMNS, options.text_column)
         self._category = Column("category", ("category", "type"), options.category_column)
         self._tag_list = Column("tags", ("tags", "tag"), options.tags_column)
         self._attachment = Column("attachment", ATTACHMENT_COLUMNS, options.attachment_column)
-        stored = Prompt.objects.filter(prompt_set__name=options.set_name, replaced_at=None).defer("html")
-        self._by_key = {prompt.key: prompt for prompt in stored}
+        self.columns = [self._id, self._text, self._category, self._tag_list, self._attachment]
+        stored = Prompt.objects.filter(prompt_set__name=options.set_name, replaced_at=None)
+        self._by_key = {prompt.key: prompt for prompt in stored.select_related("category").defer("html")}
         self._keys_read: set[str] = set()
         self._taken_down = set(taken_down_fingerprints())
         elsewhere = Prompt.objects.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
         self._elsewhere = set(
             elsewhere.exclude(prompt_set__name=options.set_name).values_list("fingerprint", flat=True)
         )
-        for cells in read_cells(path, [self._id, self._text, self._category, self._tag_list]):
-            self.report.read += 1
-            file = self._attachment_name(cells)
-            try:
-                self._read(cells, read_attachment(folder, file) if file else None)
-            except MediaError as error:
-                raise cells.error(f"{quoted(file)}: {error}") from error
+        for row in self.rows(path):
+            for cells in self._one_for_each_prompt(row):
+                self.report.read += 1
+                file = self._attachment_name(cells)
+                try:
+                    self.of_each_row.append(
+                        self._read(cells, read_attachment(folder, file) if file else None)
+                    )
+                except MediaError as error:
+                    raise cells.error(f"{quoted(file)}: {error}") from error
 
-    def _read(self, cells: Cells, file: tuple[bytes, str] | None) -> None:
-        turns = cells.turns(self._text)
-        if is_blank(turns):
+    def rows(self, path: Path) -> Iterator[Cells]:
+        # The usual names of an attachment's column are too common in titles to find a header by.
+        attachment = self._attachment.keys if self._attachment.given else ()
+        return read_cells(path, [self._id, self._text, self._category, self._tag_list], attachment)
+
+    def _one_for_each_prompt(self, cells: Cells) -> list[Cells]:
+        """A list of texts may be the turns of a conversation, or separate prompts."""
+        key = self._key_of_list(cells)
+        if key is None or self.options.lists == "conversation":
+            return [cells]
+        if self.options.lists == "prompts":
+            return self._split(cells, key)
+        if key.rpartition(".")[2] not in CONVERSATION_COLUMNS + SINGULAR_COLUMNS:
+            raise cells.error(
+                f"{key} holds a list of texts. Use --lists prompts to make a prompt of each, or "
+                "--lists conversation to make them the turns of one."
+            )
+        return [cells]
+
+    def _key_of_list(self, cells: Cells) -> str | None:
+        key = cells.key_of(self._text)
+        value = cells.values[key] if key else None
+        is_list = isinstance(value, list) and len(value) > 1 and all(isinstance(each, str) for each in value)
+        return key if is_list else None
+
+    def _split(self, cells: Cells, key: str) -> list[Cells]:
+        """Their ids are the row's, numbered."""
+        id_key = cells.key_of(self._id)
+        shared_id = cells.name(self._id)
+        parts = []
+        for number, text in enumerate(cast(list[str], cells.values[key]), 1):
+            values = cells.values | {key: text}
+            if id_key and shared_id:
+                values[id_key] = f"{shared_id}-{number}"
+            parts.append(replace(cells, values=values))
+        return parts
+
+    def _read(self, cells: Cells, file: tuple[bytes, str] | None) -> Prompt | None:
+        chat = cells.chat(self._text)
+        self.report.without_closing_answer += chat.had_closing_answer
+        if is_blank(chat.turns):
             raise cells.error("the prompt is blank, or has a blank turn")
-        prompt = Prompt(key=cells.name(self._id), turns=turns)
+        prompt = Prompt(key=cells.name(self._id), turns=chat.turns, context=chat.context)
         # Enough to compare by. Only the file of a prompt that turns out to be new is re-encoded.
         prompt.attachment = {"source_digest": digest(file[0])} if file else None
         prompt.derive()
@@ -96,11 +155,11 @@ class PromptImport:
         category = self.options.category or cells.name(self._category)
         if prompt.fingerprint in self._taken_down or (older and older.status == Prompt.Status.TAKEN_DOWN):
             self.report.skip(cells, "taken down")
-            return
+            return None
         if older and fingerprint(older.content) == fingerprint(prompt.content):
             self._kept += [older.pk] if older.pk else []
             self.report.skip(cells, "repeated in the file" if repeated else self._keep(older, category))
-            return
+            return older
         if older and repeated:
             raise cells.error(f"the id {quoted(prompt.key)} was used for another prompt earlier in the file")
         if older and not self.options.replace:
@@ -119,6 +178,10 @@ class PromptImport:
         self.new.append(prompt)
         self.report.added += 1
         self.report.in_other_sets += prompt.fingerprint in self._elsewhere
+        self.report.with_context += bool(prompt.context)
+        if self.options.lists is None and (key := self._key_of_list(cells)):
+            self.report.lists_as_turns += key.rpartition(".")[2] in SINGULAR_COLUMNS
+        return prompt
 
     def _keep(self, stored: Prompt, category: str) -> str:
         """With --replace, a prompt that nothing has answered yet follows the file to another category."""
@@ -157,9 +220,10 @@ class PromptImport:
         self._categories.save_new()
         self._tags.save_new()
         Prompt.objects.bulk_update(self._moved, ["category"], batch_size=500)
-        outdated = Prompt.objects.filter(pk__in=self._outdated)
-        decide_prompts(outdated, Prompt.Status.RETIRED, by)
-        outdated.update(replaced_at=timezone.now())
+        for batch in batches(self._outdated):
+            outdated = Prompt.objects.filter(pk__in=batch)
+            decide_prompts(outdated, Prompt.Status.RETIRED, by)
+            outdated.update(replaced_at=timezone.now())
         for prompt in self.new:
             prompt.prompt_set = prompt_set
         Prompt.objects.bulk_create(self.new, batch_size=500)
@@ -169,11 +233,11 @@ class PromptImport:
         )
         if self.options.approve:
             # A rejection or a retirement was someone's decision, and a repeated import leaves it standing.
-            undecided = prompt_set.prompts.filter(
-                pk__in=self._kept + [prompt.pk for prompt in self.new],
-                status__in=[Prompt.Status.DRAFT, Prompt.Status.SUBMITTED],
-            )
-            self.report.approved = decide_prompts(undecided, Prompt.Status.APPROVED, by)
+            undecided = Prompt.objects.filter(status__in=[Prompt.Status.DRAFT, Prompt.Status.SUBMITTED])
+            for batch in batches(self._kept + [prompt.pk for prompt in self.new]):
+                self.report.approved += decide_prompts(
+                    undecided.filter(pk__in=batch), Prompt.Status.APPROVED, by
+                )
         return self.report
 
 

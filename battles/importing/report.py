@@ -18,15 +18,22 @@ class Report:
     erased: int = 0
     in_other_sets: int = 0
     without_reasoning: int = 0
+    without_closing_answer: int = 0
+    with_context: int = 0
+    lists_as_turns: int = 0
+    respelled: dict[str, str] = field(default_factory=dict)  # models' names, as given and as stored
+    remarks: list[str] = field(default_factory=list)
     moved: Counter[str] = field(default_factory=Counter)  # prompts, by their new category
     skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    unit: str = "rows"
+    of_prompts: "Report | None" = None  # where the same file made the prompts
 
     def skip(self, cells: Cells, reason: str) -> None:
         self.skipped[reason].append(f"{cells.path.name}:{cells.line}")
 
     def lines(self) -> list[str]:
         skipped = sum(map(len, self.skipped.values()))
-        lines = [f"{self.read:,} rows read, {self.added:,} added, {skipped:,} skipped."]
+        lines = [f"{self.read:,} {self.unit} read, {self.added:,} added, {skipped:,} skipped."]
         if self.replaced:
             lines.append(f"{self.replaced:,} of those added replace an older version.")
         if self.erased:
@@ -37,6 +44,19 @@ class Report:
             lines.append(
                 f"{self.without_reasoning:,} of those added began with reasoning, which was removed."
             )
+        if self.with_context:
+            lines.append(f"{self.with_context:,} of those added have a system message or earlier exchanges.")
+        if self.without_closing_answer:
+            lines.append(
+                f"{self.without_closing_answer:,} ended with an assistant message, which was left out."
+            )
+        if self.lists_as_turns:
+            lines.append(
+                f"{self.lists_as_turns:,} of those added held a list, which was read as one conversation. "
+                "For separate prompts, use --lists prompts; to confirm this reading, --lists conversation."
+            )
+        lines += [f"The model {given!r} was read as {stored!r}." for given, stored in self.respelled.items()]
+        lines += self.remarks
         for category, prompts in self.moved.items():
             lines.append(
                 f"Prompts moved to the category {category}, as a category holds one kind: {prompts:,}."
@@ -50,4 +70,6 @@ class Report:
         for reason, places in self.skipped.items():
             more = ", …" if len(places) > LISTED_PLACES else ""
             lines.append(f"Skipped {len(places):,} {reason}: {', '.join(places[:LISTED_PLACES])}{more}")
+        if self.of_prompts:
+            return [*(f"Prompts: {line}" for line in self.of_prompts.lines()), *lines]
         return lines

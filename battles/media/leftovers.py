@@ -11,10 +11,10 @@ from django.core.files.storage import default_storage
 
 from battles.models import LooseFile, Output, Prompt
 from battles.tokens import new_token
+from infra.database import batches
 from infra.locks import life_lock
 
 logger = logging.getLogger(__name__)
-BATCH = 1000
 
 
 def note_loose_files(names: Iterable[str], holder: str = "") -> None:
@@ -56,6 +56,5 @@ def _remove_files_of(holder: str) -> None:
     except OSError as error:
         logger.error("Media files that nothing uses could not be erased, and will be tried again: %s", error)
         return
-    done = list(names)
-    for start in range(0, len(done), BATCH):  # others may have been noted since
-        noted.filter(pk__in=done[start : start + BATCH]).delete()
+    for batch in batches(names):  # others may have been noted since
+        noted.filter(pk__in=batch).delete()

@@ -10,6 +10,7 @@ from battles.media.records import Encoded, MediaError
 SIDE = 1536
 MAX_PROMPT_SIDE = 2048
 MAX_PIXELS = 64_000_000
+MAX_SIDE = 65_535  # as in JPEG. Scaling takes memory for each row and column.
 MARGIN_COLOUR = (128, 128, 128)
 # Pillow reads many more, some of them by starting other programs.
 READABLE = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
@@ -47,6 +48,8 @@ def _decoded(data: bytes) -> Image.Image:
             source = Image.open(io.BytesIO(data), formats=READABLE)
         if source.width * source.height > MAX_PIXELS:
             raise too_large
+        if max(source.size) > MAX_SIDE:
+            raise MediaError(f"the picture has a side of more than {MAX_SIDE:,} pixels, which is the limit")
         # A camera's JPEG may hold a second frame, with a preview or a depth map.
         if source.format != "MPO" and getattr(source, "is_animated", False):
             raise MediaError("the picture has several frames. Convert an animation to a video, such as MP4")

@@ -1,3 +1,4 @@
+import json
 import re
 
 from django.core.exceptions import ValidationError
@@ -77,6 +78,11 @@ class Contestant(Freezable):
         validators=[MaxValueValidator(10**7)],
         help_text="Added to the token limit.",
     )
+    extra_fields_sent = models.JSONField(
+        default=list,
+        editable=False,
+        help_text="Each set of an endpoint's extra fields that it generated with.",
+    )
 
     class Meta:
         ordering = ["name"]
@@ -108,6 +114,22 @@ class Contestant(Freezable):
     @property
     def exceptions(self) -> list[str]:
         """How it is asked differently from the others, in sentences for the public."""
+        extra = _("It was asked with the extra request fields %(fields)s.")
+        written = [
+            json.dumps(fields, ensure_ascii=False, sort_keys=True) for fields in self.extra_fields_sent
+        ]
+        return [*self._settings_not_taken(), *(extra % {"fields": fields} for fields in written)]
+
+    def record_extra_fields(self, fields: dict[str, object] | None) -> None:
+        """They stay on the record when the endpoint's own are changed."""
+        if not fields:
+            return
+        self.refresh_from_db(fields=["extra_fields_sent"])
+        if fields not in self.extra_fields_sent:
+            self.extra_fields_sent.append(fields)
+            Contestant.objects.filter(pk=self.pk).update(extra_fields_sent=self.extra_fields_sent)
+
+    def _settings_not_taken(self) -> list[str]:
         if self.produces == Modality.IMAGE:
             return [] if self.takes_image_size else [_("It takes no image size, and uses its own.")]
         sentences = []

@@ -1,3 +1,4 @@
+import json
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
@@ -8,6 +9,12 @@ from humaneval_ratings.records import MAX_NAME_LENGTH
 
 # Only these variables can be named, or an admin could have any secret of the server sent to an endpoint.
 KEY_VARIABLE = r"\AARENA_KEY_[A-Z0-9_]+\Z"
+OWN_FIELDS = {
+    *("model", "messages", "prompt", "stream", "n", "size", "response_format"),
+    *("temperature", "max_tokens", "max_completion_tokens"),
+}
+MAX_EXTRA_CHARACTERS = 1000
+EXTRA_FIELDS_EXAMPLE = '{"provider": {"require_parameters": true}}'
 
 
 def validate_base_url(url: str) -> None:
@@ -23,6 +30,18 @@ def validate_base_url(url: str) -> None:
         raise ValidationError("Leave out any password, ? or # part. Keys come from the environment.")
     if parts.path.rstrip("/").endswith("/chat/completions"):
         raise ValidationError("Leave out /chat/completions. The address usually ends in /v1.")
+
+
+def validate_extra_fields(fields: object) -> None:
+    if not isinstance(fields, dict):
+        raise ValidationError(f"Give a JSON object, such as {EXTRA_FIELDS_EXAMPLE}.")
+    if taken := sorted(fields.keys() & OWN_FIELDS):
+        raise ValidationError(
+            f"The arena sets {taken[0]} itself, from the model and the generation settings."
+        )
+    written = json.dumps(fields)
+    if len(written) > MAX_EXTRA_CHARACTERS or "\\u0000" in written:
+        raise ValidationError(f"Give at most {MAX_EXTRA_CHARACTERS:,} characters, and no NUL.")
 
 
 class Endpoint(models.Model):
@@ -51,6 +70,14 @@ class Endpoint(models.Model):
         default=300,
         validators=[MinValueValidator(1), MaxValueValidator(30_000)],
         help_text="Seconds that one whole call may take.",
+    )
+    extra_fields = models.JSONField(
+        "extra request fields",
+        null=True,
+        blank=True,
+        validators=[validate_extra_fields],
+        help_text=f"Sent with every call, such as {EXTRA_FIELDS_EXAMPLE}. They are shown publicly beside "
+        "each model that generated with them, so put no secret here.",
     )
     paused_until = models.DateTimeField(null=True, editable=False, help_text="Set by its Retry-After.")
 

@@ -93,7 +93,7 @@ class Output(Freezable):
 
     def hold_if_telling(self) -> bool:
         """Keep an output that names its author from voters, until a curator has seen it."""
-        if leak := first_leak(self.contestant.telling_names, self.turns, self.prompt.turns):
+        if leak := first_leak(self.contestant.telling_names, self.turns, self.prompt.told_to_model):
             self.status, self.leak = self.Status.HELD, leak[:200]
         return bool(leak)
 

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 
 from battles.models.frozen import Freezable
-from battles.rendering import render_prompt
+from battles.rendering import render_output, render_prompt
 from battles.texts import fingerprint
 from battles.tokens import TOKEN_LENGTH, new_token
 from humaneval_ratings.records import MAX_NAME_LENGTH
@@ -87,6 +87,12 @@ class Prompt(Freezable):
     tags = models.ManyToManyField(Tag, blank=True, related_name="prompts")
     turns = models.JSONField()
     html = models.JSONField(editable=False)
+    context = models.JSONField(
+        default=list,
+        editable=False,
+        help_text="Fixed messages before the first turn, each with a role and a content.",
+    )
+    context_html = models.JSONField(default=list, editable=False)
     attachment = models.JSONField(null=True, editable=False, help_text="A stored picture or sound.")
     fingerprint = models.CharField(max_length=32, db_index=True, editable=False)
     origin = models.CharField(max_length=8, choices=Origin, default=Origin.CURATED, editable=False)
@@ -128,15 +134,29 @@ class Prompt(Freezable):
     def derive(self) -> None:
         """Fill in what follows from the text, once, so that no request has to."""
         self.html = [render_prompt(turn) for turn in self.turns]
+        self.context_html = [_render_message(message) for message in self.context]
         self.fingerprint = fingerprint([part.casefold() for part in self.content])
         self.key = self.key or fingerprint(self.content)[:12]
 
     @property
     def content(self) -> list[str]:
-        """What tells prompts apart: the same words about another picture are another prompt."""
-        return [*self.turns, self.attachment["source_digest"]] if self.attachment else self.turns
+        """What tells prompts apart: the same words after other messages or about another picture differ."""
+        earlier = [f"\0{message['role']}\0{message['content'].strip()}" for message in self.context]
+        picture = [self.attachment["source_digest"]] if self.attachment else []
+        return [*earlier, *self.turns, *picture]
+
+    @property
+    def told_to_model(self) -> list[str]:
+        """What a model reads before each of its answers."""
+        opening = "\n".join([*(message["content"] for message in self.context), *self.turns[:1]])
+        return [opening, *self.turns[1:]]
 
     def frozen_fields(self) -> tuple[str, ...]:
         if self.battles.exists():
-            return ("turns", "attachment", "category", "prompt_set", "key")
-        return ("turns", "attachment") if self.outputs.exists() else ()
+            return ("turns", "context", "attachment", "category", "prompt_set", "key")
+        return ("turns", "context", "attachment") if self.outputs.exists() else ()
+
+
+def _render_message(message: dict[str, str]) -> str:
+    render = render_output if message["role"] == "assistant" else render_prompt
+    return render(message["content"])

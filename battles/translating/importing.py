@@ -35,7 +35,8 @@ def import_translations(
         report.read += 1
         if cells.key_of(ids) is None:
             raise cells.missing(ids)
-        prompt, turns = prompts.get(key := cells.name(ids)), cells.turns(texts)
+        prompt = prompts.get(key := cells.name(ids))
+        turns = cells.chat(texts).turns
         if prompt is None:
             raise cells.error(f"the set {quoted(set_name)} has no prompt {quoted(key)}")
         translation = stored.setdefault(prompt.pk, Translation(prompt=prompt, language=language))

@@ -63,11 +63,17 @@ class Vote(Struct, kw_only=True, omit_defaults=True, gc=False):
     date: datetime.date | None = None
 
 
+class Message(Struct):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
 class Prompt(Struct, omit_defaults=True):
     prompt_id: Name
     category: Name
     turns: list[str]
     prompt_set: Name | None = None
+    context: list[Message] | None = None
 
 
 class Output(Struct, omit_defaults=True):

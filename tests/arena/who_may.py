@@ -122,6 +122,7 @@ GET  /admin/auth/user/{user_pk}/password/             sign-in  sign-in  403     
 GET  /admin/autocomplete/?app_label=voting&model_name=voter&field_name=user  sign-in  sign-in  403  403  200
 GET  /admin/battles/prompt/import/                    sign-in  sign-in  200      403      200
 GET  /admin/battles/prompt/coverage/                  sign-in  sign-in  200      403      200
+GET  /admin/battles/output/import-wide/               sign-in  sign-in  200      403      200
 GET  /admin/battles/output/import/                    sign-in  sign-in  200      403      200
 GET  /admin/battles/output/media/prompt/{picture_pk}/ sign-in  sign-in  200      403      200
 GET  /admin/battles/round/file/                       sign-in  sign-in  403      200      200

@@ -105,7 +105,7 @@ def test_tags_may_be_written_as_a_list(tmp_path, cell, tags):
 
 
 def test_turns_may_be_messages_but_a_list_of_prompts_is_no_conversation(tmp_path):
-    with pytest.raises(CommandError, match="Give each prompt its own row"):
+    with pytest.raises(CommandError, match="--lists prompts .* --lists conversation"):
         load(tmp_path, '{"prompts": ["One", "Two"]}', name="a.json")
     load(tmp_path, '{"id": 1, "turns": [{"content": "One"}, {"content": "Two"}]}', name="a.json")
     assert stored() == [("1", "general", ["One", "Two"])]

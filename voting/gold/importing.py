@@ -38,9 +38,15 @@ def import_gold(
         for role in ("first", "second", "answer"):  # the columns turn_1 and so on are the prompt's alone
             if cells.key_of(columns[role]) is None:
                 raise cells.missing(columns[role])
+        chat = cells.chat(columns["text"])
+        report.without_closing_answer += chat.had_closing_answer
         texts = GoldTexts(
-            prompt=cells.turns(columns["text"]),
-            outputs=(cells.turns(columns["first"]), cells.turns(columns["second"])),
+            prompt=chat.turns,
+            context=chat.context,
+            outputs=(
+                cells.answers(columns["first"], chat.context),
+                cells.answers(columns["second"], chat.context),
+            ),
             answer=_answer(cells, columns["answer"]),
             authors=(_author(cells, AUTHORS[0]), _author(cells, AUTHORS[1])),
             dimension=dimension,

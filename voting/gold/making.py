@@ -27,22 +27,25 @@ class GoldTexts:
     answer: GoldTask.Answer
     authors: tuple[Contestant | None, Contestant | None] = (None, None)
     dimension: Dimension | None = None
+    context: Sequence[dict[str, str]] = ()
 
 
 @transaction.atomic
 def make_gold_task(texts: GoldTexts) -> GoldTask | None:
     """None when there is such a task already. Its prompt stays out of the pool, and so out of every dump."""
     _check(texts)
+    asked = Prompt(turns=texts.prompt, context=list(texts.context))
     twins = Battle.objects.filter(
         prompt__origin=Prompt.Origin.GOLD,
-        prompt__key=(key := fingerprint([*texts.prompt, *sorted(map(fingerprint, texts.outputs))])),
+        prompt__key=(key := fingerprint([*asked.content, *sorted(map(fingerprint, texts.outputs))])),
         dimension=texts.dimension,
     )
     if twins.exists():
         return None
     prompt = Prompt.objects.create(
         key=key,
-        turns=texts.prompt,
+        turns=asked.turns,
+        context=asked.context,
         category=Category.objects.get_or_create(name="gold")[0],
         origin=Prompt.Origin.GOLD,
         status=Prompt.Status.APPROVED,

@@ -12,7 +12,7 @@ from django_htmx.http import reswap, retarget
 
 from battles.models import Round
 from battles.pool import playable_prompts
-from voting.blind import blind_turns
+from voting.blind import blind_turns, earlier_messages
 from voting.casting import Choice, Reveal, cast_vote, reveal, reveals, skip
 from voting.invitations import has_earned_code, is_resting, participation, unfinished_round
 from voting.languages import translations_for
@@ -180,6 +180,7 @@ def _contents(request: HttpRequest, shown: Showing) -> Context:
         "action": reverse("showing", args=[shown.token]),
         "criterion": dimension.criterion if dimension else None,
         "translations": translations,
+        "earlier": earlier_messages(shown),
         "turns": blind_turns(shown, translations.prompt),
     }
 

@@ -7,7 +7,8 @@ from django.core.management import CommandError, CommandParser
 
 from battles.importing.media import MediaImport
 from battles.importing.outputs import OutputImport
-from battles.importing.pending import OutputOptions
+from battles.importing.pending import OutputOptions, PendingOutputs
+from battles.importing.wide import WideImport
 from battles.management.base import ArenaCommand, name_argument
 
 
@@ -29,17 +30,36 @@ class Command(ArenaCommand):
             "--settings", metavar="NAME", type=name_argument, help="the generation settings that were used"
         )
         parser.add_argument("--replace", action="store_true", help="replace outputs that have changed")
+        wide = parser.add_argument_group("a table with a column of prompts and one of answers for each model")
+        wide.add_argument("--wide", action="store_true", help="read it so, and make its prompts too")
+        wide.add_argument("--approve", action="store_true", help="approve its undecided prompts")
+        wide.add_argument(
+            "--ignore-column", action="append", default=[], metavar="NAME", help="a column that is no model's"
+        )
         parser.add_argument("--dry-run", action="store_true", help="report, and store nothing")
         for column in ("prompt", "model", "text"):
             parser.add_argument(f"--{column}-column", metavar="NAME")
 
     def handle(self, *args: Any, files: list[Path], dry_run: bool, **options: Any) -> None:
-        chosen = OutputOptions(**{field.name: options[field.name] for field in fields(OutputOptions)})
-        folders = [path for path in files if path.is_dir()]
-        if folders and (other := next((path for path in files if path not in folders), None)):
-            raise CommandError(f"{other} is not a folder. Import folders and tables in separate commands.")
-        pending = MediaImport(folders, chosen) if folders else OutputImport(files, chosen)
+        pending = self._read(files, options)
         report = pending.report if dry_run else pending.save()
         self.stdout.write("\n".join(report.lines()))
         if dry_run:
             self.stdout.write("This was a dry run: nothing was stored.")
+        elif report.of_prompts and report.of_prompts.added and not options["approve"]:
+            self.stdout.write(
+                "The prompts are drafts. Approve them in the admin, or run this with --approve."
+            )
+
+    def _read(self, files: list[Path], options: dict[str, Any]) -> PendingOutputs:
+        chosen = OutputOptions(**{field.name: options[field.name] for field in fields(OutputOptions)})
+        folders = [path for path in files if path.is_dir()]
+        if options["wide"]:
+            if folders or len(files) > 1:
+                raise CommandError("--wide reads one table at a time.")
+            return WideImport(files[0], chosen, approve=options["approve"], ignore=options["ignore_column"])
+        if options["approve"] or options["ignore_column"]:
+            raise CommandError("--approve and --ignore-column go with --wide.")
+        if folders and (other := next((path for path in files if path not in folders), None)):
+            raise CommandError(f"{other} is not a folder. Import folders and tables in separate commands.")
+        return MediaImport(folders, chosen) if folders else OutputImport(files, chosen)

@@ -3,7 +3,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from battles.importing.prompts import PromptImport, PromptOptions
+from battles.importing.prompts import LIST_READINGS, PromptImport, PromptOptions
 from battles.management.base import ArenaCommand, name_argument
 
 
@@ -19,6 +19,9 @@ class Command(ArenaCommand):
             "--replace",
             action="store_true",
             help="retire changed prompts, and move unanswered ones to their new category",
+        )
+        parser.add_argument(
+            "--lists", choices=LIST_READINGS, help="read a list of texts as one conversation, or as prompts"
         )
         parser.add_argument("--dry-run", action="store_true", help="report, and store nothing")
         for column in ("id", "text", "category", "tags", "attachment"):

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from battles.generation.failures import CallFailed, Reach
+from battles.generation.failures import CallFailed, Reach, Repeats
 from battles.generation.missing import reachable_models
 from battles.management.base import ArenaCommand, language_argument, name_argument
 from battles.models import PromptSet
@@ -25,15 +25,18 @@ class Command(ArenaCommand):
         translator = named(reachable_models(), model, "active model with an endpoint")
         prompt_set = named(PromptSet.objects.all(), set_name) if set_name else None
         failures = 0
+        repeats = Repeats()
         for language in [language_argument(given) for given in languages]:
             made = 0
             for original in untranslated(language, prompt_set):
                 try:
                     translate(original, translator)
                     made += 1
-                except CallFailed as failure:
-                    if failure.reach not in (Reach.CALL, Reach.PROMPT):
-                        raise CommandError(failure) from failure
+                    repeats.forget()
+                except CallFailed as error:
+                    failure = repeats.judged(error)
+                    if failure.reach is Reach.MODEL:
+                        raise CommandError(failure) from error
                     failures += 1
                     self.stderr.write(f"{str(original.prompt or original.dimension)!r}: {failure}")
             self.stdout.write(f"{language}: {made:,} translated.")

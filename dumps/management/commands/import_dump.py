@@ -45,6 +45,8 @@ class Command(ArenaCommand):
             f"{source}: {report.battles_read:,} battles read, {report.battles_added:,} added; "
             f"{report.votes_read:,} votes read, {report.votes_added:,} added."
         )
+        for given, stored in report.respelled.items():
+            self.stdout.write(f"The model {given!r} was read as {stored!r}.")
         if report.votes_removed:
             self.stdout.write(f"They replace its {report.votes_removed:,} earlier votes.")
         if report.votes_absent:

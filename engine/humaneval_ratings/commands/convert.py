@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "table", type=Path, metavar="FILE", help="CSV, TSV, Excel, JSON, JSON Lines or Parquet"
     )
     parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="the folder to write to")
-    columns = parser.add_argument_group("which column holds")
+    columns = parser.add_argument_group("which column holds (dots name a nested field, as in data.model)")
     for role, meaning in COLUMN_ROLES.items():
         columns.add_argument(f"--{role.replace('_', '-')}", dest=role, metavar="COLUMN", help=meaning)
     outcomes = parser.add_argument_group("which value of the winner column means (each can be repeated)")
@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         outcomes.add_argument(
             flag, dest=f"means_{outcome}", action="append", default=[], metavar="VALUE", help=meaning
         )
+    parser.add_argument("--lower-wins", action="store_true", help="the lower score wins, as with ranks")
     parser.add_argument("--a-is-left", action="store_true", help="voters saw the first model on the left")
     parser.add_argument("--date-format", metavar="FORMAT", help="how dates are written, such as %%d/%%m/%%Y")
     parser.add_argument(
@@ -51,6 +52,7 @@ def run(options: argparse.Namespace) -> int:
         a_is_left=options.a_is_left,
         date_format=options.date_format,
         style=options.style,
+        lower_wins=options.lower_wins,
     )
     with progress_bar("Rows read", total=None) as progress:
         result = convert_table(options.table, options.out, description, progress=progress)

@@ -29,6 +29,7 @@ _TIME_OF_DAY = re.compile(r",? \d\d?:\d\d(:\d\d(\.\d{1,9})?)?( ?[AP]M)?( UTC)?$"
 _EARLIEST_SECONDS, _EARLIEST_MILLISECONDS = 1e8, 1e11
 _SPREADSHEET_EPOCH, _SPREADSHEET_DAYS = datetime.date(1899, 12, 30), range(30_000, 80_000)
 _LONGEST_PLAIN_ID = 64
+_NUMBERED_ID = re.compile(r"[\w.:/#-]*\d[\w.:/#-]*", re.ASCII)
 
 
 class RowError(Exception):
@@ -53,12 +54,25 @@ def as_name(cell: object, role: str) -> str | None:
     return unicodedata.normalize("NFC", text) or None
 
 
-def as_prompt_id(cell: object) -> str | None:
-    """An id as it is, and a prompt's text as its digest."""
+def as_prompt_id(cell: object, *, is_id: bool = False) -> str | None:
+    """An id as it is, and a prompt's text as its digest. Unless it `is_id`, only what has a digit may be."""
     text = " ".join(unicodedata.normalize("NFC", as_text(cell)).split())
-    if len(text) <= _LONGEST_PLAIN_ID and text.isprintable() and " " not in text:
-        return text or None
+    if not text:
+        return None
+    is_plain = len(text) <= _LONGEST_PLAIN_ID and text.isprintable() and " " not in text
+    if is_plain and (is_id or _NUMBERED_ID.fullmatch(text)):
+        return text
     return short_digest(text)
+
+
+def as_score(cell: object, role: str) -> float | None:
+    text = as_text(cell)
+    if not text:
+        return None
+    with suppress(ValueError):
+        if math.isfinite(score := float(text.removesuffix("%").replace(",", "."))):
+            return score
+    raise RowError(f"{role} must be a number, not {quoted(cell)}")
 
 
 def short_digest(*parts: object) -> str:

@@ -22,6 +22,7 @@ class Layout:
     flags: Mapping[str, Winner] = field(default_factory=dict)  # columns that give the outcome by being true
     a_is_left: bool = False
     texts_are_json: bool = False
+    winner_is_a_name: bool = False  # and so a value that is neither model's is a fault in the data
 
 
 _USUAL_COLUMNS = {
@@ -89,6 +90,7 @@ LAYOUTS = (
             "winner": ("chosen_model_name",),
         },
         flags={"both_equal": "tie"},
+        winner_is_a_name=True,
         a_is_left=True,
     ),
     _PLAIN,
@@ -127,9 +129,11 @@ def choose_layout(present: Collection[str], options: Options) -> Layout:
         # What a layout knows about sides and outcomes does not hold for other columns.
         on_sides = (named.get("model_a"), named.get("model_b")) == (("left",), ("right",))
         layout = replace(_SIDES if on_sides else _PLAIN, name="custom")
+    if _decides_by_scores(options):
+        layout = replace(layout, name="scores", columns={**layout.columns, "winner": ()}, flags={})
     columns = {**layout.columns, **named}
-    for role in _PLAIN.required:
-        if columns[role] and columns[role][0] not in present:
+    for role in (*_PLAIN.required, "score_a", "score_b"):
+        if columns.get(role) and columns[role][0] not in present:
             flag = f"--{role.replace('_', '-')}"
             raise RowError(
                 f"there is no column {quoted(columns[role][0])}; name the right one with {flag} ({found})"
@@ -140,6 +144,13 @@ def choose_layout(present: Collection[str], options: Options) -> Layout:
         outcomes=_outcomes(layout, options),
         a_is_left=layout.a_is_left or options.a_is_left,
     )
+
+
+def _decides_by_scores(options: Options) -> bool:
+    given = {"score_a", "score_b"} & set(options.columns)
+    if (given or options.lower_wins) and (len(given) < 2 or "winner" in options.columns):
+        raise RowError("scores need both --score-a and --score-b, and no --winner")
+    return bool(given)
 
 
 def outcome_key(value: str) -> str:

@@ -10,6 +10,8 @@ COLUMN_ROLES = {
     "model_a": "the first model's name",
     "model_b": "the second model's name",
     "winner": "the outcome, or the winning model's name",
+    "score_a": "the first model's score or rank, in place of a winner",
+    "score_b": "the second model's score or rank",
     "voter": "who voted",
     "prompt": "the prompt's id or text",
     "category": "the category, each of which gets a board",
@@ -34,3 +36,4 @@ class Options:
     a_is_left: bool = False
     date_format: str | None = None
     style: StyleSource = "texts"
+    lower_wins: bool = False  # of two scores, as with ranks

@@ -4,12 +4,23 @@ from ..errors import quoted
 from ..records import Battle, Style, Vote, Winner
 from ..spellings import plain_form
 from ..tables import Row
-from .cells import RowError, as_day, as_name, as_prompt_id, as_text, as_truth, as_weight, short_digest
+from .cells import (
+    RowError,
+    as_day,
+    as_name,
+    as_prompt_id,
+    as_score,
+    as_text,
+    as_truth,
+    as_weight,
+    short_digest,
+)
 from .layouts import Layout, outcome_key
 from .options import Options, Outcome
 from .styles import style_of_metadata, style_of_texts
 
 DEFAULT_CATEGORY = "general"
+_ID_ENDINGS = ("id", "key", "hash")
 
 
 class LeaveOutError(Exception):
@@ -39,7 +50,7 @@ class RowReader:
         battle = Battle(
             battle_id=short_digest(shared_id, self._name("turn")) if shared_id else "",
             category=self._name("category") or DEFAULT_CATEGORY,
-            prompt_id=as_prompt_id(self._cell("prompt")),
+            prompt_id=as_prompt_id(self._cell("prompt"), is_id=self._column("prompt").endswith(_ID_ENDINGS)),
             model_a=model_a,
             model_b=model_b,
             style_a=style_a,
@@ -76,6 +87,8 @@ class RowReader:
         return any(cell is None and key in used for key, cell in self._row.cells.items())
 
     def _winner(self, model_a: str, model_b: str) -> Winner:
+        if "score_a" in self._layout.columns:
+            return self._winner_by_scores()
         claims: list[Outcome] = [
             winner
             for column, winner in self._layout.flags.items()
@@ -90,6 +103,15 @@ class RowReader:
             raise LeaveOutError("no vote was given")
         return outcome
 
+    def _winner_by_scores(self) -> Winner:
+        a = as_score(self._cell("score_a"), "the first score")
+        b = as_score(self._cell("score_b"), "the second score")
+        if a is None or b is None:
+            raise LeaveOutError("a score is missing")
+        if a == b:
+            return "tie"
+        return "model_a" if (a < b) == self._options.lower_wins else "model_b"
+
     def _outcome(self, value: str, model_a: str, model_b: str) -> Outcome:
         key = outcome_key(value)
         by_word = self._layout.outcomes.get(key)
@@ -97,6 +119,8 @@ class RowReader:
         by_name = [side for side, name in names.items() if plain_form(name) == plain_form(value)]
         if by_word is None and by_name:
             return by_name[0]
+        if by_word is None and self._layout.winner_is_a_name:
+            raise LeaveOutError("the chosen model is neither of the two")
         if by_word is None:
             flags = "--a-wins, --b-wins, --tie, --both-bad or --no-vote"
             raise RowError(f"unknown winner {quoted(value)}; say what it means with {flags}")
@@ -124,4 +148,5 @@ class RowReader:
             self._cell(role),
             is_json=self._layout.texts_are_json or self._column(role).startswith("conversation_"),
             turns=1 if turn == "1" else None,
+            prompt=as_text(self._cell("prompt")),
         )

@@ -3,6 +3,7 @@
 import json
 
 from ..errors import quoted
+from ..reasoning import without_reasoning
 from ..records import MAX_COUNT, Style
 from ..style import count_style
 from .cells import RowError, as_text
@@ -10,8 +11,11 @@ from .cells import RowError, as_text
 _METADATA_FIELDS = ("sum_assistant_{}_tokens", "bold_count_{}", "list_count_{}", "header_count_{}")
 
 
-def style_of_texts(cell: object, *, is_json: bool, turns: int | None) -> Style | None:
-    """Count a text, a list of turns, or the assistant's part of a conversation, up to `turns`."""
+def style_of_texts(cell: object, *, is_json: bool, turns: int | None, prompt: str = "") -> Style | None:
+    """Count a text, a list of turns, or the assistant's part of a conversation, up to `turns`.
+
+    Reasoning is left out, as voters do not judge it.
+    """
     if cell is None:
         return None
     if isinstance(cell, str) and is_json:
@@ -26,7 +30,9 @@ def style_of_texts(cell: object, *, is_json: bool, turns: int | None) -> Style |
             raise RowError(f"a message must have a role and content: {quoted(item)}")
         elif item["role"] == "assistant":
             answers.append(_content(item.get("content")))
-    return count_style(answers[:turns])
+        else:
+            prompt += _content(item.get("content"))
+    return count_style([without_reasoning(answer, prompt) for answer in answers[:turns]])
 
 
 def style_of_metadata(cell: object, side: str) -> Style | None:

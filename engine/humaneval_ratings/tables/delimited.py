@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from itertools import islice
@@ -14,6 +15,8 @@ from .text import text_lines
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
 _DECLARATION = re.compile(r'"?sep=([^"\r\n])"?\s*', re.IGNORECASE)
+_QUOTED_CELL = re.compile(r'"(?:[^"]++|"")*+"')
+_TEXT_AFTER_QUOTE = "text follows a closing quote"
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_LENGTH))
 
@@ -36,7 +39,34 @@ def read_delimited(path: Path, expected: Collection[str]) -> Iterator[Row]:
     if len(names) == 1:
         separator = _NO_SEPARATOR  # In a single column, a comma is part of the text.
     spaced = len(names) > 1 and all(str(name).startswith(" ") for name in names[1:])
-    yield from rows_under(path, header, _lines(path, separator, header.line - 1, spaced=spaced, strict=True))
+    skip = header.line - 1
+    tabbed = separator == "\t" or (len(names) == 1 and ".csv" not in path.name.lower())
+    bare = tabbed and _has_bare_quotes(path, separator, skip, len(names))
+    yield from rows_under(path, header, _lines(path, separator, skip, spaced=spaced, strict=True, bare=bare))
+
+
+def _has_bare_quotes(path: Path, separator: str, skip: int, width: int) -> bool:
+    """TSV has no quoting, but spreadsheets save it with CSV's. Which of the two is this?"""
+    stray = False
+    one_row_a_line = width > 1
+    with closing(text_lines(path)) as lines:
+        for line in islice(lines, skip, None):
+            cells = line.rstrip("\r\n").split(separator)
+            one_row_a_line &= len(cells) == width or not line.strip()
+            for cell in cells if '"' in line else ():
+                if not _QUOTED_CELL.fullmatch(cell):
+                    stray |= '"' in cell
+                elif '"' in cell[1:-1]:
+                    return False  # doubled quotes, as only a program writes them
+    return stray and (one_row_a_line or _breaks_quoting(path, separator, skip))
+
+
+def _breaks_quoting(path: Path, separator: str, skip: int) -> bool:
+    try:
+        deque(_lines(path, separator, skip, strict=True), maxlen=0)
+    except InputError as error:
+        return _TEXT_AFTER_QUOTE in str(error)
+    return False
 
 
 def _merit(header: Header) -> tuple[int, ...]:
@@ -62,11 +92,15 @@ def _opening(path: Path, separator: str, skip: int) -> list[Line]:
 
 
 def _lines(
-    path: Path, separator: str, skip: int, *, spaced: bool = False, strict: bool = False
+    path: Path, separator: str, skip: int, *, spaced: bool = False, strict: bool = False, bare: bool = False
 ) -> Iterator[Line]:
     with closing(text_lines(path)) as lines:
         reader = csv.reader(
-            islice(lines, skip, None), delimiter=separator, skipinitialspace=spaced, strict=strict
+            islice(lines, skip, None),
+            delimiter=separator,
+            skipinitialspace=spaced,
+            strict=strict,
+            quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
         )
         start = skip + 1
         try:
@@ -82,4 +116,4 @@ def _cause(error: csv.Error) -> str:
         return f"a cell is over the limit of {MAX_ROW_LENGTH:,} characters, or a quote is never closed"
     if "end of data" in str(error):
         return "a quote is never closed; is the file cut off?"
-    return 'text follows a closing quote; put the whole cell in quotes, and write each quote inside it as ""'
+    return f'{_TEXT_AFTER_QUOTE}; put the whole cell in quotes, and write each quote inside it as ""'

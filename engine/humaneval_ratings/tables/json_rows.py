@@ -1,8 +1,8 @@
-"""JSON Lines, or one JSON array of objects. The first character tells which."""
+"""JSON Lines, one JSON array of objects, or one object. The first line tells which."""
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -14,13 +14,12 @@ from .text import NOT_UTF8, text_lines
 
 # An array is held in memory whole. JSON Lines has no such limit.
 MAX_ARRAY_BYTES = 1 << 32
-_SHAPE = "the file must be an array of objects, or hold one whole object on each line"
+_SHAPE = "the file must be one object, an array of objects, or hold one whole object on each line"
+_OBJECT_OVER_LINES = re.compile(rb"\{(?:[^\n]*[\[{,])?[ \t\r]*\n")
 
 
 def read_json(path: Path) -> Iterator[Row]:
-    with open_bytes(path) as file:
-        is_array = file.read(1 << 16).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
-    for line, text in _array_items(path) if is_array else enumerate(text_lines(path), start=1):
+    for line, text in _records(path):
         if not text.strip():
             continue
         try:
@@ -34,15 +33,30 @@ def read_json(path: Path) -> Iterator[Row]:
         yield from keyed_row(path, line, fields)
 
 
-def _array_items(path: Path) -> Iterator[tuple[int, bytes]]:
+def _records(path: Path) -> Iterable[tuple[int, str | bytes | bytearray]]:
+    with open_bytes(path) as file:
+        opening = file.read(1 << 16).removeprefix(codecs.BOM_UTF8).lstrip()
+    if opening.startswith(b"["):
+        return _array_items(path)
+    if _OBJECT_OVER_LINES.match(opening):
+        return [(1, _whole(path))]
+    return enumerate(text_lines(path), start=1)
+
+
+def _whole(path: Path) -> bytearray:
     data = bytearray()
     with open_bytes(path) as file:
         while block := file.read(1 << 20):
             data += block if data else block.removeprefix(codecs.BOM_UTF8)
             if len(data) > MAX_ARRAY_BYTES:
                 raise InputError(
-                    f"{path}: the array is over the limit of {MAX_ARRAY_BYTES:,} bytes; use JSON Lines"
+                    f"{path}: the JSON is over the limit of {MAX_ARRAY_BYTES:,} bytes; use JSON Lines"
                 )
+    return data
+
+
+def _array_items(path: Path) -> Iterator[tuple[int, bytes]]:
+    data = _whole(path)
     try:
         items = msgspec.json.decode(data, type=list[msgspec.Raw])
     except (msgspec.DecodeError, RecursionError) as error:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import zip_longest
 from pathlib import Path
@@ -19,11 +19,15 @@ Line = tuple[int, Sequence[object]]
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """`line` is where the row starts. A `short` row ended early, and its missing cells are None."""
+    """`line` is where the row starts. A `short` row ended early, and its missing cells are None.
+
+    `names` are the columns as they were written, from which `column_key` made the keys of `cells`.
+    """
 
     line: int
     cells: dict[str, object]
     short: bool = False
+    names: Collection[object] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,8 @@ def rows_under(path: Path, header: Header, lines: Iterable[Line]) -> Iterator[Ro
             raise InputError.at(path, line, cause)
         if header.width > 1 and cells == names:
             continue  # Files that were joined end to end repeat their header.
-        yield Row(line, {key: cell for key, cell in zip_longest(keys, cells) if key}, len(cells) < len(keys))
+        by_key = {key: cell for key, cell in zip_longest(keys, cells) if key}
+        yield Row(line, by_key, len(cells) < len(keys), names)
 
 
 def keyed_row(path: Path, line: int, fields: Mapping[str, object]) -> Iterator[Row]:
@@ -86,7 +91,7 @@ def keyed_row(path: Path, line: int, fields: Mapping[str, object]) -> Iterator[R
     if len(cells) < len(fields):
         _refuse_repeats(path, line, _keys(list(fields)))
     if not all(map(is_blank, cells.values())):
-        yield Row(line, cells)
+        yield Row(line, cells, names=fields.keys())
 
 
 def _width(cells: Sequence[object]) -> int:

@@ -1,0 +1,97 @@
+"""Importing a table with a column of prompts, and a column of answers for each model."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from battles.importing.cells import Cells, Column
+from battles.importing.outputs import TextOutputs
+from battles.importing.pending import OutputOptions
+from battles.importing.prompts import PromptImport, PromptOptions
+from battles.importing.report import Report
+from humaneval_ratings.errors import InputError, quoted
+from humaneval_ratings.tables import column_key
+
+# Columns that such tables have beside the answers, and that are no model's.
+OTHER_COLUMNS = re.compile(
+    r"#|no\.?|n|nr|number|index|row|unnamed:_\d+|turn_\d+|context|system|system_prompt|status|topic|subject"
+    r"|notes?|comments?|source|language|difficulty|date|author|winner|(.*_)?(score|rating|rank)"
+    r"|(reference|expected|correct|ideal|gold)(_answer|_output|_response)?|ground_truth"
+)
+ONE_ANSWER_A_ROW = {"model", "model_name", "model_id", "generator"}
+
+
+class WideImport(TextOutputs):
+    """It makes the prompts too. Both are stored, or neither."""
+
+    def __init__(
+        self,
+        path: Path,
+        options: OutputOptions,
+        *,
+        approve: bool = False,
+        ignore: Collection[str] = (),
+        by: User | None = None,
+    ) -> None:
+        if options.model or options.model_column or options.text_column:
+            raise InputError("In a wide table the columns' names are the models, and each holds its answers.")
+        self._by = by
+        self._ignored = set(map(column_key, ignore))
+        asked = PromptOptions(
+            options.set_name,
+            approve=approve,
+            replace=options.replace,
+            text_column=options.prompt_column,
+            lists="conversation",
+        )
+        self.prompts = PromptImport(path, asked, folder=None if by else path.parent)
+        super().__init__(options, by, prompts=[])
+        self._models: dict[str, None] = {}
+        self._left_out: dict[str, None] = {}
+        for cells, prompt in zip(self.prompts.rows(path), self.prompts.of_each_row, strict=True):
+            for column, model in self._answer_columns(cells):
+                self.report.read += 1
+                if prompt is None:
+                    self.report.skip(cells, "for a prompt that was taken down")
+                else:
+                    self._take(cells, prompt, model, cells.answers(column, prompt.context))
+        if not self._models:
+            raise InputError(f"{path} has no column of answers beside its prompts.")
+        if unseen := self._ignored - set(map(column_key, self._left_out)):
+            raise InputError(f"{path} has no column {quoted(min(unseen))} to ignore.")
+        self._describe()
+
+    def _answer_columns(self, cells: Cells) -> list[tuple[Column, str]]:
+        of_prompt = {cells.key_of(column) for column in self.prompts.columns}
+        if "instruction" in of_prompt:
+            of_prompt.add("input")
+        named_like_prompts = {key for column in self.prompts.columns for key in column.usual}
+        columns = []
+        for name in cells.names:
+            key = column_key(str(name))
+            if not key or key in of_prompt:
+                continue
+            if key in self._ignored or key in named_like_prompts or OTHER_COLUMNS.fullmatch(key):
+                self._left_out[str(name)] = None
+            elif key in ONE_ANSWER_A_ROW:
+                raise cells.error(f"there is a column {quoted(name)}, so this table is not a wide one")
+            else:
+                model = cells.as_name(name, "model")
+                self._models[model] = None
+                columns.append((Column("text", [key]), model))
+        return columns
+
+    def _describe(self) -> None:
+        self.report.unit = "answers"
+        self.report.remarks.append(f"Columns read as models: {', '.join(self._models)}.")
+        if self._left_out:
+            self.report.remarks.append(f"Columns left out: {', '.join(self._left_out)}.")
+        self.report.of_prompts = self.prompts.report
+
+    def save(self) -> Report:
+        with transaction.atomic():
+            self.prompts.save(self._by)
+            return super().save()
