@@ -16,9 +16,11 @@ from django.contrib import messages
 from django.core.exceptions import ImproperlyConfigured
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from arena.address_correction import account_to_correct, allow_correction
+from arena.resent_forms import remember
 
 logger = logging.getLogger(__name__)
 
@@ -82,4 +84,7 @@ class OutageMiddleware:
         logger.error(
             "The %s failed: %s", "sign-on provider" if sign_on else "mail server", type(error).__name__
         )
+        if request.path.endswith("/signup/"):
+            unsent = _("Your account exists, but the email could not be sent. Sign in later to get it.")
+            remember(request, reverse("account_login"), unsent)
         return render(request, "arena/outage.html", {"sign_on": sign_on}, status=503)

@@ -13,7 +13,7 @@ from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFie
 from django.db import DatabaseError, DataError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from psycopg.errors import DiskFull, ReadOnlySqlTransaction
 
 from arena.branding import site
@@ -23,6 +23,7 @@ from infra.admin_pages import MAX_UPLOAD_BYTES
 logger = logging.getLogger(__name__)
 REPLACEMENT = "\N{REPLACEMENT CHARACTER}"
 ROOM_FOR_FIELDS = 100_000
+NO_ROOM = _("The server has no room to store that. Please try again later.")
 NOT_AN_ID = "Field 'id' expected a number"
 
 
@@ -48,7 +49,11 @@ class IntakeMiddleware:
             meta["HTTP_COOKIE"] = meta["HTTP_COOKIE"].replace("\\000", "?")
         if "'" in meta.get("HTTP_ACCEPT", ""):  # name*=charset''value, and Django fails on a false charset
             del meta["HTTP_ACCEPT"]
-        return self.get_response(request)
+        response = self.get_response(request)
+        # Sign-in takes an attempt that it cannot count for one too many.
+        if response.status_code == 429 and request.path.startswith("/accounts/") and not can_store():
+            return refuse(request, 503, str(NO_ROOM))
+        return response
 
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
         """Runs before the CSRF check, which is the first to read the body."""
@@ -72,7 +77,7 @@ class IntakeMiddleware:
             return refuse(request, 400, "A field that refers to a row holds something other than its number.")
         if isinstance(error, DatabaseError) and _disk_is_full(error):
             logger.error("Nothing can be stored: %s", error)
-            return refuse(request, 503, _("The server has no room to store that. Please try again later."))
+            return refuse(request, 503, str(NO_ROOM))
         return None
 
 

@@ -18,8 +18,11 @@ from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext_lazy as _
 from django.views import csrf
+from django_stubs_ext import StrOrPromise
 
+from arena.intake import refuse
 from infra.locks import job_lock
 
 TOKEN_FIELD = "csrfmiddlewaretoken"
@@ -30,6 +33,9 @@ SIGNING_IN = SIGNING_UP | {"account_login", "mfa_authenticate"}
 CREATING = SIGNING_UP | {
     "ask",
     "account_email",
+    "account_confirm_email",
+    "account_reset_password",
+    "account_delete",
     "correct_address",
     "mfa_activate_totp",
     "import_prompts",
@@ -38,8 +44,12 @@ CREATING = SIGNING_UP | {
     "round_from_file",
     "copy_gold",
 }
-
-Said = tuple[int, str]  # a message's level and text
+# What the second sending is told. The first one's messages are not kept, as they quote what was typed.
+CARRIED_OUT = _("That form was sent twice, and was carried out once.")
+OUTCOMES = {
+    "account_delete": _("Your account is deleted."),
+    "account_confirm_email": _("Your email address is confirmed."),
+}
 
 
 @dataclass(frozen=True)
@@ -67,8 +77,9 @@ class Reply:
     """What a form that was carried out got back. It is stored as a plain dict, for later releases to read."""
 
     contents: str
+    path: str
     location: str
-    said: list[Said]
+    notice: str
     signed_in: tuple[int, str] | None  # the user, and the hash that changes with their password
 
 
@@ -83,10 +94,12 @@ class ResentFormMiddleware:
         with ExitStack() as request.form_lock:
             response = self.get_response(request)
             if request.first_sending and isinstance(response, HttpResponseRedirect):
-                _remember(request, request.first_sending, response.url)
+                remember(request, response.url, OUTCOMES.get(_view_name(request), CARRIED_OUT))
         return response
 
     def process_view(self, request: Any, *view: Any) -> HttpResponse | None:
+        if _view_name(request) == "join":  # it offers the form even when that browser took the last place
+            request.lost_its_reply = _lost_a_reply_here(request)
         if not _creates_something(request):
             return None
         sending = Sending.of(request)
@@ -104,6 +117,8 @@ class ResentFormMiddleware:
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     """Signing in changes the CSRF cookie, so a second click on the same form fails the check."""
     name = _view_name(request)
+    if request.headers.get("HX-Request"):
+        return refuse(request, 403, str(_("Nothing was stored, as this page is out of date. Reload it.")))
     if not (name in SIGNING_IN and request.user.is_authenticated and TOKEN_FIELD in request.POST):
         return csrf.csrf_failure(request, reason)
     if name == "first_admin":
@@ -123,14 +138,23 @@ def _creates_something(request: HttpRequest) -> bool:
     return TOKEN_FIELD in request.POST and settings.CSRF_COOKIE_NAME in request.COOKIES
 
 
-def _remember(request: HttpRequest, sending: Sending, location: str) -> None:
+def remember(request: Any, location: str, notice: StrOrPromise) -> None:
+    """Note that this request's form was carried out, and what to answer if it comes again."""
+    sending = request.first_sending
+    if sending is None:
+        return
     user = request.user
     signed_in = None
     if isinstance(user, User) and user.pk != sending.sender:
         signed_in = (user.pk, user.get_session_auth_hash())
-    reply = vars(Reply(sending.contents, location, _say(request, []), signed_in))
-    # Signing in changes the cookie. So the old one, even from a reloaded page, means the reply was lost.
+    reply = vars(Reply(sending.contents, request.path, location, str(notice), signed_in))
+    # Signing in changes the cookie. So the old one, even from a reloaded page, means that the reply was lost.
     cache.set(sending.browser if signed_in else sending.page, reply, KEPT_SECONDS)
+
+
+def _lost_a_reply_here(request: HttpRequest) -> bool:
+    stored = cache.get(_digest("browser", request.COOKIES.get(settings.CSRF_COOKIE_NAME)))
+    return bool(stored) and stored["path"] == request.path
 
 
 def _repeat_reply(request: HttpRequest, sending: Sending) -> HttpResponse | None:
@@ -144,17 +168,9 @@ def _repeat_reply(request: HttpRequest, sending: Sending) -> HttpResponse | None
         if user is None or user.get_session_auth_hash() != password_hash:
             return None
         login(request, user)
-    _say(request, reply.said)
+    else:
+        messages.info(request, reply.notice)
     return HttpResponseRedirect(reply.location)
-
-
-def _say(request: HttpRequest, more: list[Said]) -> list[Said]:
-    """Add to the messages that wait for the next page, with none twice, and return them all."""
-    waiting = [(message.level, str(message.message)) for message in messages.get_messages(request)]
-    said = list(dict.fromkeys([*waiting, *more]))
-    for level, text in said:  # reading them has used them up
-        messages.add_message(request, level, text)
-    return said
 
 
 def _digest(*parts: object) -> str:

@@ -8,7 +8,7 @@ from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from battles.copies import TEXT_OF_OUTPUT, copies_of_output, copies_of_prompt
+from battles.copies import TEXT_OF_OUTPUT, Text, copies_of_output, copies_of_prompt, copies_of_prompts
 from battles.media.leftovers import note_loose_files, remove_loose_files
 from battles.models import Output, Prompt
 from battles.rendering import render_prompt
@@ -21,9 +21,10 @@ NOTICE = "[Taken down]"
 @transaction.atomic
 def take_down(row: Prompt | Output, by: User, reason: str) -> None:
     """Copies go too: the same prompt wherever it is, or the same answer to it. None can be stored again."""
-    _hold_texts(alone=True)
+    _keep_texts_out()
     if isinstance(row, Prompt):
-        for prompt in copies_of_prompt(row):
+        edited_since = copies_of_prompts(Prompt.objects.filter(pk=row.pk).values("pk"))
+        for prompt in copies_of_prompt(row) | edited_since:
             erase_prompt(prompt)
             _log(prompt, by, reason)
     else:
@@ -35,7 +36,7 @@ def take_down(row: Prompt | Output, by: User, reason: str) -> None:
 @transaction.atomic
 def forget_prompt(prompt: Prompt) -> None:
     """Erase a prompt for its author's sake. Unlike a takedown, this lets others use the same words."""
-    _hold_texts(alone=True)
+    _keep_texts_out()
     if Prompt.objects.filter(pk=prompt.pk, status=Prompt.Status.TAKEN_DOWN).exists():
         return
     erase_prompt(prompt)
@@ -45,7 +46,7 @@ def forget_prompt(prompt: Prompt) -> None:
 
 def taken_down_fingerprints() -> QuerySet[Prompt, str]:
     """Of the prompts that may not be stored again. In a transaction, it stays true until the end."""
-    _hold_texts(alone=False)
+    hold_off_takedowns()
     return Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN).values_list("fingerprint", flat=True)
 
 
@@ -54,19 +55,23 @@ def is_taken_down(prompt: Prompt) -> bool:
     return taken_down_fingerprints().filter(Q(pk=prompt.pk) | Q(fingerprint=prompt.fingerprint)).exists()
 
 
+def taken_down_texts(prompt: Prompt | None = None) -> set[Text]:
+    """The answers that may not be stored again: to this prompt, which is quicker, or to any."""
+    gone = Output.objects.filter(status=Output.Status.TAKEN_DOWN)
+    if prompt:
+        gone = gone.filter(prompt__in=copies_of_prompt(prompt))
+    return {Text(*text) for text in gone.values_list(*TEXT_OF_OUTPUT)}
+
+
 @transaction.atomic
 def store_outputs(outputs: list[Output]) -> int:
     """Store new outputs, and return how many of them went in erased, as they or their prompts had been.
 
     The erased row keeps its model from being asked again.
     """
-    _hold_texts(alone=False)
+    hold_off_takedowns()
     gone_prompts = set(Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN).values_list("pk", flat=True))
-    fingerprints = {output.prompt.fingerprint for output in outputs}
-    gone = Output.objects.filter(status=Output.Status.TAKEN_DOWN)
-    if len(fingerprints) == 1:  # spares generation a scan for each answer
-        gone = gone.filter(prompt__fingerprint__in=fingerprints)
-    gone_texts = set(gone.values_list(*TEXT_OF_OUTPUT))
+    gone_texts = taken_down_texts(outputs[0].prompt if len(outputs) == 1 else None)
     erased = 0
     for output in outputs:
         if output.prompt.pk in gone_prompts or (output.prompt.fingerprint, output.fingerprint) in gone_texts:
@@ -76,9 +81,13 @@ def store_outputs(outputs: list[Output]) -> int:
     return erased
 
 
-def _hold_texts(*, alone: bool) -> None:
-    """Erasing takes turns with storing, so that no copy arrives unseen."""
-    transaction_lock("takedowns", shared=not alone)
+def hold_off_takedowns() -> None:
+    """Until this transaction ends. Call it before changing or locking any prompt or output."""
+    transaction_lock("takedowns", shared=True)
+
+
+def _keep_texts_out() -> None:
+    transaction_lock("takedowns", shared=False)
 
 
 def _erase_output(output: Output) -> None:

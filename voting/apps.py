@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.contrib.auth.signals import user_logged_in
 from django.db.models.signals import post_migrate, pre_delete
 
 
@@ -7,7 +8,9 @@ class VotingConfig(AppConfig):
 
     def ready(self) -> None:
         from voting.account.personal_data import erase_what_they_typed
+        from voting.invitations import keep_guest_signed_in
         from voting.roles import create_roles
 
         post_migrate.connect(create_roles)
         pre_delete.connect(erase_what_they_typed, "auth.User")
+        user_logged_in.connect(keep_guest_signed_in)

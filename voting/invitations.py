@@ -1,19 +1,25 @@
 """Joining by an invitation link, and the work done under one."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, Max, Min, QuerySet, Sum
+from django.http import HttpRequest
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from battles.models import Round
 from battles.tokens import new_token
 from humaneval_ratings.errors import InputError
+from infra.clock import SKEW, is_in_the_future
 from infra.statements import compiled
 from voting.models import Invitation, Participant, Showing, Vote, Voter
 from voting.voters import record_consent
+
+GUEST_SESSION_SECONDS = 400 * 24 * 60 * 60  # the longest that browsers keep a cookie
 
 
 def is_accepting(invitation: Invitation) -> bool:
@@ -44,6 +50,12 @@ def is_guest(user: User) -> bool:
     return not can_return and Participant.objects.filter(voter__user=user).exists()
 
 
+def keep_guest_signed_in(request: HttpRequest, user: User, **signal: Any) -> None:
+    """Runs at every sign-in. A guest's session is their only key, and must outlast their round."""
+    if is_guest(user):
+        request.session.set_expiry(GUEST_SESSION_SECONDS)
+
+
 def unfinished_round(voter: Voter, user: User) -> Round | None:
     """The round that a guest came for. Votes in the open arena would not count toward their quota."""
     if not (voter.window_waived and is_guest(user)):
@@ -68,7 +80,13 @@ def has_earned_code(participant: Participant) -> bool:
 def participation(voter: Voter, round_id: int | None) -> Participant | None:
     if not voter.window_waived:  # true of every participant, and it spares the others a query
         return None
-    return next(iter(_newest_participation(voter.pk, round_id)), None)
+    participant = next(iter(_newest_participation(voter.pk, round_id)), None)
+    if participant and is_in_the_future(
+        participant.joined_at
+    ):  # or their work from now on would not be theirs
+        participant.joined_at = timezone.now() - SKEW
+        participant.save(update_fields=["joined_at"])
+    return participant
 
 
 @compiled

@@ -114,7 +114,7 @@ class WideUpload(UploadForm):
 
     def run(self, path: Path, options: dict[str, Any], by: User, *, save: bool) -> Preview:
         approve = options.pop("approve")
-        ignore = [name for name in options.pop("ignore").split(",") if name.strip()]
+        ignore = [name for name in (options.pop("ignore") or "").split(",") if name.strip()]
         pending = WideImport(path, OutputOptions(**options), approve=approve, ignore=ignore, by=by)
         return _outcome(pending, save=save)
 

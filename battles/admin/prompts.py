@@ -17,7 +17,7 @@ from battles.copies import prompts_reading
 from battles.exporting import prompt_records
 from battles.models import Category, Prompt, PromptSet, Tag
 from battles.review import decide_prompts
-from battles.takedowns import is_taken_down
+from battles.takedowns import hold_off_takedowns, is_taken_down
 from battles.texts import fingerprint
 from battles.visibility import outputs_for
 from infra.admin_pages import FreezableAdmin, acting_user
@@ -115,6 +115,10 @@ class PromptAdmin(GatedAdmin, TakesDown, FreezableAdmin[Prompt]):
         outputs = visible.values("prompt").annotate(total=Count("id"))
         counted = curated.annotate(has_twin=Exists(twins), output_total=Subquery(outputs.values("total")))
         return counted.order_by("-id")
+
+    def hold(self, row: Prompt) -> None:
+        hold_off_takedowns()
+        super().hold(row)
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Prompt], search_term: str

@@ -14,6 +14,7 @@ from battles.media import Staging
 from battles.media.files import modality_of, read_file
 from battles.media.records import MediaError, digest
 from battles.models import Category, Modality, Output, Prompt
+from battles.takedowns import hold_off_takedowns
 from battles.texts import is_name
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.records import MAX_NAME_LENGTH
@@ -63,8 +64,7 @@ class MediaImport(PendingOutputs):
         if reason := self._reason_to_skip(prompt, contestant, digest(data)):
             return reason
         media = self._staging.add(data, modality).as_json()
-        self._add(Output(prompt=prompt, contestant=contestant, turns=[], media=media))
-        return None
+        return self._add(Output(prompt=prompt, contestant=contestant, turns=[], media=media))
 
     def _leave_default_category(self, prompt: Prompt, found: str) -> None:
         """Every file without a category ends up there, so it has to stay open to text."""
@@ -92,6 +92,7 @@ class MediaImport(PendingOutputs):
 
     def save(self) -> Report:
         with self._staging.stored(), transaction.atomic():
+            hold_off_takedowns()
             self._categories.save_new()
             Prompt.objects.bulk_update(self._moved, ["category"], batch_size=500)
             for name, modality in self._modalities.items():

@@ -46,9 +46,9 @@ class TextOutputs(PendingOutputs):
         contestant = self._contestant_named(model)
         if reason := self._reason_to_skip(prompt, contestant, fingerprint(turns)):
             return reason
-        self._add(Output(prompt=prompt, contestant=contestant, turns=turns))
-        self.report.without_reasoning += turns != given
-        return None
+        reason = self._add(Output(prompt=prompt, contestant=contestant, turns=turns))
+        self.report.without_reasoning += reason is None and turns != given
+        return reason
 
 
 class OutputImport(TextOutputs):

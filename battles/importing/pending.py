@@ -8,7 +8,7 @@ from django.db import transaction
 from battles.importing.names import Names
 from battles.importing.report import Report
 from battles.models import Contestant, GenerationSettings, Output, Prompt
-from battles.takedowns import store_outputs
+from battles.takedowns import hold_off_takedowns, store_outputs, taken_down_texts
 from battles.visibility import hidden_models
 from humaneval_ratings.errors import InputError, quoted
 from infra.database import batches
@@ -64,6 +64,7 @@ class PendingOutputs:
         }
         self._read_before: dict[tuple[str, str], str] = {}
         self._outdated: list[int] = []
+        self._taken_down = taken_down_texts()
 
     def _contestant_named(self, name: str) -> Contestant:
         contestant = self._contestants.get(name)
@@ -83,26 +84,32 @@ class PendingOutputs:
             return "repeated in the files"
         self._read_before[in_files] = digest
         if place in self._stored:
-            older_id, status, older_digest = self._stored[place]
+            _, status, older_digest = self._stored[place]
             if status == Output.Status.TAKEN_DOWN:
                 return "taken down"
             if older_digest == digest:
                 return "already stored"
             if not self.options.replace:
                 raise ClashError(f"{whose}. Use --replace to put this one in its place.")
-            self._outdated.append(older_id)
-            self.report.replaced += 1
         return None
 
-    def _add(self, output: Output) -> None:
+    def _add(self, output: Output) -> str | None:
+        """Why it is skipped after all, if it is. A picture's fingerprint is known only by now."""
         output.settings = self._settings
         output.derive()
+        if (output.prompt.fingerprint, output.fingerprint) in self._taken_down:
+            return "taken down"
+        if older := self._stored.get((output.prompt.pk, output.contestant.name)):
+            self._outdated.append(older[0])
+            self.report.replaced += 1
         self.new.append(output)
         self.report.added += 1
         self.report.held += output.status == Output.Status.HELD
+        return None
 
     @transaction.atomic
     def save(self) -> Report:
+        hold_off_takedowns()
         self._contestants.save_new()
         for batch in batches(self._outdated):
             Output.objects.filter(pk__in=batch).update(status=Output.Status.REPLACED)

@@ -37,7 +37,9 @@ class Report:
         if self.replaced:
             lines.append(f"{self.replaced:,} of those added replace an older version.")
         if self.erased:
-            lines.append(f"{self.erased:,} of those added were erased, as the same text had been taken down.")
+            lines.append(
+                f"{self.erased:,} of those added were erased, as their text was taken down meanwhile."
+            )
         if self.in_other_sets:
             lines.append(f"{self.in_other_sets:,} of those added are in another set too.")
         if self.without_reasoning:

@@ -14,10 +14,11 @@ from battles.models import Round
 from dumps.models import Dump, has_data
 from ratings.tasks import publish_nightly
 from rounds.closing import stop_voting
-from tests.support.builders import Person, command, dumped, fill_pool
+from tests.support.builders import Page, Person, command, dumped, fill_pool
 from tests.support.metrics import read_metrics
 from tests.support.rounds import start_round
-from voting.models import Vote
+from voting.invitations import has_earned_code
+from voting.models import Invitation, Participant, Vote
 
 pytestmark = pytest.mark.django_db
 
@@ -105,3 +106,12 @@ def test_a_job_is_failing_by_its_last_run_whatever_their_dates():
         command("publish")
     fail()
     assert job_statuses()[0].is_failing
+
+
+def test_the_work_of_a_participant_who_joined_meanwhile_is_all_theirs(client):
+    fill_pool(prompts=3)
+    invitation = Invitation.objects.create(name="crowd", quota=9)
+    with days_ahead():
+        client.post(f"/join/{invitation.token}/", {"consent": "on"})
+    client.post(Page(client.get("/vote/")).action, {"choice": "skip"})
+    assert not has_earned_code(Participant.objects.get())

@@ -1,16 +1,21 @@
 """Every form that creates something is sent twice. Real double clicks are in journeys/test_slow_phone.py."""
 
+import base64
 import copy
 import re
+from datetime import timedelta
 
 import pytest
+import time_machine
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 from django.test import Client
+from django.utils import timezone
 
 from arena.first_admin import setup_path
 from battles.models import Prompt
-from tests.support.builders import fill_pool
+from tests.support.builders import HTMX, Person, fill_pool
 from voting.models import Invitation, Participant
 
 pytestmark = pytest.mark.django_db
@@ -38,7 +43,7 @@ class Browser(Client):
 @pytest.fixture
 def link():
     fill_pool()
-    return f"/join/{Invitation.objects.create(name='crowd', places=2, quota=1).token}/?PROLIFIC_PID=x"
+    return f"/join/{Invitation.objects.create(name='crowd', places=1, quota=1).token}/?PROLIFIC_PID=x"
 
 
 @pytest.mark.parametrize("label", ["x", ""])
@@ -54,6 +59,7 @@ def test_a_participant_whose_reply_was_lost_gets_the_same_place(link, label, rel
 
 
 def test_knowing_an_id_or_a_whole_form_signs_no_one_in(link):
+    Invitation.objects.update(places=2)
     first, other = Browser(), Browser()
     form = first.fill(link, label="x", consent="on")
     first.lose_reply_to(link, form)
@@ -63,6 +69,7 @@ def test_knowing_an_id_or_a_whole_form_signs_no_one_in(link):
 
 
 def test_the_next_person_at_a_shared_computer_cannot_send_the_form_again(link):
+    Invitation.objects.update(places=2)
     browser = Browser()
     form = browser.fill(link, label="", consent="on")
     browser.post(link, form)
@@ -108,7 +115,7 @@ def test_an_admins_form_adds_one_row_and_says_so_once_and_a_fresh_one_adds_anoth
     fields |= {"participants-TOTAL_FORMS": 0, "participants-INITIAL_FORMS": 0}
     form = admin.fill(path, **fields)
     admin.post(path, form)
-    assert admin.post(path, form, follow=True).text.count("</a>” was added successfully") == 1
+    assert admin.post(path, form, follow=True).text.count("was carried out once") == 1
     assert Invitation.objects.count() == 1
     admin.post(path, admin.fill(path, **fields))
     assert Invitation.objects.count() == 2
@@ -121,3 +128,33 @@ def test_an_upload_that_is_sent_twice_says_what_is_stored_already(admin):
         file = SimpleUploadedFile("prompts.csv", b"prompt\nOne")
         assert said in admin.post(path, form | {"file": file}).text
     assert Prompt.objects.count() == 1
+
+
+def test_nothing_that_was_typed_is_kept_with_a_forms_reply(admin):
+    (prompt,) = fill_pool()
+    path = "/admin/battles/prompt/add/"
+    fields = {"category": prompt.category_id, "prompt_set": prompt.prompt_set_id, "status": "draft"}
+    admin.lose_reply_to(path, admin.fill(path, turns="A secret", **fields))
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT value FROM rate_limits")
+        (kept,) = [base64.b64decode(value) for (value,) in cursor.fetchall()]
+    assert b"secret" not in kept
+
+
+def test_deleting_an_account_twice_says_that_it_is_deleted():
+    browser = Browser()
+    browser.force_login(Person().user)
+    form = browser.fill("/account/delete/", confirm="on")
+    browser.lose_reply_to("/account/delete/", form)
+    assert "Your account is deleted." in browser.post("/account/delete/", form, follow=True).text
+
+
+def test_a_guest_is_still_signed_in_after_two_months(link):
+    browser = Browser()
+    browser.post(link, browser.fill(link, consent="on"))
+    with time_machine.travel(timezone.now() + timedelta(days=60)):
+        assert 'id="ballot"' in browser.get("/vote/").text
+
+
+def test_a_tab_from_before_signing_in_again_is_told_to_reload():
+    assert "Reload it." in Browser().post("/vote/abc/", {"choice": "left"}, headers=HTMX).text

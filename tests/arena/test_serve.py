@@ -89,5 +89,6 @@ def test_a_server_that_cannot_write_is_not_ready_and_says_why_nothing_was_stored
         refused = browser.post(f"{site.url}/join/{link}/", form)
         assert (refused.status_code, browser.get(f"{site.url}/readyz").status_code) == (503, 503)
         assert "no room to store" in refused.text
+        assert "no room to store" in browser.post(f"{site.url}/accounts/signup/", form).text
         resource.prlimit(worker, resource.RLIMIT_FSIZE, usual)
         assert browser.get(f"{site.url}/readyz").ok and browser.post(f"{site.url}/join/{link}/", form).ok

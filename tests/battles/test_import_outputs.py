@@ -4,7 +4,7 @@ import pytest
 from django.core.management import CommandError
 
 from battles.models import Contestant, Output
-from tests.support.builders import add_output, add_prompt, command, write_jsonl
+from tests.support.builders import add_output, add_prompt, command, write_history, write_jsonl
 
 pytestmark = pytest.mark.django_db
 
@@ -134,3 +134,55 @@ def test_an_alpaca_instruction_is_followed_by_its_input(tmp_path):
         (["Translate\n\ndog"], ["chien"]),
         (["Translate"], ["What?"]),
     ]
+
+
+def batch_row(key, body=None, status=200, error=None):
+    response = body and {"status_code": status, "body": body}
+    return {"id": "batch_req_1", "custom_id": key, "response": response, "error": error}
+
+
+def test_a_batchs_results_are_read_as_they_come_and_its_failed_rows_reported(tmp_path):
+    for key in "abcde":
+        add_prompt(f"Question {key}", key=key)
+
+    def completion(ending):
+        return {"model": "otter", "choices": [{"message": {"content": "Yes"}, "finish_reason": ending}]}
+
+    said = {"type": "message", "content": [{"type": "output_text", "text": "No"}]}
+    printed = load(
+        tmp_path,
+        [
+            batch_row("a", completion("stop")),
+            batch_row(
+                "b", {"model": "otter", "status": "completed", "output": [{"type": "reasoning"}, said]}
+            ),
+            batch_row("c", completion("content_filter")),
+            batch_row("d", {"error": {"message": "Too long"}}, status=400),
+            batch_row("e", error={"code": "batch_expired", "message": "It expired"}),
+        ],
+    )
+    assert stored() == {("a", "otter"): ["Yes"], ("b", "otter"): ["No"]}
+    for line in ("2 added, 3 skipped", "content filter", "(Too long): outputs.jsonl:4", "(It expired)"):
+        assert line in printed
+
+
+def test_a_model_may_be_a_generator_or_a_nested_field(tmp_path):
+    add_prompt("Why?", key="1")
+    load(tmp_path, [{"instruction": "Why?", "output": "So.", "generator": "otter"}])
+    row = {"id": 1, "data": {"Model ID": "wren"}, "choices": [{"text": "Thus."}]}
+    load(tmp_path, [row], "--model-column", "data.model_id", "--text-column", "choices.0.text")
+    assert stored() == {("1", "otter"): ["So."], ("1", "wren"): ["Thus."]}
+
+
+def test_spellings_that_convert_would_merge_are_one_model_and_the_report_says_so(tmp_path):
+    for key in "123":
+        add_prompt(f"Question {key}", key=key)
+    rows = [
+        {"id": key, "model": name, "text": "x"}
+        for key, name in zip("123", ("Lynx 2", "lynx  2.", "Ｌynx 2"), strict=True)
+    ]
+    assert "'lynx  2.' was read as 'Lynx 2'" in load(tmp_path, rows)
+    assert "'LYNX 2' was read as 'Lynx 2'" in command(
+        "import_dump", write_history(tmp_path / "h", [("LYNX 2", "y", "tie")])
+    )
+    assert list(Contestant.objects.values_list("name", flat=True)) == ["Lynx 2", "y"]

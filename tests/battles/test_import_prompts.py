@@ -1,9 +1,12 @@
 import json
+from functools import partial
 
 import pytest
 from django.core.management import CommandError
+from django.db import connection
 
 from battles.models import Category, Prompt, PromptSet
+from infra.database import batches
 from tests.support.builders import command, write_jsonl
 
 pytestmark = pytest.mark.django_db
@@ -105,7 +108,7 @@ def test_tags_may_be_written_as_a_list(tmp_path, cell, tags):
 
 
 def test_turns_may_be_messages_but_a_list_of_prompts_is_no_conversation(tmp_path):
-    with pytest.raises(CommandError, match="--lists prompts .* --lists conversation"):
+    with pytest.raises(CommandError, match=r"--lists prompts .* --lists conversation"):
         load(tmp_path, '{"prompts": ["One", "Two"]}', name="a.json")
     load(tmp_path, '{"id": 1, "turns": [{"content": "One"}, {"content": "Two"}]}', name="a.json")
     assert stored() == [("1", "general", ["One", "Two"])]
@@ -115,3 +118,43 @@ def test_prompts_that_another_set_has_are_reported(tmp_path):
     assert "another set" not in load(tmp_path, "prompt\nOne\nTwo\n")
     report = command("import_prompts", tmp_path / "prompts.csv", "--set", "second")
     assert "2 of those added are in another set too" in report
+
+
+@pytest.mark.parametrize(
+    ("reading", "expected"),
+    [("prompts", [("k-1", ["One"]), ("k-2", ["Two"])]), ("conversation", [("k", ["One", "Two"])])],
+)
+def test_a_list_that_may_be_either_is_asked_about_and_read_either_way(tmp_path, reading, expected):
+    table, column = '[{"id": "k", "ideas": ["One", "Two"]}]', ("--text-column", "ideas")
+    with pytest.raises(CommandError, match="ideas holds a list"):
+        load(tmp_path, table, *column, name="a.json")
+    load(tmp_path, table, *column, "--lists", reading, name="a.json")
+    assert [(key, turns) for key, _, turns in stored()] == expected
+
+
+def test_a_list_under_a_singular_name_is_a_conversation_and_the_report_says_so(tmp_path):
+    assert "read as one conversation" in load(tmp_path, '{"prompt": ["One", "Two"]}', name="a.json")
+    assert "conversation" not in load(tmp_path, '{"turns": ["Three", "Four"]}', name="a.json")
+
+
+def test_a_field_of_the_records_in_one_object_is_named_with_dots(tmp_path):
+    document = {"id": "all", "samples": [{"id": 1, "input": "One"}, {"id": 2, "input": "Two"}]}
+    with pytest.raises(CommandError, match="a nested field with dots"):
+        load(tmp_path, json.dumps(document, indent=2), name="a.json")
+    load(tmp_path, json.dumps(document, indent=2), "--text-column", "samples.input", name="a.json")
+    assert stored() == [("1", "general", ["One"]), ("2", "general", ["Two"])]
+
+
+def test_more_prompts_than_one_statement_takes_are_replaced_and_approved(tmp_path, monkeypatch):
+    most_values = []
+
+    def count(execute, sql, values, *rest):
+        most_values.append(len(values or ()) if sql.startswith("UPDATE") else 0)
+        return execute(sql, values, *rest)
+
+    monkeypatch.setattr("battles.importing.prompts.batches", partial(batches, size=20))
+    with connection.execute_wrapper(count):
+        for text in ("Old", "New"):
+            table = "id,prompt\n" + "".join(f"{number},{text} {number}\n" for number in range(50))
+            assert "50 approved" in load(tmp_path, table, "--approve", "--replace")
+    assert max(most_values) < 40

@@ -120,3 +120,10 @@ def test_an_unusable_recording_is_refused_with_its_cause(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(InputError, match="Install ffmpeg"):
         encode(long, "audio")
+
+
+def test_a_picture_that_is_one_long_line_is_refused():
+    file = io.BytesIO()
+    Image.new("1", (70_000, 1)).save(file, "PNG")
+    with pytest.raises(InputError, match="a side of more than"):
+        encode(file.getvalue(), "image")

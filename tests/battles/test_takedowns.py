@@ -6,9 +6,11 @@ import pytest
 from django.apps import apps
 from django.core.management import CommandError
 
+from battles.importing.outputs import OutputImport
+from battles.importing.pending import OutputOptions
 from battles.models import Output, Prompt
 from battles.takedowns import NOTICE, erase_prompt, take_down, taken_down_fingerprints
-from tests.support.builders import add_prompt, command, fill_pool, write_jsonl
+from tests.support.builders import MODELS, add_prompt, command, fill_pool, write_jsonl
 
 pytestmark = pytest.mark.django_db
 
@@ -31,12 +33,33 @@ def test_a_curator_cannot_type_it_in_again(admin_client, admin_user):
     assert "was taken down" in page and Prompt.objects.count() == 1
 
 
-def test_an_answer_is_not_imported_again_under_another_models_name(tmp_path, admin_user):
+@pytest.mark.parametrize("model", ["new", MODELS[1]])
+def test_an_answer_is_not_imported_again_under_another_models_name_and_replaces_none(
+    tmp_path, admin_user, model
+):
     fill_pool()
     take_down(Output.objects.earliest("id"), admin_user, "Unlawful")
+    file = write_jsonl(tmp_path / "o.jsonl", [{"prompt": "Question 0", "model": model, "text": "reply 0-0"}])
+    assert "Skipped 1 taken down" in command("import_outputs", file, "--set", "main", "--replace")
+    assert Output.objects.values_list("status", "turns").latest("id") == ("ready", ["reply 0-1"])
+
+
+def test_an_answer_that_is_taken_down_while_its_file_is_read_goes_in_erased(tmp_path, admin_user):
+    fill_pool()
     file = write_jsonl(tmp_path / "o.jsonl", [{"prompt": "Question 0", "model": "new", "text": "reply 0-0"}])
-    assert "1 of those added were erased" in command("import_outputs", file, "--set", "main")
+    pending = OutputImport([file], OutputOptions("main"))
+    take_down(Output.objects.earliest("id"), admin_user, "Unlawful")
+    assert pending.save().erased == 1
     assert Output.objects.values_list("status", "turns").latest("id") == ("taken_down", [NOTICE])
+
+
+def test_a_prompt_that_was_edited_since_it_was_chosen_is_erased_all_the_same(admin_user):
+    chosen = add_prompt("Unlawful")
+    edited = Prompt.objects.get()
+    edited.turns = ["Unlawful, and edited"]
+    edited.save()
+    take_down(chosen, admin_user, "Unlawful")
+    assert Prompt.objects.get().turns == [NOTICE]
 
 
 @pytest.mark.parametrize("table", [Prompt, Output])

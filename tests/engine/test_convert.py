@@ -233,3 +233,55 @@ def test_the_source_and_a_published_dump_are_never_overwritten(command, golden):
 def test_a_date_format_need_not_name_the_time_of_day(convert):
     row = PAIR | {"winner": "model_a", "date": "12/01/2026 10:00:00"}
     assert convert("t.csv", [row], "--date-format", "%m/%d/%Y")[0]["date"] == "2026-12-01"
+
+
+SCORES = ("--model-a", "one", "--model-b", "two", "--score-a", "s1", "--score-b", "s2")
+
+
+@pytest.mark.parametrize(("flags", "first"), [((), "model_b"), (("--lower-wins",), "model_a")])
+def test_scores_or_ranks_give_the_winner(convert, flags, first):
+    votes = convert("t.csv", "one;s1;two;s2\nx;9;y;10\nx;2,5;y;2.5\nx;;y;1\n", *SCORES, *flags)
+    assert [vote["winner"] for vote in votes] == [first, "tie"]
+
+
+def test_bad_scores_are_refused_with_the_cause(convert):
+    table = "one,s1,two,s2\nx,good,y,1\n"
+    assert "line 2: the first score must be a number" in convert("t.csv", table, *SCORES)
+    assert "need both --score-a and --score-b" in convert("t.csv", table, *SCORES[:6])
+
+
+def test_nested_fields_are_named_with_dots(convert):
+    rows = [{"data": {"pair": ["x", "y"], "result": "y"}}]
+    (vote,) = convert(
+        "t.json", rows, "--model-a", "data.pair.0", "--model-b", "data.pair.1", "--winner", "data.result"
+    )
+    assert (vote["model_a"], vote["winner"]) == ("x", "model_b")
+
+
+def test_reasoning_is_not_counted_as_style(convert):
+    row = {**PAIR, "winner": "tie", "response_a": "<think>\n# Plan\n- a\n</think>Yes", "response_b": "Yes"}
+    (vote,) = convert("t.json", [row])
+    assert vote["style_a"] == vote["style_b"]
+
+
+def test_a_chosen_model_that_is_in_neither_seat_is_left_out(convert, tmp_path):
+    rows = [{"model_a_name": "x", "model_b_name": "y", "chosen_model_name": name} for name in "zx"]
+    assert len(convert("t.json", rows)) == 1
+    assert (
+        read_lines(tmp_path / "out/left_out.jsonl")[0]["reason"] == "the chosen model is neither of the two"
+    )
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "kept"),
+    [
+        ("prompt", "写一首诗", False),
+        ("prompt", "Hello", False),
+        ("prompt", "2+2", False),
+        ("prompt", "q-17", True),
+        ("prompt_id", "intro", True),
+    ],
+)
+def test_a_prompt_is_digested_however_short_and_an_id_is_kept(convert, column, cell, kept):
+    (vote,) = convert("t.json", [{**PAIR, "winner": "tie", column: cell}])
+    assert (vote["prompt_id"] == cell) == kept

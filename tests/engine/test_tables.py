@@ -9,6 +9,7 @@ import pytest
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.tables import read_table
 from humaneval_ratings.tables.rows import MAX_ROW_LENGTH
+from tests.support import swollen
 
 TEXT = ' a, b; "c"\n| d | é '
 QUOTED = '" a, b; ""c""\n| d | é "'
@@ -129,3 +130,49 @@ FAULTS = [
 def test_a_bad_table_is_refused_with_the_cause(read, name, content, message):
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         read(name, content)
+
+
+@pytest.mark.parametrize(
+    ("body", "texts"),
+    [
+        (
+            '"Open" on a sign\t1\nIt says "tea"\t2\n"Stop"\t3\n',
+            ['"Open" on a sign', 'It says "tea"', '"Stop"'],
+        ),
+        ('"Never closed\t1\nSix inches: 6"\t2\n', ['"Never closed', 'Six inches: 6"']),
+        ('"Open" late\nMore\t2\n', ['"Open" late', "More"]),
+        ('"""Open"" on a sign"\t1\n"Two\nlines"\t2\n', ['"Open" on a sign', "Two\nlines"]),
+        ('"Two\nlines"\t1\n"All quoted"\t"2"\n', ["Two\nlines", "All quoted"]),
+    ],
+)
+def test_a_tsv_may_have_bare_quotes_or_a_spreadsheets_quoting(read, body, texts):
+    assert [row.cells["text"] for row in read("t.tsv", f"text\tprompt_id\n{body}")] == texts
+
+
+def test_a_tsv_of_one_column_may_have_bare_quotes(read):
+    assert read("t.tsv", 'text\n"Open" late, daily\n')[0].cells == {"text": '"Open" late, daily'}
+
+
+def test_a_dotted_key_reaches_into_a_cell_of_json_unless_a_column_has_that_name(read):
+    (row,) = read("t.csv", 'a,b.c\n"{""x"": [{""y"": 5}]}",6\n', expected=("a.x.y", "b.c", "a.z"))
+    assert (row.cells["a.x.y"], row.cells["b.c"], "a.z" in row.cells) == (5, "6", False)
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"),
+    [({"a": [{"x": 1}], "b": [{"x": 2}]}, "two lists"), ({"a": [{"role": "user", "x": 1}]}, "chat messages")],
+)
+def test_a_dotted_key_that_is_ambiguous_is_refused(read, record, cause):
+    with pytest.raises(InputError, match=f"line 1: .*{cause}"):
+        read("t.json", json.dumps(record), expected=("a.x", "b.x"))
+
+
+@pytest.mark.parametrize("make", swollen.ALL)
+def test_a_small_file_that_unpacks_without_bound_is_refused_before_its_first_row(tmp_path, make):
+    with pytest.raises(InputError, match=r"unpacks to more than|reaches cell AU1048576"):
+        next(read_table(make(tmp_path), expected=["prompt"]))
+
+
+def test_a_workbook_may_repeat_a_text_and_have_a_gap(tmp_path):
+    rows = swollen.row(1, 0) + "".join(swollen.row(number * 100, 1) for number in range(1, 500))
+    assert len(list(read_table(swollen.workbook(tmp_path / "t.xlsx", rows, ["prompt", "x" * 30_000])))) == 499

@@ -1,6 +1,12 @@
-"""Steps that the mock's journeys share with the real models' one."""
+"""Steps that the tests of generation share."""
 
+import io
+
+import pytest
+from django.core.management import CommandError, call_command
 from playwright.sync_api import expect
+
+from tests.support.builders import add_prompt
 
 
 def adding_models(url, names):
@@ -21,3 +27,14 @@ def ask_in_browser(page, site, text):
     page.get_by_role("button", name="A is better").click()
     expect(page.locator("#outcome")).to_contain_text("not count")
     return page.locator(".author bdi").all_inner_texts()
+
+
+def unfinished(*arguments):
+    printed = io.StringIO()
+    with pytest.raises(CommandError, match="still missing"):
+        call_command("generate", *arguments, stdout=printed)
+    return printed.getvalue()
+
+
+def add_prompts(count):
+    return [add_prompt(f"Question {number}") for number in range(count)]

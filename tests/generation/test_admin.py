@@ -27,12 +27,27 @@ def order_job(client, model, **fields):
     return GenerationJob.objects.latest("pk")
 
 
-def test_the_connection_test_names_what_is_served_and_what_is_wrong(endpoint, admin_client):
-    served = endpoint.add_model().endpoint
-    endpoint.script += [Reply({"data": [{"id": "<b>other</b>"}]}), error(401), Reply({})]
-    pages = [act(admin_client, "endpoint", "test_connection", served).text for _ in range(3)]
-    assert "It lists &lt;b&gt;other" in pages[0] and "does not list aardvark-1" in pages[0]
-    assert "refused the key" in pages[1] and "not a list of models" in pages[2]
+def test_the_connection_test_makes_one_tiny_call_whatever_the_list_says(endpoint, admin_client):
+    served = endpoint.add_model(reasoning_tokens=9000).endpoint
+    endpoint.script += [chat(None, "length"), Reply([{"id": "<b>other</b>"}])]
+    page = act(admin_client, "endpoint", "test_connection", served).text
+    assert "a real call to aardvark-1 worked" in page
+    assert "lists &lt;b&gt;other" in page and "does not list aardvark-1" in page
+    assert [call.body.get("max_tokens") for call in endpoint.received] == [16, None]
+    endpoint.script += [error(401), Reply({"data": [{"id": "aardvark-1"}]})]
+    page = act(admin_client, "endpoint", "test_connection", served).text
+    assert "refused the key" in page and "worked" not in page
+    endpoint.script += [chat("OK"), error(401)]
+    assert "aardvark-1 worked" in act(admin_client, "endpoint", "test_connection", served).text
+
+
+def test_the_connection_test_says_when_it_made_no_call(endpoint, admin_client):
+    painter = endpoint.add_model(produces="image")
+    endpoint.script.append(Reply({}))
+    page = act(admin_client, "endpoint", "test_connection", painter.endpoint).text
+    assert "No call was made" in page and "not a list of models" in page
+    page = act(admin_client, "contestant", "test_connection", painter, endpoint.add_model("writer")).text
+    assert "aardvark-1 was not called" in page and "a real call to writer worked" in page
 
 
 def test_the_connection_test_names_no_hidden_model(endpoint, admin_client):
@@ -44,9 +59,9 @@ def test_the_connection_test_names_no_hidden_model(endpoint, admin_client):
     operators = Client()
     operators.force_login(operator)
     for client, knows in ((operators, False), (admin_client, True)):
-        endpoint.script.append(Reply({"data": [{"id": "aardvark-1"}, {"id": "hush-served"}]}))
+        endpoint.script += [chat("OK"), Reply({"data": [{"id": "aardvark-1"}, {"id": "hush-served"}]})]
         page = act(client, "endpoint", "test_connection", served).text
-        assert "It lists aardvark-1" in page
+        assert "lists aardvark-1" in page
         assert ("hush-served" in page, "hush-absent" in page) == (knows, knows)
 
 
@@ -54,6 +69,8 @@ def test_the_connection_test_names_no_hidden_model(endpoint, admin_client):
     "wrong",
     [
         {"key_variable": "sk-pasted-secret"},
+        {"extra_fields": '{"temperature": 2}'},
+        {"extra_fields": "[1]"},
         {"key_variable": "DATABASE_URL"},
         {"base_url": "localhost:8080"},
         {"base_url": "http://localhost:port/v1"},

@@ -6,7 +6,7 @@ from datetime import timedelta
 from email.utils import format_datetime
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.db import connection, connections
 from django.utils import timezone
 from PIL import Image, PngImagePlugin
@@ -15,22 +15,12 @@ from battles.generation import pacing
 from battles.media import read_media, store_media
 from battles.models import Category, GenerationFailure, GenerationSettings, Output, Prompt
 from infra.locks import job_lock
+from tests.generation.steps import add_prompts, unfinished
 from tests.support.builders import add_prompt, command
 from tests.support.endpoint import Reply, chat, error
 from tests.support.services import program
 
 KEY = "sk-mock-0123456789abcdefghij"
-
-
-def unfinished(*arguments):
-    printed = io.StringIO()
-    with pytest.raises(CommandError, match="still missing"):
-        call_command("generate", *arguments, stdout=printed)
-    return printed.getvalue()
-
-
-def add_prompts(count):
-    return [add_prompt(f"Question {number}") for number in range(count)]
 
 
 def picture():
@@ -249,6 +239,7 @@ def test_pictures_are_generated_and_lose_their_metadata(endpoint):
     assert Output.objects.get(contestant__name="gpt-image-1").sent == {
         "model": "gpt-image-1",
         "size": "1024x1024",
+        "response_format": "b64_json",
     }
     assert b"Aardvark" not in read_media(Output.objects.first().media)[0]
 

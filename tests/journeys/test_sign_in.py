@@ -10,6 +10,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 import jwt
 import pytest
+import requests
 from aiosmtpd.controller import Controller
 from cryptography.hazmat.primitives.asymmetric import rsa
 from playwright.sync_api import expect
@@ -220,3 +221,21 @@ def test_signing_up_with_a_known_address_tells_only_its_owner(arena, page):
     sign_up(page, arena, "stranger", "owner@example.org")
     expect(page.locator("h1")).to_contain_text("Verify Your Email")
     assert "already exists" in arena.inbox[-1]
+
+
+def test_a_form_whose_reply_was_lost_says_what_stands_when_it_is_sent_again(arena, monkeypatch):
+    def send_twice(address, **form):
+        form["csrfmiddlewaretoken"] = re.search(
+            r'csrfmiddlewaretoken" value="(\w+)', browser.get(address).text
+        )[1]
+        requests.post(address, form, cookies=browser.cookies.copy(), allow_redirects=False)
+        return browser.post(address, form).text
+
+    with requests.Session() as browser:
+        with monkeypatch.context() as outage:
+            outage.setattr(arena.inbox, "down", True)
+            fields = {"email": "twice@example.org", "password1": PASSWORD, "password2": PASSWORD}
+            said = send_twice(f"{arena.url}/accounts/signup/", username="twice", consent="on", **fields)
+        assert "Your account exists" in said
+        send_twice(f"{arena.url}/accounts/login/", login="twice", password=PASSWORD)
+        assert "Your email address is confirmed" in send_twice(arena.inbox.last_link())

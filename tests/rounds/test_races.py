@@ -15,9 +15,9 @@ from django.forms import model_to_dict
 from django.test import Client
 from django.utils import timezone
 
-from battles.models import Battle, Output, Round
+from battles.models import Battle, Output, Prompt, Round
 from battles.takedowns import take_down
-from tests.support.builders import HTMX, MODELS, Page, command, dumped, fill_pool
+from tests.support.builders import HTMX, MODELS, Page, add_prompt, command, dumped, fill_pool
 from tests.support.round_rules import check_closed_rounds, check_places
 from tests.support.rounds import start_round, write_round
 from tests.support.services import wait_for
@@ -136,3 +136,17 @@ def test_a_draft_that_is_saved_while_it_opens_stays_open(tmp_path, admin_client,
     opened = Round.objects.get()
     assert (opened.state, opened.votes_per_battle, opened.dimensions.count()) == ("open", 2, 1)
     assert opened.protocol_bytes
+
+
+def test_a_takedown_wins_over_a_curators_save_at_the_same_moment(admin_client, admin_user):
+    for number in range(8):
+        prompt = add_prompt(f"Unlawful {number}", status="draft")
+        form = {"category": prompt.category_id, "prompt_set": prompt.prompt_set_id, "key": prompt.key}
+        form |= {"turns": f"Unlawful {number}!", "status": "draft"}
+
+        def take_it_down(prompt=prompt, delay=number / 400):
+            time.sleep(delay)
+            take_down(prompt, admin_user, "Unlawful")
+
+        at_once(partial(admin_client.post, f"/admin/battles/prompt/{prompt.pk}/change/", form), take_it_down)
+    assert "Unlawful" not in str(list(Prompt.objects.values()))

@@ -47,7 +47,8 @@ def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
             return redirect(voting_url(invitation.round))
         except InputError as error:
             form.add_error(None, str(error))
-    context = {"form": form, "quota": invitation.quota, "accepting": is_accepting(invitation)}
+    accepting = is_accepting(invitation) or getattr(request, "lost_its_reply", False)
+    context = {"form": form, "quota": invitation.quota, "accepting": accepting}
     return render(request, "voting/join.html", context)
 
 
