@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from battles.models import Prompt
-from battles.pool import playable_outputs
+from battles.pool import playable_outputs, playable_prompts
 from battles.visibility import models_for
 
 
@@ -28,7 +28,7 @@ class Coverage:
 
 def coverage(prompts: QuerySet[Prompt], user: User | None = None) -> Coverage:
     prompts = prompts.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
-    approved = prompts.filter(status=Prompt.Status.APPROVED)
+    approved = prompts.filter(pk__in=playable_prompts())
     approved_ids = set(approved.values_list("id", flat=True))
     answerers: dict[int, set[int]] = defaultdict(set)
     for prompt_id, model_id in (

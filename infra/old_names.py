@@ -34,6 +34,7 @@ OLD_NAMES = {
     "battles.pairing_records": "battles.pairing.records",
     "battles.redaction": "infra.redaction",
     "battles.rounds": "rounds",
+    "battles.rounds:visibility": "battles.visibility",
     "battles.rounds.files": "rounds.files",
     "battles.rounds.opening": "rounds.opening",
     "battles.rounds.plan": "rounds.plan",

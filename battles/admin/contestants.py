@@ -73,7 +73,7 @@ class ContestantAdmin(GatedAdmin, FreezableAdmin[Contestant]):
                 report_trial(request, contestant)
             else:
                 messages.warning(
-                    request, f"{contestant} was not called: it is no text model with an endpoint."
+                    request, f"No call was made to {contestant}: it is no text model with an endpoint."
                 )
 
     def has_retire_permission(self, request: HttpRequest) -> bool:

@@ -29,7 +29,7 @@ def report_trial(request: HttpRequest, contestant: Contestant) -> None:
     except CallFailed as failure:
         messages.error(request, f"A real call to {contestant} at {contestant.endpoint} failed. {failure}")
     else:
-        messages.success(request, f"{contestant.endpoint} answers: a real call to {contestant} worked.")
+        messages.success(request, f"A real call to {contestant} at {contestant.endpoint} worked.")
 
 
 class EndpointForm(forms.ModelForm[Endpoint]):
@@ -61,23 +61,25 @@ class EndpointAdmin(GatedAdmin):
                 report_trial(request, model)
             else:
                 untested = (
-                    "No call was made, as it has no text model yet. A list does not show that the key works."
+                    "has no text model yet, so no call was made. A list does not show that the key works."
                 )
-                messages.warning(request, f"{endpoint}: {untested}")
+                messages.warning(request, f"The endpoint {endpoint} {untested}")
             self._report_listing(request, endpoint, messages.INFO if model else messages.ERROR)
 
     def _report_listing(self, request: HttpRequest, endpoint: Endpoint, level_of_failure: int) -> None:
         try:
             listing = list_models(endpoint, acting_user(request))
         except CallFailed as failure:
-            self.message_user(request, f"{endpoint} gives no list of its models. {failure}", level_of_failure)
+            self.message_user(
+                request, f"The endpoint {endpoint} gives no list of its models. {failure}", level_of_failure
+            )
             return
         names = ", ".join(listing.served[:NAMES_SHOWN])[:1000] or "no models"
         if (more := len(listing.served) - NAMES_SHOWN) > 0:
             names += f" and {more:,} more"
-        messages.info(request, f"{endpoint} lists {names}.")
+        messages.info(request, f"The endpoint {endpoint} lists {names}.")
         if listing.unlisted:
-            messages.warning(request, f"{endpoint} does not list {', '.join(listing.unlisted)}.")
+            messages.warning(request, f"It does not list {', '.join(listing.unlisted)}.")
 
 
 class SettingsForm(forms.ModelForm[GenerationSettings]):

@@ -1,8 +1,10 @@
 from django.db import models
 
 from battles.models.contestants import Contestant
+from infra.value_checks import check_values
 
 
+@check_values(models.Q(weight__gte=0))
 class PairingPriority(models.Model):
     """What the last snapshot says of a model, for the open arena's pairing. A model without one is new."""
 

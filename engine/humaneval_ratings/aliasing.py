@@ -11,6 +11,7 @@ import pkgutil
 import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -60,9 +61,12 @@ class _WithOldNames(SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
-        vars(module)["__getattr__"] = self._look_up
+        vars(module)["__getattr__"] = partial(self._look_up, module)
 
-    def _look_up(self, name: str) -> object:
+    def _look_up(self, module: ModuleType, name: str) -> object:
+        if name == "__all__":  # for `import *`
+            successor = vars(import_module(self._names["*"])) if "*" in self._names else {}
+            return [each for each in {**vars(module), **successor, **self._names} if each[0] not in "_*"]
         if name in self._names:
             return pkgutil.resolve_name(self._names[name])
         if "*" in self._names and not name.startswith("_"):

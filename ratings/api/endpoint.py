@@ -19,7 +19,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from dumps.listing import site_address
-from ratings.api.queries import DEFAULT_LIMIT, MAX_LIMIT, Query
+from ratings.api.queries import DEFAULT_LIMIT, Query
 from ratings.api.throttle import PerMinute
 
 Row = TypeVar("Row")
@@ -50,8 +50,16 @@ class Page(Struct, Generic[Item]):
 
 
 class Pages(LimitOffsetPagination):
-    default_limit = DEFAULT_LIMIT
-    max_limit = MAX_LIMIT
+    """With the parameters as they were checked. DRF's own reading takes "2.0" for none at all."""
+
+    def __init__(self, query: dict[str, Any]) -> None:
+        self.query = query
+
+    def get_limit(self, request: Request) -> int:
+        return int(self.query.get("limit", DEFAULT_LIMIT))
+
+    def get_offset(self, request: Request) -> int:
+        return int(self.query.get("offset", 0))
 
 
 @dataclass(frozen=True)
@@ -85,7 +93,7 @@ class Call:
         return all(self.query.get(name, value) == value for name, value in values.items())
 
     def page(self, rows: Sequence[Row] | QuerySet[Any, Row], describe: Callable[[Row], Item]) -> Page[Item]:
-        pages = Pages()
+        pages = Pages(self.query)
         chosen: list[Row] = pages.paginate_queryset(rows, self.request) or []  # type: ignore[arg-type]
         return Page(
             count=pages.count or 0,

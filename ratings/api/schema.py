@@ -1,6 +1,7 @@
 """The OpenAPI schema. drf-spectacular finds the routes and parameters, and msgspec describes the answers."""
 
 import re
+import threading
 from collections.abc import Iterable
 from functools import cache
 from typing import Any, cast
@@ -14,6 +15,8 @@ from msgspec import json
 
 from ratings.api.endpoint import Call, Endpoint, Error
 from ratings.api.ids import PART
+
+_describing = threading.Lock()
 
 REFERENCE = "#/components/schemas/{name}"
 ERRORS = {
@@ -78,8 +81,13 @@ class Schema(Endpoint):
         return openapi()
 
 
-@cache
 def openapi() -> dict[str, Any]:
+    with _describing:  # drf-spectacular loads its parts on first use, which two threads must not do at once
+        return _document()
+
+
+@cache
+def _document() -> dict[str, Any]:
     routes = path("api/", include("ratings.api.urls"))
     document: dict[str, Any] = SchemaGenerator(patterns=[routes]).get_schema(public=True)  # type: ignore[no-untyped-call]
     views = [getattr(pattern.callback, "cls", None) for pattern in routes.url_patterns]

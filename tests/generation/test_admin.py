@@ -31,23 +31,23 @@ def test_the_connection_test_makes_one_tiny_call_whatever_the_list_says(endpoint
     served = endpoint.add_model(reasoning_tokens=9000).endpoint
     endpoint.script += [chat(None, "length"), Reply([{"id": "<b>other</b>"}])]
     page = act(admin_client, "endpoint", "test_connection", served).text
-    assert "a real call to aardvark-1 worked" in page
+    assert "A real call to aardvark-1 at mock worked" in page
     assert "lists &lt;b&gt;other" in page and "does not list aardvark-1" in page
     assert [call.body.get("max_tokens") for call in endpoint.received] == [16, None]
     endpoint.script += [error(401), Reply({"data": [{"id": "aardvark-1"}]})]
     page = act(admin_client, "endpoint", "test_connection", served).text
     assert "refused the key" in page and "worked" not in page
     endpoint.script += [chat("OK"), error(401)]
-    assert "aardvark-1 worked" in act(admin_client, "endpoint", "test_connection", served).text
+    assert "at mock worked" in act(admin_client, "endpoint", "test_connection", served).text
 
 
 def test_the_connection_test_says_when_it_made_no_call(endpoint, admin_client):
     painter = endpoint.add_model(produces="image")
     endpoint.script.append(Reply({}))
     page = act(admin_client, "endpoint", "test_connection", painter.endpoint).text
-    assert "No call was made" in page and "not a list of models" in page
+    assert "no call was made" in page and "not a list of models" in page
     page = act(admin_client, "contestant", "test_connection", painter, endpoint.add_model("writer")).text
-    assert "aardvark-1 was not called" in page and "a real call to writer worked" in page
+    assert "No call was made to aardvark-1" in page and "to writer at mock worked" in page
 
 
 def test_the_connection_test_names_no_hidden_model(endpoint, admin_client):

@@ -11,6 +11,7 @@ import re
 from enum import Enum
 from importlib import import_module
 from pathlib import Path
+from types import NoneType
 
 from django.apps import apps
 from django.conf import settings
@@ -19,6 +20,7 @@ from django.db.models import Model
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
+BY_MACHINE = ("--workers", "--threads")  # their defaults
 PACKAGES = ("humaneval_ratings", "infra", "battles", "voting", "rounds", "dumps", "ratings", "arena")
 # Beside the engine and the Django models: what the users' docs name.
 DOCUMENTED = re.compile(r"voting\.quality\.(ballots:\w+|parameters:Parameters|pipeline:(weigh|leave_alone))")
@@ -140,6 +142,8 @@ def _arguments(name, parser):
         for word in action.option_strings or [f"argument {position}"]:
             facts.append(f"takes {word}" if action.nargs == 0 else f"takes {word} with a value")
             facts += [f"{word} may be {choice}" for choice in action.choices or ()]
+            if isinstance(action.default, NoneType | bool | int | float | str) and word not in BY_MACHINE:
+                facts.append(f"{word} is {action.default!r} unless given")
             if action.required:
                 facts.append(f"needs {word}")
     yield f"command {name}", facts

@@ -69,8 +69,14 @@ def test_every_module_is_importable_and_one_that_moved_has_all_its_names(release
         if (name := subject.removeprefix("module ")) in REMOVED:
             continue
         module = import_module(name)
+        parent, _, child = name.rpartition(".")
+        if parent:
+            exec(f"from {parent} import {child}", {})
         if name in moved:
+            starred = {}
+            exec(f"from {name} import *", starred)
             assert [each for each in names if not hasattr(module, each)] == [], name
+            assert "__all__" in vars(module) or set(names) <= set(starred), name
 
 
 def test_an_old_name_is_the_very_thing_that_it_stands_for():

@@ -106,6 +106,18 @@ def assert_publishes_the_same_boards(site, release):
     boards = json.loads((release / "dump/leaderboard.json").read_text())["boards"]
     assert {board["round"] for board in boards} == {None, "spring", "history"}
     assert json.loads(site.get("/api/v1/leaderboard/"))["boards"] == boards
+    for path in (release / "dump").iterdir():
+        if path.suffix == ".jsonl" or path.name.startswith(("protocol-", "closing-")):
+            assert_says_as_much(site.get(f"/downloads/latest/{path.name}"), path)
+
+
+def assert_says_as_much(published, kept):
+    """A later release may add fields."""
+    if kept.suffix == ".json":
+        assert published == kept.read_bytes(), kept.name
+        return
+    for now, then in zip(published.splitlines(), kept.read_bytes().splitlines(), strict=True):
+        assert json.loads(then).items() <= json.loads(now).items(), kept.name
 
 
 class Browser(requests.Session):

@@ -1,13 +1,17 @@
 import hashlib
 import json
 import re
+from importlib import import_module
 
 import pytest
+from django.apps import apps
+from django.contrib.admin.models import ADDITION, LogEntry
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
 from battles.models import Category, Contestant, Dimension, GenerationSettings, Output, PromptSet, Round
+from battles.visibility import changeable_dimensions
 from ratings.tasks import publish_nightly
 from tests.support.builders import MODELS, Person, add_prompt, command, download, dumped, fill_pool
 from tests.support.pages import markup
@@ -247,3 +251,12 @@ def test_the_preview_of_an_exclusion_says_what_it_means_for_a_round(admin_client
     assert "no dump has yet: 1." in admin_client.post("/admin/voting/assessment/", form).text
     command("round", "close", "spring")
     assert "in closed rounds: 1." in admin_client.post("/admin/voting/assessment/", form).text
+
+
+def test_the_upgrade_leaves_an_organiser_the_dimension_that_they_had_added():
+    organiser = User.objects.create_user("organiser", is_staff=True)
+    prompt_set = PromptSet.objects.create(name="main")
+    dimension = Dimension.objects.create(name="tone", criterion="Kinder?", prompt_set=prompt_set)
+    LogEntry.objects.log_actions(organiser.pk, [dimension], ADDITION)
+    import_module("battles.migrations.0008_dimension_makers").find_makers(apps, None)
+    assert list(changeable_dimensions(organiser)) == [dimension]
