@@ -33,7 +33,7 @@ FAULTS = [
     ("battles", BATTLE | {"note": "x" * MAX_LINE_BYTES}, "over the limit of 1,048,576 bytes"),
     (
         "battles",
-        json.dumps(BATTLE)[:-1] + ', "x": ' + "[" * 100_000 + "]" * 100_000 + "}",
+        json.dumps(BATTLE)[:-1] + ', "x": ' + "[" * 500_000 + "]" * 500_000 + "}",
         "nested too deeply",
     ),
     ("battles", json.dumps(BATTLE) + json.dumps(BATTLE | {"battle_id": "newer"}), "trailing characters"),

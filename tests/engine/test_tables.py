@@ -117,7 +117,7 @@ FAULTS = [
     ("t.jsonl", '{"a": 1}\n{"a": ', "line 2: the JSON is cut off"),
     ("t.jsonl", '{"a": 1}\n3\n', "line 2: this is not an object"),
     ("t.json", '[\n{"a": 1},\n{"a": oops}]', "line 3: JSON is malformed"),
-    ("t.json", "[" * 100_000, "nested too deeply"),
+    ("t.json", "[" * 500_000, "nested too deeply"),
     ("t.xlsx", "text", "not an Excel workbook"),
     ("t.parquet", "text", "not a Parquet file"),
     ("t.csv.gz", "text", "gzip file is damaged"),

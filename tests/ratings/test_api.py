@@ -114,6 +114,7 @@ def test_pages_join_up_and_keep_their_filters(two_nights, get, settings):
     first = get("models/", limit=2, search="o")
     assert first["next"] == "https://arena.example.org/api/v1/models/?limit=2&offset=2&search=o"
     second = get(first["next"])
+    assert get("models/", limit="2.0", offset="2.0", search="o")["results"] == second["results"]
     assert [each["name"] for each in first["results"] + second["results"]] == list(MODELS[1:])
     assert (first["count"], first["previous"], second["next"]) == (3, None, None)
     assert get(second["previous"])["results"] == first["results"]
