@@ -23,7 +23,7 @@ def as_plain_row(cells: Cells) -> Cells:
     match cells.values:
         case {"error": {"message": words}} | {"response": {"body": {"error": {"message": words}}}}:
             raise FailedRow(" ".join(str(words).split())[:120])
-        case {"response": {"status_code": 200, "body": dict(body)}}:
+        case {"response": {"status_code": 200 | "200", "body": dict(body)}}:
             plain = {
                 "prompt_id": cells.values["custom_id"],
                 "model": body.get("model"),

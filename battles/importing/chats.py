@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from battles.texts import MAX_CHARACTERS
 from humaneval_ratings.errors import quoted
+from humaneval_ratings.spellings import plain_form
 
 Message = dict[str, str]
 
@@ -88,11 +89,11 @@ def _role_of(item: object) -> object:
 
 def _message(item: object) -> Message:
     role = _role_of(item)
-    if not isinstance(item, dict) or str(role).lower() not in ROLES:
+    if not isinstance(item, dict) or plain_form(str(role)) not in ROLES:
         raise ChatError(f"a message's role is {quoted(role)}; it must be system, user or assistant")
     text = _text_of(item.get("content", item.get("value")))
     # Python's own parser lets half a surrogate pair through, which no database stores.
-    return {"role": ROLES[str(role).lower()], "content": text.encode(errors="replace").decode()}
+    return {"role": ROLES[plain_form(str(role))], "content": text.encode(errors="replace").decode()}
 
 
 def _text_of(content: object) -> str:

@@ -18,7 +18,7 @@ from humaneval_ratings.tables import column_key
 # Columns that such tables have beside the answers, and that are no model's.
 OTHER_COLUMNS = re.compile(
     r"#|no\.?|n|nr|number|index|row|unnamed:_\d+|turn_\d+|context|system|system_prompt|status|topic|subject"
-    r"|notes?|comments?|source|language|difficulty|date|author|winner|(.*_)?(score|rating|rank)"
+    r"|notes?|comments?|remarks?|source|language|difficulty|date|author|winner|(.*_)?(score|rating|rank)"
     r"|(reference|expected|correct|ideal|gold)(_answer|_output|_response)?|ground_truth"
 )
 ONE_ANSWER_A_ROW = {"model", "model_name", "model_id", "generator"}

@@ -34,7 +34,7 @@ def stored():
     "row",
     [
         {"prompt": CHAT},
-        {"messages": [*CHAT[:3], {"role": "User", "content": [{"type": "text", "text": "Another?"}]}]},
+        {"messages": [*CHAT[:3], {"role": "User ", "content": [{"type": "text", "text": "Another?"}]}]},
         {
             "conversations": [
                 {"from": who, "value": each["content"]}

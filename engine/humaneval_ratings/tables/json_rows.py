@@ -15,7 +15,7 @@ from .text import NOT_UTF8, text_lines
 # An array is held in memory whole. JSON Lines has no such limit.
 MAX_ARRAY_BYTES = 1 << 32
 _SHAPE = "the file must be one object, an array of objects, or hold one whole object on each line"
-_OBJECT_OVER_LINES = re.compile(rb"\{(?:[^\n]*[\[{,])?[ \t\r]*\n")
+_OBJECT_OVER_LINES = re.compile(rb"\{(?:[^\r\n]*[\[{,])?[ \t]*[\r\n]")
 
 
 def read_json(path: Path) -> Iterator[Row]:
