@@ -31,8 +31,9 @@ MAX_HIGHLIGHTED_CHARACTERS = 20_000
 HIGHLIGHTING_SECONDS_A_CHARACTER = 1e-4
 # One match over this much white space can stall a lexer, where no deadline is checked.
 _LONG_GAP = re.compile(r"\s{100}")
-# Text that runs from right to left borrows more words from the other direction than the reverse.
-RIGHT_TO_LEFT_SHARE = 0.4
+# Of a block's words, those that run from right to left: if its first one does, and if it does not.
+SHARE_TO_STAY = 0.25
+SHARE_TO_TURN = 0.6
 _WORD = re.compile(r"[^\W\d_]\S*")
 
 _HTML_TAGS = (
@@ -157,10 +158,15 @@ def _set_directions(state: StateCore) -> None:
 
 
 def _direction(words: list[str]) -> str:
-    right_to_left = sum(unicodedata.bidirectional(word[0]) in ("R", "AL") for word in words)
-    if right_to_left == 0:
+    """That of the first word, unless it is clearly a borrowed one."""
+    right_to_left = [unicodedata.bidirectional(word[0]) in ("R", "AL") for word in words]
+    if not any(right_to_left):
         return "auto"
-    return "rtl" if right_to_left >= RIGHT_TO_LEFT_SHARE * len(words) else "ltr"
+    share = sum(right_to_left) / len(words)
+    if right_to_left[0]:
+        return "rtl" if share >= SHARE_TO_STAY else "ltr"
+    introduces = words[right_to_left.index(True) - 1].endswith(":")  # as in "Translation: …"
+    return "rtl" if share > SHARE_TO_TURN and not introduces else "ltr"
 
 
 def _keep_list_numbers(state: StateCore) -> None:

@@ -39,6 +39,8 @@ def typeset(tex: str, *, inline: bool) -> str | None:
         if not _shows_everything(tree, tex):
             return None
         _space_functions(tree)
+        for words in tree.iter("mtext"):  # the converter leaves their escapes in
+            words.text = re.sub(r"\\([%$&_#])", r"\1", words.text or "")
         if not inline or sum(not len(element) for element in tree.iter()) <= SHORT_FORMULA_SYMBOLS:
             return _markup(tree)
         parts = "".join(f'<span class="formula-part">{_markup(part)}</span>' for part in _parts(tree))

@@ -12,13 +12,14 @@ from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.text import Truncator
 
 from battles.importing.outputs import OutputImport
 from battles.importing.pending import OutputOptions, PendingOutputs
 from battles.importing.prompts import PromptImport, PromptOptions
 from battles.importing.report import Report
 from battles.importing.wide import WideImport
-from battles.models import GenerationSettings, PromptSet
+from battles.models import GenerationSettings, Prompt, PromptSet
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
 from infra.admin_pages import MAX_UPLOAD_BYTES, acting_user
@@ -37,7 +38,9 @@ class UploadForm(forms.Form):
     title: str
     permissions: tuple[str, ...]
     headings: tuple[str, ...]
-    file = forms.FileField(help_text="CSV, TSV, XLSX, JSON or JSON Lines. It loads whole or not at all.")
+    file = forms.FileField(
+        help_text="CSV, TSV, XLSX, JSON, JSON Lines or Parquet. It loads whole or not at all."
+    )
 
     def clean_file(self) -> UploadedFile:
         file: UploadedFile = self.cleaned_data["file"]
@@ -61,6 +64,7 @@ class PromptUpload(UploadForm):
     text_column = _name("Text column")
     category_column = _name("Category column")
     tags_column = _name("Tags column")
+    context_column = _name("Context column", "A system message, or earlier messages, for each prompt.")
     lists = forms.TypedChoiceField(
         label="A list of texts is",
         choices=[("", "Not decided"), ("conversation", "One conversation"), ("prompts", "Separate prompts")],
@@ -70,8 +74,15 @@ class PromptUpload(UploadForm):
 
     def run(self, path: Path, options: dict[str, Any], by: User, *, save: bool) -> Preview:
         pending = PromptImport(path, PromptOptions(**options))
-        rows = [[new.key, new.category.name, "\n\n".join(new.turns)] for new in pending.new[:PREVIEW_ROWS]]
+        rows = [[new.key, new.category.name, _previewed(new)] for new in pending.new[:PREVIEW_ROWS]]
         return pending.save(by) if save else pending.report, rows
+
+
+def _previewed(prompt: Prompt) -> str:
+    earlier = [
+        f"[{message['role']}: {Truncator(message['content']).chars(40)}]" for message in prompt.context[-3:]
+    ]
+    return "\n\n".join([*earlier, *prompt.turns])
 
 
 class OutputUpload(UploadForm):

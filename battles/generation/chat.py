@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from battles.generation.allowance import Allowance
@@ -89,9 +90,11 @@ def _with_instructions(
     messages: Sequence[Message], contestant: Contestant, settings: GenerationSettings
 ) -> list[Message]:
     """The settings' system prompt and the prompt's own go in one message, as many servers take no more."""
-    own = [message["content"] for message in messages if message["role"] == "system"]
+    own = [message["content"] for message in takewhile(lambda each: each["role"] == "system", messages)]
     instructions = "\n\n".join(filter(None, [settings.system_prompt, *own]))
-    talk = [message for message in messages if message["role"] != "system"]
+    talk = list(messages[len(own) :])
+    if not contestant.takes_system_prompt:  # a later one stays in its place
+        talk = [each | {"role": "user"} if each["role"] == "system" else each for each in talk]
     if not instructions:
         return talk
     if contestant.takes_system_prompt:
@@ -158,6 +161,8 @@ def _require_limit_kept(body: Body, limit: int | None) -> None:
 
 def _answer_in(body: Body, asked: str) -> tuple[str, bool]:
     match body:
+        case {"choices": [{"error": dict()}, *_]}:
+            raise CallFailed("The provider broke the answer off with an error.", Reach.CALL)
         case {"choices": [dict(choice), *_]}:
             cut_off = reached_token_limit(choice.get("finish_reason"))
         case _:

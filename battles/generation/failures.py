@@ -6,6 +6,8 @@ from enum import Enum, auto
 from humaneval_ratings.errors import EngineError
 
 SAME_REFUSALS = 4
+# For refusals that seem to be about the prompt. They count only until the run has its first answer.
+SAME_PROMPT_FAULTS = 15
 
 
 class Reach(Enum):
@@ -35,24 +37,28 @@ class Repeats:
     def __init__(self) -> None:
         self._last = ""
         self._in_a_row = 0
+        self._has_answered = False
 
-    def forget(self) -> None:
+    def note_answer(self) -> None:
         self._last = ""
+        self._has_answered = True
 
     def judged(self, failure: CallFailed) -> CallFailed:
         """The same failure, with the reach that it has shown so far."""
-        if failure.reach is not Reach.UNKNOWN:
+        if failure.reach is Reach.UNKNOWN:
+            enough = SAME_REFUSALS
+        elif failure.reach is Reach.PROMPT and not self._has_answered:
+            enough = SAME_PROMPT_FAULTS
+        else:
             return failure
-        words = re.sub(r"\S*\d\S*", "", str(failure))  # without ids of requests
+        words = re.sub(r"\S*\d\S*", "", str(failure))  # without counts and ids of requests
         self._in_a_row = self._in_a_row + 1 if words == self._last else 1
         self._last = words
-        if self._in_a_row < SAME_REFUSALS:
+        if self._in_a_row < enough:
             return CallFailed(str(failure), Reach.PROMPT)
-        remedy = "Check the key, the account and the model's exceptions, and then run it again."
-        return CallFailed(
-            f"{str(failure).rstrip('.')}. It said so for {SAME_REFUSALS} prompts in a row. {remedy}",
-            Reach.MODEL,
-        )
+        remedy = "Check the account, the settings and the model's exceptions, and then run it again."
+        cause = f"{str(failure).rstrip('.')}. It said so for {enough} prompts in a row. {remedy}"
+        return CallFailed(cause, Reach.MODEL)
 
 
 class Halted(EngineError):

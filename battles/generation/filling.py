@@ -145,7 +145,7 @@ class _Run:
             self.tally.stored += 1
             self.tally.held += outcome.status == Output.Status.HELD
             self.silences[contestant] = 0
-            self.repeats[contestant].forget()
+            self.repeats[contestant].note_answer()
             contestant.record_extra_fields(outcome.sent.get("extra_fields"))
         else:
             GenerationFailure.objects.update_or_create(defaults={"cause": str(outcome)}, **place)

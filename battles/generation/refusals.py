@@ -15,8 +15,9 @@ SETTING_REFUSALS = ("unsupported_parameter", "unsupported_value", "unknown_param
 UNKNOWN_MODEL = re.compile(r"model \S+ not found|(invalid|not a valid) model", re.IGNORECASE)  # sent as a 400
 # These are looked for first, as they may quote the prompt.
 _ABOUT_THE_PROMPT = re.compile(
-    r"content.?(filter|policy|management)|moderation|flagged|safety|inappropriate|context.(length|window|size)"
-    r"|too (long|large)",
+    r"content.?(filter|policy|management)|moderation|(input|prompt|content) was flagged|inappropriate"
+    r"|safety (system|filter)|context.(length|window|size|limit)"
+    r"|(prompt|input|request|message)s? (is |are )?too l",
     re.IGNORECASE,
 )
 _NO_CREDIT = re.compile(
@@ -25,9 +26,7 @@ _NO_CREDIT = re.compile(
 _KEY_LIMIT = re.compile(r"key limit|(usage|spend\w*) limit", re.IGNORECASE)
 _BAD_KEY = re.compile(r"api.key.(not valid|invalid|expired)|(invalid|incorrect) api.key", re.IGNORECASE)
 _DAILY_LIMIT = re.compile(r"per.?day", re.IGNORECASE)
-_SETTING = re.compile(
-    r"temperature|max_(completion_)?tokens|system (role|message|prompt)|developer instruction", re.IGNORECASE
-)
+_SETTING = re.compile(r"temperature|system (role|message|prompt)|developer instruction", re.IGNORECASE)
 _DELAY = re.compile(r"(?:retryDelay\W+|(?:retry|try again) in )(\d{1,6}(?:\.\d+)?) ?s", re.IGNORECASE)
 _CHECK_KEY = "Check the variable that holds it, and restart the server and the workers."
 
@@ -69,11 +68,14 @@ def refusal(status: int, error: object, headers: Mapping[str, str], key: str) ->
 def _over_a_limit(cause: str, everything: str, headers: Mapping[str, str]) -> CallFailed:
     if _NO_CREDIT.search(cause):
         return _lasting(cause, "Add credit at the provider.")
+    if _KEY_LIMIT.search(cause):
+        return _lasting(cause, "Raise the key's limit at the provider.")
     seconds = _seconds(headers.get("retry-after", ""))
+    # Gemini names a short delay even for a quota that is counted by the day.
+    if seconds is None and "PerDay" not in everything and (delay := _DELAY.search(everything)):
+        seconds = float(delay[1])
     if seconds is None and _DAILY_LIMIT.search(everything):
         return _lasting(cause, "The day's limit is used up: run it again tomorrow, or raise that limit.")
-    if seconds is None and (delay := _DELAY.search(everything)):
-        seconds = float(delay[1])
     return RateLimited(cause, Reach.CALL, seconds)
 
 

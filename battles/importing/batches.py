@@ -5,6 +5,7 @@ from dataclasses import replace
 from battles.generation.endings import reached_token_limit
 from battles.generation.failures import CallFailed
 from battles.importing.cells import Cells
+from battles.importing.chats import ChatError, text_of
 
 
 class FailedRow(Exception):
@@ -39,7 +40,10 @@ def _answer(body: dict[str, object]) -> object:
     match body:
         case {"choices": [dict(choice), *_]} if isinstance(message := choice.get("message"), dict):
             _check_ending(choice.get("finish_reason", "stop"))
-            return message.get("content") or message.get("refusal")
+            try:
+                return text_of(message.get("content") or message.get("refusal"))
+            except ChatError as error:
+                raise FailedRow("no text answer") from error
         case {"output": list(items)}:  # from /v1/responses
             match body:
                 case {"incomplete_details": {"reason": ending}} | {"status": ending}:

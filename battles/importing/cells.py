@@ -4,15 +4,28 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 from msgspec import DecodeError, json
 
-from battles.importing.chats import Chat, ChatError, Message, answers_in, as_chat, as_context, messages_in
+from battles.importing.chats import (
+    Chat,
+    ChatError,
+    Message,
+    answers_in,
+    as_chat,
+    as_context,
+    context_in,
+    messages_in,
+)
 from battles.texts import text_problem
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.records import MAX_NAME_LENGTH
 from humaneval_ratings.tables import column_key, read_table
 from infra.spreadsheets import unguarded
+
+CHAT_COLUMNS = ("messages", "conversation", "conversations")
+SYSTEM_COLUMNS = ("system", "system_prompt", "system_message")
 
 
 @dataclass(frozen=True)
@@ -75,15 +88,38 @@ class Cells:
 
     def messages(self, key: str | None) -> list[Message] | None:
         """None unless that cell holds chat messages."""
-        return messages_in(self.values.get(key or ""))
+        value = self.values.get(key or "")
+        messages = messages_in(value)
+        if (
+            messages is None
+            and key in CHAT_COLUMNS
+            and isinstance(value, str)
+            and re.match(r"\s*\[\s*\{", value)
+        ):
+            raise ChatError(f'{key} is not JSON such as [{{"role": "user", "content": "Hi"}}]')
+        return messages
 
-    def chat(self, column: Column) -> Chat:
-        """A prompt, from chat messages or as in `turns`. A column named context may hold messages too."""
+    def has_messages(self, key: str) -> bool:
+        try:
+            return self.messages(key) is not None
+        except ChatError as error:
+            raise self.error(str(error)) from None
+
+    def _context(self, column: Column | None, *, beside_messages: bool) -> list[Message]:
+        if column and column.given:
+            return context_in(self.values[cast(str, self.key_of(column))])
+        if beside_messages and (key := next((key for key in SYSTEM_COLUMNS if key in self.values), None)):
+            return context_in(self.values[key])
+        return as_context(self.messages("context") or [])
+
+    def chat(self, column: Column, context: Column | None = None) -> Chat:
+        """A prompt, from chat messages or as in `turns`, after any context from a column of its own."""
         try:
             messages = self.messages(self.key_of(column))
             chat = as_chat(messages) if messages else Chat(self.turns(column))
-            if not chat.context:
-                chat = replace(chat, context=as_context(self.messages("context") or []))
+            opening = self._context(context, beside_messages=bool(messages))
+            if chat.context[: len(opening)] != opening:
+                chat = replace(chat, context=opening + chat.context)
         except ChatError as error:
             raise self.error(str(error)) from None
         earlier = "".join(message["content"] for message in chat.context)
@@ -94,7 +130,8 @@ class Cells:
     def answers(self, column: Column, context: list[Message]) -> list[str]:
         """An output, from the assistant's part of chat messages or as in `turns`."""
         key = self.key_of(column)
-        if key is None or not isinstance(self.values[key], list):  # a model may well write messages as text
+        # Under another name, a text that looks like messages may well be the model's own.
+        if key is None or not (isinstance(self.values[key], list) or key in CHAT_COLUMNS):
             return self.turns(column)
         try:
             messages = self.messages(key)
@@ -119,7 +156,9 @@ class Cells:
     def whole(self, key: str) -> object:
         """In Alpaca's layout, an instruction is followed by the input that it is about."""
         value = self.values[key]
-        if key == "instruction" and (about := self.as_text(self.values.get("input"), "input")).strip():
+        if key.rpartition(".")[2] != "instruction":
+            return value
+        if (about := self.as_text(self.values.get(_input_beside(key)), "input")).strip():
             return f"{self.as_text(value, key)}\n\n{about}"
         return value
 
@@ -141,6 +180,10 @@ class Cells:
             raise self.error(f'{key} looks like a list but is not JSON such as ["one", "two"]') from None
 
 
+def _input_beside(instruction: str) -> str:
+    return instruction.removesuffix("instruction") + "input"
+
+
 def _unwrapped(turn: object) -> object:
     match turn:
         case {"content": {"answer": text}} | {"content": text}:
@@ -150,6 +193,7 @@ def _unwrapped(turn: object) -> object:
 
 def read_cells(path: Path, columns: Collection[Column], also: Collection[str] = ()) -> Iterator[Cells]:
     expected = {key for column in columns for key in column.keys} | {"turn_1", *also}
+    expected |= {_input_beside(key) for key in expected if key.endswith(".instruction")}
     found, delimited = False, path.suffix.lower() in (".csv", ".tsv")
     for row in read_table(path, expected=expected):
         found = True

@@ -43,6 +43,11 @@ class TextOutputs(PendingOutputs):
         turns = list(map(without_reasoning, given, prompt.told_to_model))
         if is_blank(turns):
             return "with reasoning and no answer"
+        if (
+            prompt.fingerprint,
+            fingerprint(given),
+        ) in self._taken_down:  # by a release that left its reasoning
+            return "taken down"
         contestant = self._contestant_named(model)
         if reason := self._reason_to_skip(prompt, contestant, fingerprint(turns)):
             return reason
@@ -131,6 +136,6 @@ class OutputImport(TextOutputs):
         match cells.values:
             case {"choices": [{"turns": list(turns)}, *_]}:
                 return cells.as_turns(turns)
-            case {"messages": list(messages)} if all(isinstance(message, dict) for message in messages):
+            case {"messages": list() | str()} if cells.has_messages("messages"):
                 return cells.answers(Column("text", ["messages"]), prompt.context)
         raise cells.error("expected choices[0].turns, or messages with a role and a content")

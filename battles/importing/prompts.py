@@ -10,7 +10,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from battles.importing.cells import Cells, Column, read_cells
+from battles.importing.cells import CHAT_COLUMNS, SYSTEM_COLUMNS, Cells, Column, read_cells
+from battles.importing.chats import Chat
 from battles.importing.names import Names
 from battles.importing.report import Report
 from battles.media import Staging
@@ -25,7 +26,6 @@ from infra.database import batches
 
 DEFAULT_CATEGORY = "general"
 ID_COLUMNS = ("question_id", "prompt_id", "uid", "id", "key")
-CHAT_COLUMNS = ("messages", "conversation", "conversations")
 TEXT_COLUMNS = (
     "turns",
     "prompt",
@@ -60,6 +60,7 @@ class PromptOptions:
     tags_column: str | None = None
     attachment_column: str | None = None
     lists: str | None = None  # one of LIST_READINGS
+    context_column: str | None = None
 
 
 class PromptImport:
@@ -83,7 +84,8 @@ class PromptImport:
         self._category = Column("category", ("category", "type"), options.category_column)
         self._tag_list = Column("tags", ("tags", "tag"), options.tags_column)
         self._attachment = Column("attachment", ATTACHMENT_COLUMNS, options.attachment_column)
-        self.columns = [self._id, self._text, self._category, self._tag_list, self._attachment]
+        self._context = Column("context", (), options.context_column)
+        self.columns = [self._context, self._id, self._text, self._category, self._tag_list, self._attachment]
         stored = Prompt.objects.filter(prompt_set__name=options.set_name, replaced_at=None)
         self._by_key = {prompt.key: prompt for prompt in stored.select_related("category").defer("html")}
         self._keys_read: set[str] = set()
@@ -106,7 +108,9 @@ class PromptImport:
     def rows(self, path: Path) -> Iterator[Cells]:
         # The usual names of an attachment's column are too common in titles to find a header by.
         attachment = self._attachment.keys if self._attachment.given else ()
-        return read_cells(path, [self._id, self._text, self._category, self._tag_list], attachment)
+        return read_cells(
+            path, [self._id, self._text, self._category, self._tag_list, self._context], attachment
+        )
 
     def _one_for_each_prompt(self, cells: Cells) -> list[Cells]:
         """A list of texts may be the turns of a conversation, or separate prompts."""
@@ -141,7 +145,9 @@ class PromptImport:
         return parts
 
     def _read(self, cells: Cells, file: tuple[bytes, str] | None) -> Prompt | None:
-        chat = cells.chat(self._text)
+        chat = cells.chat(self._text, self._context)
+        if not chat.context:
+            self._note_unread_context(cells)
         self.report.without_closing_answer += chat.had_closing_answer
         if is_blank(chat.turns):
             raise cells.error("the prompt is blank, or has a blank turn")
@@ -153,7 +159,7 @@ class PromptImport:
         repeated = prompt.key in self._keys_read
         self._keys_read.add(prompt.key)
         category = self.options.category or cells.name(self._category)
-        if prompt.fingerprint in self._taken_down or (older and older.status == Prompt.Status.TAKEN_DOWN):
+        if self._was_taken_down(prompt, chat) or (older and older.status == Prompt.Status.TAKEN_DOWN):
             self.report.skip(cells, "taken down")
             return None
         if older and fingerprint(older.content) == fingerprint(prompt.content):
@@ -161,7 +167,10 @@ class PromptImport:
             self.report.skip(cells, "repeated in the file" if repeated else self._keep(older, category))
             return older
         if older and repeated:
-            raise cells.error(f"the id {quoted(prompt.key)} was used for another prompt earlier in the file")
+            raise cells.error(
+                f"the id {quoted(prompt.key)} was used for another prompt earlier in the file. If the ids are "
+                "in another column, name it with --id-column."
+            )
         if older and not self.options.replace:
             raise cells.error(
                 f"the set already has the id {quoted(prompt.key)} with another text or file. Import into "
@@ -182,6 +191,24 @@ class PromptImport:
         if self.options.lists is None and (key := self._key_of_list(cells)):
             self.report.lists_as_turns += key.rpartition(".")[2] in SINGULAR_COLUMNS
         return prompt
+
+    def _was_taken_down(self, prompt: Prompt, chat: Chat) -> bool:
+        if prompt.fingerprint in self._taken_down:
+            return True
+        if not (chat.every_message and self._taken_down):
+            return False
+        as_turns = Prompt(
+            turns=chat.every_message, attachment=prompt.attachment
+        )  # as an earlier release read it
+        as_turns.derive()
+        return as_turns.fingerprint in self._taken_down
+
+    def _note_unread_context(self, cells: Cells) -> None:
+        for key in (*SYSTEM_COLUMNS, "context", "history"):
+            remark = f"The column {key} was not read. To make it the context, use --context-column {key}."
+            is_filled = cells.values.get(key) and key != cells.key_of(self._text)
+            if is_filled and remark not in self.report.remarks:
+                self.report.remarks.append(remark)
 
     def _keep(self, stored: Prompt, category: str) -> str:
         """With --replace, a prompt that nothing has answered yet follows the file to another category."""

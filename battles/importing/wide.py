@@ -18,10 +18,11 @@ from humaneval_ratings.tables import column_key
 # Columns that such tables have beside the answers, and that are no model's.
 OTHER_COLUMNS = re.compile(
     r"#|no\.?|n|nr|number|index|row|unnamed:_\d+|turn_\d+|context|system|system_prompt|status|topic|subject"
-    r"|notes?|comments?|remarks?|source|language|difficulty|date|author|winner|(.*_)?(score|rating|rank)"
+    r"|source|language|difficulty|date|author|winner|best|answer"
+    r"|(.*_)?(notes?|comments?|remarks?|score|rating|rank|tokens|latency|time|seconds|cost)"
     r"|(reference|expected|correct|ideal|gold)(_answer|_output|_response)?|ground_truth"
 )
-ONE_ANSWER_A_ROW = {"model", "model_name", "model_id", "generator"}
+NAMING_MODELS = {"model", "model_name", "model_id", "generator", "model_a", "model_b"}
 
 
 class WideImport(TextOutputs):
@@ -47,7 +48,10 @@ class WideImport(TextOutputs):
             text_column=options.prompt_column,
             lists="conversation",
         )
-        self.prompts = PromptImport(path, asked, folder=None if by else path.parent)
+        try:
+            self.prompts = PromptImport(path, asked, folder=None if by else path.parent)
+        except InputError as error:
+            raise InputError(str(error).replace("--text-column", "--prompt-column")) from None
         super().__init__(options, by, prompts=[])
         self._models: dict[str, None] = {}
         self._left_out: dict[str, None] = {}
@@ -76,7 +80,7 @@ class WideImport(TextOutputs):
                 continue
             if key in self._ignored or key in named_like_prompts or OTHER_COLUMNS.fullmatch(key):
                 self._left_out[str(name)] = None
-            elif key in ONE_ANSWER_A_ROW:
+            elif key in NAMING_MODELS:
                 raise cells.error(f"there is a column {quoted(name)}, so this table is not a wide one")
             else:
                 model = cells.as_name(name, "model")

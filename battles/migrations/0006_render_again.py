@@ -1,4 +1,7 @@
-"""Stored texts get today's rendering. Style counts change only where no battle has used them."""
+"""Stored texts get today's rendering. Style counts change only where no battle has used them.
+
+An answer that was stored with gpt-oss's reasoning gives its author away, and is held unless a round needs it.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -35,6 +38,15 @@ def render_again(apps: Apps, schema_editor: object) -> None:
     _render(apps.get_model("battles", "Translation").objects.all(), render_prompt)
 
     battles = apps.get_model("battles", "Battle").objects
+    in_rounds = battles.filter(round__isnull=False)
+    telling = outputs.filter(
+        status="ready", reviewed_at=None, turns__icontains="<|channel|>analysis<|message|>"
+    )
+    telling = telling.exclude(pk__in=in_rounds.values("output_a")).exclude(
+        pk__in=in_rounds.values("output_b")
+    )
+    telling.update(status="held", leak="<|channel|>")
+
     in_battles = {*battles.values_list("output_a", flat=True), *battles.values_list("output_b", flat=True)}
     for row in _batches(outputs.filter(length__isnull=False).only("turns", "markdown", "lists", "headers")):
         if row.pk in in_battles:

@@ -14,7 +14,8 @@ LONGEST_TITLE = 100
 FENCE_SEARCH_LINES = 12
 
 _UNDERLINE = re.compile(r"-{3,}|={3,}")
-_CODE_OR_SENTENCE = re.compile(r"[=;{}]|\w\(|[.,:。]$")
+_CODE = re.compile(r"[=;{}]")
+_CALL_OR_SENTENCE = re.compile(r"\w\(|[.,:。]$")
 _FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})\s*(.*)")
 _RULE_UNDER_HEADER = re.compile(r"[-:| \t]+")
 _BAR_OR_SPAN = re.compile(r"`[^`]{1,200}`|\$[^$]{0,200}[^$\s]\$(?!\d)|\\\(.{1,200}?\\\)|\\\||\|")
@@ -55,12 +56,12 @@ def _underlined_title(state: StateBlock, first: int, end: int, silent: bool) -> 
     if first + 1 >= end or not _UNDERLINE.fullmatch(underline := line_of(state, first + 1)):
         return False
     title = line_of(state, first).strip("*_")
-    if len(title) > LONGEST_TITLE or _CODE_OR_SENTENCE.search(title):
+    if len(title) > LONGEST_TITLE or _CODE.search(title):
         return False
     if underline.startswith("-"):
         stands_alone = first == 0 or state.isEmpty(first - 1)
         fits = abs(len(underline) - len(title)) <= 2 + len(title) // 3
-        if not (stands_alone and fits):
+        if not (stands_alone and fits) or _CALL_OR_SENTENCE.search(title):
             return False
     return lheading(state, first, first + 2, silent)
 
@@ -105,7 +106,7 @@ def _end_of_fence(
     state: StateBlock, first: int, end: int, opener: re.Match[str], *, nesting: bool
 ) -> tuple[int, bool]:
     """The line after the code, and whether that line closes the fence."""
-    holds_markdown = opener[2].lower() in ("markdown", "md")
+    holds_fences = opener[2].lower() in ("markdown", "md")
     depth = 1
     for number in range(first + 1, end):
         if state.isEmpty(number):
@@ -115,8 +116,9 @@ def _end_of_fence(
         fence = _FENCE.fullmatch(line_of(state, number))
         if not (fence and fence[1].startswith(opener[1]) and state.sCount[number] < state.sCount[first] + 4):
             continue
-        if nesting and (fence[2] or (holds_markdown and _leads_into_code(state, number, end))):
+        if nesting and (fence[2] or (holds_fences and _leads_into_code(state, number, end))):
             depth += 1
+            holds_fences = True
         elif not fence[2]:
             depth -= 1
         if depth == 0:

@@ -10,8 +10,10 @@ from humaneval_ratings.tex import tex_plugin
 
 MAX_LINK_TEXT = 1000
 MAX_BRACKETS_IN_LINK = 6
-# The star in "2*3*4" or "f(x)*g(x)", and the underscores in "__init__".
-_CODE_NOT_EMPHASIS = re.compile(r"(?<=[A-Za-z0-9)\]])\*(?=[A-Za-z0-9(])|(?<!\w)__[a-z]{2,20}__(?!\w)")
+# The stars in "2*3*4", "f(x)*g(x)" or "x**2", and the underscores in "__init__".
+_CODE_NOT_EMPHASIS = re.compile(
+    r"(?<=[A-Za-z0-9)\]])\*(?:(?=[A-Za-z0-9(])|\*(?=\d))|(?<!\w)__[a-z]{2,20}__(?!\w)"
+)
 # As in "C:\" and "me\.ssh": these marks need no escape, except for the dot that would make "1." a list.
 _BACKSLASH_NOT_ESCAPE = re.compile(r"""\\["'/:;?@]|(?<!\d)\\\.""")
 _STARS = re.compile(r"\*{1,3}(?!\*)")

@@ -14,9 +14,12 @@ _CLOSERS = {
 }
 _NEVER_ASKED_FOR = ("<think>", "[THINK]")  # a model writes these by itself, even if the prompt names them
 _OPENING = re.compile(rf"\s*({'|'.join(map(re.escape, _CLOSERS))})")
-_CODE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|`[^`\n]+`", re.MULTILINE | re.DOTALL)
-_QUOTES = tuple("\"'`“‘")
-_SENTENCE_ENDS = tuple(".!?。！？")
+_CODE = r"^[ \t]*(```|~~~)(?s:.{0,20000}?)^[ \t]*\1|`[^`\n]+`|^(?: {4}|\t).*"
+_QUOTES = tuple("\"'`”’")
+# Before a tag, these words show that the text is about it.
+_NAMES_A_TAG = re.compile(r"\b(?:tags?|tokens?|markers?|delimiters?)\b[^.!?]*\Z|(?:标签|标记)[^。！？]*\Z")
+_ENDS_A_SENTENCE = re.compile(r"(?:[\w)\"”][.!?]|[。！？]|\n) ?\Z|\A\Z")
+LOOK_BACK = 40
 
 # The channels of gpt-oss. A server that drops the marks leaves their names, run together with the text.
 _CHANNELS = re.compile(r"\s*(?:<\|start\|>assistant)?<\|channel\|>(?:analysis|commentary|final)")
@@ -46,7 +49,7 @@ def _end_of_tagged_reasoning(text: str, prompt: str) -> int:
         first = text.find(closer, opening.end())
         if first < 0:
             return len(text)
-        start = next(_used_as_a_tag(closer, text, opening.end()), first) + len(closer)
+        start = next(_outside_code_and_quotes(closer, text, opening.end()), first) + len(closer)
     return start
 
 
@@ -55,19 +58,28 @@ def _end_of_unopened_reasoning(text: str, prompt: str) -> int:
     closer = _CLOSERS["<think>"]
     if closer in prompt or closer not in text:
         return 0
-    place = next(_used_as_a_tag(closer, text, 0), None)
+    place = next(_outside_code_and_quotes(closer, text, 0), None)
     if place is None or "<think>" in text[:place]:
         return 0
-    before = text[:place]
     end = place + len(closer)
-    starts_a_line = before[-1:] in ("", "\n") and not before.rstrip().endswith(":")
-    ends_a_line = text.startswith(("\n", "\r"), end) and before.rstrip(" ").endswith(_SENTENCE_ENDS)
-    between_words = bool(before[-1:].strip()) and text[end : end + 1].isalnum()
-    return end if starts_a_line or ends_a_line or between_words or before.endswith(_SENTENCE_ENDS) else 0
+    return end if _parts_two_texts(text[max(place - LOOK_BACK, 0) : place], text[end:]) else 0
 
 
-def _used_as_a_tag(tag: str, text: str, start: int) -> Iterator[int]:
-    """Where it stands outside code and quotation marks."""
-    for found in re.compile(f"{re.escape(tag)}|{_CODE.pattern}", _CODE.flags).finditer(text, start):
-        if found[0] == tag and not text.endswith(_QUOTES, 0, found.start()):
+def _parts_two_texts(before: str, after: str) -> bool:
+    """Whether a tag between these ends one text and starts another, and is not a word in a sentence."""
+    first = after.lstrip()[:1]
+    if _NAMES_A_TAG.search(before):
+        return False
+    if not first or after.lstrip(" ").startswith(("\n\n", "\r\n\r\n")):
+        return True
+    if first.islower() or first in ",.;:)]|$/":
+        return False
+    runs_on = before[-1:].isascii() and bool(before[-1:].strip()) and not after.startswith(" ")
+    return runs_on or after.startswith(("\n", "\r")) or bool(_ENDS_A_SENTENCE.search(before))
+
+
+def _outside_code_and_quotes(tag: str, text: str, start: int) -> Iterator[int]:
+    for found in re.compile(f"{re.escape(tag)}|{_CODE}", re.MULTILINE).finditer(text, start):
+        is_quoted = text.startswith(_QUOTES, found.end()) and not text.endswith("\n", 0, found.start())
+        if found[0] == tag and not is_quoted:
             yield found.start()

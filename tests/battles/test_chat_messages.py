@@ -42,6 +42,10 @@ def stored():
             ]
         },
         {"context": CONTEXT, "turns": ["Another?"]},
+        {"system": CHAT[0]["content"], "messages": CHAT[1:]},
+        {"messages": [{"type": each["role"], "content": each["content"]} for each in CHAT]},
+        {"messages": [{"role": each["role"], "parts": [{"text": each["content"]}]} for each in CHAT]},
+        {"messages": repr(CHAT).replace("}, {", "}\n {")},
     ],
 )
 def test_the_last_user_message_is_the_turn_and_the_rest_its_context(tmp_path, row):
@@ -112,3 +116,49 @@ def test_an_export_keeps_the_context(tmp_path, file_format):
     path.write_bytes(encode_table(prompt_records(Prompt.objects.order_by("id")), file_format))
     command("import_prompts", path, "--set", "copy")
     assert stored()[2:] == stored()[:2]
+
+
+@pytest.mark.parametrize(
+    ("beside", "context"),
+    [
+        ({"context": "A passage."}, messages(("system", "A passage."))),
+        ({"history": [["Q", "A"]]}, messages(("user", "Q"), ("assistant", "A"))),
+    ],
+)
+def test_a_column_that_may_be_context_is_named_in_the_report_and_read_on_request(tmp_path, beside, context):
+    (column,) = beside
+    assert f"The column {column} was not read" in load(tmp_path, {"instruction": "When?"} | beside)
+    command("import_prompts", tmp_path / "p.jsonl", "--set", "with", "--context-column", column)
+    assert stored() == [([], ["When?"]), (context, ["When?"])]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[{"from": "Paris", "to": "Rome"}]',
+        '[{"role": "admin", "text": "x"}]',
+        f"{json.dumps(CHAT)} As [YAML]",
+    ],
+)
+def test_a_prompt_that_only_holds_json_stays_text(tmp_path, text):
+    load(tmp_path, {"prompt": text})
+    assert stored() == [([], [text])]
+
+
+def test_neither_the_contexts_answer_nor_reasoning_is_taken_for_the_models(tmp_path):
+    load(tmp_path, {"id": 1, "prompt": CHAT})
+    parts = [{"type": "reasoning", "text": "Hm."}, {"type": "text", "text": "Fig."}]
+    rows = [
+        {"id": 1, "model": "silent", "messages": CHAT},
+        {"id": 1, "model": "heron", "messages": json.dumps(messages(("assistant", parts)))},
+    ]
+    assert "Skipped 1 blank" in command(
+        "import_outputs", write_jsonl(tmp_path / "o.jsonl", rows), "--set", "main"
+    )
+    assert Output.objects.get().turns == ["Fig."]
+
+
+def test_messages_that_were_taken_down_when_they_were_read_as_turns_stay_down(tmp_path, admin_user):
+    load(tmp_path, {"turns": [message["content"] for message in CHAT]})
+    take_down(Prompt.objects.get(), admin_user, "Unlawful")
+    assert "Skipped 1 taken down" in load(tmp_path, {"prompt": CHAT})

@@ -138,7 +138,7 @@ def test_a_list_under_a_singular_name_is_a_conversation_and_the_report_says_so(t
 
 
 def test_a_field_of_the_records_in_one_object_is_named_with_dots(tmp_path):
-    document = {"id": "all", "samples": [{"id": 1, "input": "One"}, {"id": 2, "input": "Two"}]}
+    document = {"status": "ok", "samples": [{"id": 1, "input": "One"}, {"id": 2, "input": "Two"}]}
     with pytest.raises(CommandError, match="a nested field with dots"):
         load(tmp_path, json.dumps(document, indent=2), name="a.json")
     load(tmp_path, json.dumps(document, indent=2), "--text-column", "samples.input", name="a.json")
@@ -158,3 +158,9 @@ def test_more_prompts_than_one_statement_takes_are_replaced_and_approved(tmp_pat
             table = "id,prompt\n" + "".join(f"{number},{text} {number}\n" for number in range(50))
             assert "50 approved" in load(tmp_path, table, "--approve", "--replace")
     assert max(most_values) < 40
+
+
+def test_a_nested_instruction_keeps_its_input(tmp_path):
+    row = '{"data": {"instruction": "Translate", "input": "Hallo"}}'
+    load(tmp_path, row, "--text-column", "data.instruction", name="a.json")
+    assert stored()[0][2] == ["Translate\n\nHallo"]

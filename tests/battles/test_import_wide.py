@@ -54,6 +54,8 @@ def test_a_column_can_be_ignored(tmp_path):
     [
         ("prompt,a\nOne,x\nOne,y\n", "line 3: 'a' already has another output"),
         ("prompt,model,output\nOne,a,x\n", "not a wide one"),
+        ("prompt,response_a,model_a\nOne,x,a\n", "not a wide one"),
+        ("Task,a\nOne,x\n", "with --prompt-column"),
         ("prompt,category\nOne,c\n", "no column of answers"),
     ],
 )

@@ -61,6 +61,7 @@ def test_no_text_can_run_script_load_a_resource_or_restyle_the_page(pieces):
         "Pay $ 5 or $ 6 today.",
         "Wrap it in <thinking> and </thinking> tags.",
         "List<String> names; a < b && c > d",
+        "So 2**3 + x**2 = 24.",
         "Take 2*3*4 and f(x)*g(x)*h in __init__.py.",
         r'Open "C:\" or C:\Users\me\.ssh now.',
         "Between $5–$10 (US$) each.",
@@ -303,6 +304,7 @@ def test_the_check_of_faithfulness_notices_a_loss_and_a_wrong_number():
         ("two lines\nof prose\n========", 0, 0),
         ("Intro\n\nA real title\n------------\nText", 1, 0),
         ("**A real title**\n====", 1, 0),
+        ("What is f(x):\n====", 1, 0),
     ],
 )
 def test_a_line_of_dashes_makes_a_heading_only_of_a_title(text, headers, rules):
@@ -318,6 +320,7 @@ def test_a_line_of_dashes_makes_a_heading_only_of_a_title(text, headers, rules):
         ("```md\nRun:\n```\nmake\n```\n```", ["Run:\n```\nmake\n```"]),
         ("```sh\na\n```sh\nb\n```\nor\n```sh\nc\n```", ["a\n```sh\nb", "c"]),
         ('```python\n"""\n    ```\n"""\n```', ['"""\n    ```\n"""']),
+        ("```python\n```json\n```\nIt prints\n\n```\nout\n```", ["```json", "out"]),
         ("Run:\n\n    ```python\n    print(1)\n    ```", ["print(1)"]),
         ("- Run:\n        ```\n        make\n        ```", ["make"]),
     ],
@@ -334,6 +337,9 @@ def test_fences_nest_and_may_be_indented(text, blocks):
         ("Python هي لغة برمجة سهلة.", "rtl"),
         ("- `print(a, b, c)` تطبع\n- API جيد", "rtl"),
         ("שלום means peace, and hello too.", "ltr"),
+        ('"Good morning" is صباح الخير.', "ltr"),
+        ("Translate: שלום עולם", "ltr"),
+        ("استخدم `git commit` ثم Visual Studio Code Insiders", "rtl"),
         ("Plain.", "auto"),
     ],
 )
@@ -351,6 +357,10 @@ def test_a_formula_with_an_unknown_command_shows_as_source_line_by_line():
     assert render_output("$$\n\\ce{A}\nB\n$$").startswith("<pre")
 
 
+def test_a_percent_sign_among_a_formulas_words_has_no_backslash():
+    assert visible(render_output(r"$\text{50%} + \text{5\%}$")) == "50%+5%"
+
+
 def test_a_bare_aligned_block_is_typeset():
     assert render_output("\\begin{aligned}\na &= b \\\\\nc &= d\n\\end{aligned}").count("<mtr>") == 2
 
@@ -365,9 +375,11 @@ def test_the_upgrade_renders_every_output_again_and_keeps_the_counts_that_battle
     prompt = add_prompt()
     a, b, _ = (add_output(prompt, model, f"x = {model}\n-----") for model in "abc")
     Battle.objects.create(prompt=prompt, output_a=a, output_b=b)
+    telling = add_output(add_prompt("Other"), "d", "<|channel|>analysis<|message|>Hm.")
     Output.objects.update(html=["<h4>x</h4>"], headers=1)
     import_module("battles.migrations.0006_render_again").render_again(apps, None)
-    stored = Output.objects.order_by("id")
+    assert Output.objects.get(status="held") == telling
+    stored = prompt.outputs.order_by("id")
     assert [("<hr" in output.html[0], output.headers) for output in stored] == [
         (True, 1),
         (True, 1),

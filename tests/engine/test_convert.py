@@ -247,6 +247,7 @@ def test_scores_or_ranks_give_the_winner(convert, flags, first):
 def test_bad_scores_are_refused_with_the_cause(convert):
     table = "one,s1,two,s2\nx,good,y,1\n"
     assert "line 2: the first score must be a number" in convert("t.csv", table, *SCORES)
+    assert "thousands or decimals" in convert("t.csv", table.replace("good", '"1,200"'), *SCORES)
     assert "need both --score-a and --score-b" in convert("t.csv", table, *SCORES[:6])
 
 

@@ -139,7 +139,9 @@ def test_a_bad_table_is_refused_with_the_cause(read, name, content, message):
             '"Open" on a sign\t1\nIt says "tea"\t2\n"Stop"\t3\n',
             ['"Open" on a sign', 'It says "tea"', '"Stop"'],
         ),
-        ('"Never closed\t1\nSix inches: 6"\t2\n', ['"Never closed', 'Six inches: 6"']),
+        ('"Never closed\t1\nA 6" nail\t2\n', ['"Never closed', 'A 6" nail']),
+        ('"Never closed\t1\n', ['"Never closed']),
+        ('"Sum:\t3\npears"\t1\n', ["Sum:\t3\npears"]),
         ('"Open" late\nMore\t2\n', ['"Open" late', "More"]),
         ('"""Open"" on a sign"\t1\n"Two\nlines"\t2\n', ['"Open" on a sign', "Two\nlines"]),
         ('"Two\nlines"\t1\n"All quoted"\t"2"\n', ["Two\nlines", "All quoted"]),
@@ -176,3 +178,13 @@ def test_a_small_file_that_unpacks_without_bound_is_refused_before_its_first_row
 def test_a_workbook_may_repeat_a_text_and_have_a_gap(tmp_path):
     rows = swollen.row(1, 0) + "".join(swollen.row(number * 100, 1) for number in range(1, 500))
     assert len(list(read_table(swollen.workbook(tmp_path / "t.xlsx", rows, ["prompt", "x" * 30_000])))) == 499
+
+
+def test_a_tsv_that_mixes_both_kinds_of_quotes_is_refused(read):
+    with pytest.raises(InputError, match="line 4: text follows a closing quote"):
+        read("t.tsv", 'text\tprompt_id\n"Two\nlines"\t1\n"Open" late\t2\n')
+
+
+def test_a_nested_records_field_does_not_displace_the_rows_own(read):
+    (row,) = read("t.json", '{"id": "b", "all": [{"id": "a", "n": 1, "text": "x"}]}', expected=["all.text"])
+    assert (row.cells["id"], row.cells["n"]) == ("b", 1)

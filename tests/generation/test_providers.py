@@ -51,6 +51,7 @@ def test_only_a_known_good_finish_reason_stores_an_answer_or_a_translation(endpo
         error(400, "The response was filtered", code="content_filter"),
         error(403, "Your input was flagged: what temperature kills?"),
         error(400, "This model's maximum context length is 8 tokens. Lower max_tokens."),
+        error(400, "input length and `max_tokens` exceed context limit: 199759 + 2048 > 200000"),
     ],
 )
 def test_prompts_that_are_refused_for_what_they_say_do_not_end_the_run(endpoint, filtered):
@@ -77,12 +78,15 @@ def test_prompts_that_are_refused_for_what_they_say_do_not_end_the_run(endpoint,
             1,
             "Quota. The day's limit",
         ),
+        (error(429, "It reached its monthly spending limit"), 1, "limit. Raise the key's limit"),
+        (error(400, "max_tokens is too large: 2048"), 4, "2048. It said so for 4"),
+        (error(400, "The maximum context length is 2048"), 15, "2048. It said so for 15"),
         (error(403, "This region is not served"), 4, "not served. It said so for 4 prompts in a row"),
     ],
 )
 def test_a_refusal_of_every_prompt_stops_the_run_with_its_words_and_a_remedy(endpoint, reply, calls, remedy):
     endpoint.add_model(endpoint=ONE_AT_A_TIME)
-    add_prompts(9)
+    add_prompts(17)
     endpoint.usual = lambda body: reply
     assert remedy in unfinished()
     assert len(endpoint.received) == calls

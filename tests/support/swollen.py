@@ -43,6 +43,12 @@ def spaces(folder, gigabytes=1):
     return path
 
 
+def empty_records(folder):
+    path = folder / "records.json.gz"
+    path.write_bytes(gzip.compress(b"[" + b"{}," * 10_000_000 + b"{}]"))
+    return path
+
+
 def _coded(text, rows):
     return pyarrow.DictionaryArray.from_arrays(pyarrow.repeat(pyarrow.scalar(0, "int32"), rows), [text])
 
@@ -65,7 +71,7 @@ def coded_messages(folder):
 
 
 def endless_rows(folder):
-    return _parquet(folder / "endless.parquet", _coded("x", 10_000_000))
+    return _parquet(folder / "endless.parquet", _coded("x", 1_900_000))
 
 
-ALL = (repeated_string, far_cell, spaces, coded_text, coded_messages, endless_rows)
+ALL = (repeated_string, far_cell, spaces, empty_records, coded_text, coded_messages, endless_rows)

@@ -24,7 +24,7 @@ class Command(ArenaCommand):
             "--lists", choices=LIST_READINGS, help="read a list of texts as one conversation, or as prompts"
         )
         parser.add_argument("--dry-run", action="store_true", help="report, and store nothing")
-        for column in ("id", "text", "category", "tags", "attachment"):
+        for column in ("id", "text", "category", "tags", "attachment", "context"):
             parser.add_argument(f"--{column}-column", metavar="NAME")
 
     def handle(self, *args: Any, file: Path, dry_run: bool, **options: Any) -> None:

@@ -32,7 +32,7 @@ class Command(ArenaCommand):
                 try:
                     translate(original, translator)
                     made += 1
-                    repeats.forget()
+                    repeats.note_answer()
                 except CallFailed as error:
                     failure = repeats.judged(error)
                     if failure.reach is Reach.MODEL:

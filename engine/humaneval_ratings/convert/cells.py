@@ -67,8 +67,12 @@ def as_prompt_id(cell: object, *, is_id: bool = False) -> str | None:
 
 def as_score(cell: object, role: str) -> float | None:
     text = as_text(cell)
-    if not text:
+    if text.casefold() in ("", "nan", "na", "n/a", "null", "none"):
         return None
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        raise RowError(
+            f"{role} is {quoted(text)}, whose comma may mark thousands or decimals; write it without"
+        )
     with suppress(ValueError):
         if math.isfinite(score := float(text.removesuffix("%").replace(",", "."))):
             return score

@@ -16,7 +16,7 @@ _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
 _DECLARATION = re.compile(r'"?sep=([^"\r\n])"?\s*', re.IGNORECASE)
 _QUOTED_CELL = re.compile(r'"(?:[^"]++|"")*+"')
-_TEXT_AFTER_QUOTE = "text follows a closing quote"
+_LONE_QUOTE = re.compile(r'[^"]"[^"]')
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_LENGTH))
 
@@ -47,25 +47,28 @@ def read_delimited(path: Path, expected: Collection[str]) -> Iterator[Row]:
 
 def _has_bare_quotes(path: Path, separator: str, skip: int, width: int) -> bool:
     """TSV has no quoting, but spreadsheets save it with CSV's. Which of the two is this?"""
-    stray = False
+    lone = False  # a quote inside a cell, which quoting would have doubled
+    unpaired = False  # as on the first and last line of a quoted cell
     one_row_a_line = width > 1
     with closing(text_lines(path)) as lines:
         for line in islice(lines, skip, None):
             cells = line.rstrip("\r\n").split(separator)
             one_row_a_line &= len(cells) == width or not line.strip()
             for cell in cells if '"' in line else ():
-                if not _QUOTED_CELL.fullmatch(cell):
-                    stray |= '"' in cell
-                elif '"' in cell[1:-1]:
-                    return False  # doubled quotes, as only a program writes them
-    return stray and (one_row_a_line or _breaks_quoting(path, separator, skip))
+                if _QUOTED_CELL.fullmatch(cell) and '"' in cell[1:-1]:
+                    return False  # only a program writes them so
+                lone |= bool(_LONE_QUOTE.search(cell.strip()))
+                unpaired |= cell.count('"') % 2 == 1
+    if not unpaired:
+        return lone
+    return one_row_a_line and (lone or _breaks_quoting(path, separator, skip))
 
 
 def _breaks_quoting(path: Path, separator: str, skip: int) -> bool:
     try:
         deque(_lines(path, separator, skip, strict=True), maxlen=0)
-    except InputError as error:
-        return _TEXT_AFTER_QUOTE in str(error)
+    except InputError:
+        return True
     return False
 
 
@@ -116,4 +119,4 @@ def _cause(error: csv.Error) -> str:
         return f"a cell is over the limit of {MAX_ROW_LENGTH:,} characters, or a quote is never closed"
     if "end of data" in str(error):
         return "a quote is never closed; is the file cut off?"
-    return f'{_TEXT_AFTER_QUOTE}; put the whole cell in quotes, and write each quote inside it as ""'
+    return 'text follows a closing quote; put the whole cell in quotes, and write each quote inside it as ""'

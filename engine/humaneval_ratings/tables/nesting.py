@@ -27,8 +27,8 @@ def with_nested_fields(path: Path, rows: Iterable[Row], dotted: Collection[str])
 def _filled(cells: Cells, wanted: list[str], chosen: Cells) -> Iterator[Cells]:
     """`chosen` has, for each list that has been met, the record that this row is about."""
     found = dict(cells)
-    for record in chosen.values():  # so that its id is found without being named
-        found |= _by_key(record)
+    for record in chosen.values():  # so that its id is found without being named, unless the row has one
+        found = _by_key(record) | found
     for key in wanted:
         place, value = _follow(cells, key, chosen)
         if place == key:

@@ -9,9 +9,8 @@ from typing import Any
 from ..errors import InputError
 from ..files import open_bytes
 from .rows import Row, keyed_row
-from .unpacking import FREE_REPEATED_BYTES, most_unpacked, too_large
+from .unpacking import FREE_REPEATED_BYTES, check_items, most_unpacked, too_large
 
-FREE_VALUES = 2_000_000
 MEASURED_AT_ONCE = 20_000
 
 
@@ -57,9 +56,9 @@ def _check_size(path: Path, file: object) -> None:
     groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
     chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
     limit = most_unpacked(path, FREE_REPEATED_BYTES)
-    values = sum(chunk.num_values for chunk in chunks)
+    check_items(path, sum(chunk.num_values for chunk in chunks), "values", "save it as CSV or JSON Lines")
     pages = sum(chunk.total_uncompressed_size for chunk in chunks)
-    if pages > limit or values > most_unpacked(path, FREE_VALUES):
+    if pages > limit:
         raise too_large(path, limit)
     coded = {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
     batch_size = MEASURED_AT_ONCE

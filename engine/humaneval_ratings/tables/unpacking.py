@@ -1,4 +1,4 @@
-"""Limits on what a small file may unpack to. They grow with the file, so no real table meets them."""
+"""Limits on what a small file may unpack to. They grow with it, so only a very repetitive one meets them."""
 
 from pathlib import Path
 
@@ -10,6 +10,10 @@ UNPACKED_PER_BYTE = 50
 FREE_BYTES = 32 << 20
 # Where a format stores a repeated text once, the text counts each time that it is used.
 FREE_REPEATED_BYTES = 100 << 20
+FREE_GZIPPED_BYTES = 200 << 20  # it is read as a stream, or held once
+# Rows, records and values cost more than their bytes.
+FREE_ITEMS = 200_000
+ITEMS_PER_BYTE = 20
 
 
 def most_unpacked(path: Path, free: int = FREE_BYTES) -> int:
@@ -22,11 +26,23 @@ def too_large(path: Path, limit: int, remedy: str = "save it as CSV or JSON Line
     )
 
 
+def check_items(path: Path, count: int, kind: str, remedy: str) -> None:
+    limit = FREE_ITEMS + ITEMS_PER_BYTE * path.stat().st_size
+    if count > limit:
+        raise InputError(
+            f"{path}: unpacks to more than {limit:,} {kind}, the limit for a file of its size; {remedy}"
+        )
+
+
 def check_gzip(path: Path) -> None:
     """Unpack it once without keeping anything."""
     unpacked = 0
+    items = 0
     with open_bytes(path) as file:
+        limit = most_unpacked(path, FREE_GZIPPED_BYTES)
         while block := file.read(1 << 20):
             unpacked += len(block)
-            if unpacked > most_unpacked(path):
-                raise too_large(path, most_unpacked(path), "unpack it first")
+            items += block.count(b"\n") + block.count(b"{")
+            check_items(path, items, "lines and records", "unpack it first")
+            if unpacked > limit:
+                raise too_large(path, limit, "unpack it first")
