@@ -197,9 +197,8 @@ class PromptImport:
             return True
         if not (chat.every_message and self._taken_down):
             return False
-        as_turns = Prompt(
-            turns=chat.every_message, attachment=prompt.attachment
-        )  # as an earlier release read it
+        # An earlier release read every message as a turn.
+        as_turns = Prompt(turns=chat.every_message, attachment=prompt.attachment)
         as_turns.derive()
         return as_turns.fingerprint in self._taken_down
 

@@ -39,7 +39,7 @@ def check_gzip(path: Path) -> None:
     unpacked = 0
     items = 0
     with open_bytes(path) as file:
-        limit = most_unpacked(path, FREE_GZIPPED_BYTES)
+        limit = max(most_unpacked(path, free=0), FREE_GZIPPED_BYTES)
         while block := file.read(1 << 20):
             unpacked += len(block)
             items += block.count(b"\n") + block.count(b"{")
