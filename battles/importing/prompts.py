@@ -168,8 +168,8 @@ class PromptImport:
             return older
         if older and repeated:
             raise cells.error(
-                f"the id {quoted(prompt.key)} was used for another prompt earlier in the file. If the ids are "
-                "in another column, name it with --id-column."
+                f"the id {quoted(prompt.key)} was used for another prompt earlier in the file. "
+                "If the ids are in another column, name it with --id-column."
             )
         if older and not self.options.replace:
             raise cells.error(
