@@ -39,6 +39,7 @@ def pytest_collection_modifyitems(config, items):
             if not any(map(item.get_closest_marker, ("django_db", "either_database")))
             and "django_db_setup" not in item.fixturenames
         }
+        others.update(item for item in items if item.get_closest_marker("one_database"))
         config.hook.pytest_deselected(items=list(others))
         items[:] = [item for item in items if item not in others]
 

@@ -21,6 +21,7 @@ from tests.support.builders import add_prompt, command
 from tests.support.endpoint import Reply, chat, error
 from tests.support.media import picture
 
+pytestmark = pytest.mark.one_database
 ONE_AT_A_TIME = {"concurrency": 1}
 
 

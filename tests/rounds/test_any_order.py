@@ -210,6 +210,7 @@ class ARoundsLife(RuleBasedStateMachine):
 
 
 @pytest.mark.django_db
+@pytest.mark.one_database  # test_races.py has these steps on PostgreSQL
 def test_the_rules_hold_after_every_step(settings):
     settings.ARENA_BOOTSTRAP = 20
     runs = int(os.environ.get("TEST_ROUND_LIVES", 12))
