@@ -24,3 +24,4 @@ if "DATABASE_URL" not in os.environ:
     # A file, as in real use: an in-memory database locks differently.
     DATABASES["default"]["TEST"] = {"NAME": str(ARENA_DATA_DIR / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or every test client would first list all the static files
