@@ -3,6 +3,7 @@
 import time
 
 from allauth.account.models import EmailAddress
+from allauth.account.utils import has_verified_email
 from allauth.core import ratelimit
 from django import forms
 from django.contrib import messages
@@ -25,20 +26,16 @@ class AddressForm(forms.Form):
 def allow_correction(request: HttpRequest, user: User | None) -> None:
     """For someone who has just proved who they are, and is kept out only by an unverified address."""
     request.session.pop(SESSION_KEY, None)
-    if user and not _has_verified_address(user):
+    if user and not has_verified_email(user):
         request.session[SESSION_KEY] = [user.pk, user.get_session_auth_hash(), time.time()]
 
 
 def account_to_correct(request: HttpRequest) -> User | None:
     user_id, password_hash, since = request.session.get(SESSION_KEY, (None, "", 0))
     user = User.objects.filter(pk=user_id, is_active=True).first()
-    if user is None or user.get_session_auth_hash() != password_hash or _has_verified_address(user):
+    if user is None or user.get_session_auth_hash() != password_hash or has_verified_email(user):
         return None
     return user if abs(time.time() - since) < ALLOWED_SECONDS else None
-
-
-def _has_verified_address(user: User) -> bool:
-    return bool(EmailAddress.objects.filter(user=user, verified=True).exists())
 
 
 @never_cache

@@ -71,7 +71,8 @@ def store_outputs(outputs: list[Output]) -> int:
     """
     hold_off_takedowns()
     gone_prompts = set(Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN).values_list("pk", flat=True))
-    gone_texts = taken_down_texts(outputs[0].prompt if len(outputs) == 1 else None)
+    prompts = {output.prompt for output in outputs}
+    gone_texts = taken_down_texts(prompts.pop() if len(prompts) == 1 else None)
     erased = 0
     for output in outputs:
         if output.prompt.pk in gone_prompts or (output.prompt.fingerprint, output.fingerprint) in gone_texts:

@@ -81,9 +81,8 @@ def participation(voter: Voter, round_id: int | None) -> Participant | None:
     if not voter.window_waived:  # true of every participant, and it spares the others a query
         return None
     participant = next(iter(_newest_participation(voter.pk, round_id)), None)
-    if participant and is_in_the_future(
-        participant.joined_at
-    ):  # or their work from now on would not be theirs
+    if participant and is_in_the_future(participant.joined_at):
+        # Or their work from now on would not be theirs.
         participant.joined_at = timezone.now() - SKEW
         participant.save(update_fields=["joined_at"])
     return participant

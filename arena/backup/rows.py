@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import islice
 from typing import IO, Any
 from uuid import UUID
 
@@ -14,7 +13,7 @@ from django.db.models.functions import Cast
 from msgspec import json
 
 from arena.backup.archive import Table
-from infra.database import insert_rows
+from infra.database import batches, insert_rows
 
 BATCH_BYTES = 2**21
 # The columns that JSON holds as strings, and what they are read back as.
@@ -45,7 +44,7 @@ def write_rows(model: type[Model], file: IO[bytes]) -> Table:
     if floats := [place for place, kind in enumerate(kinds) if kind == "FloatField"]:
         rows = (row if all(math.isfinite(row[n] or 0) for n in floats) else _spelled(row) for row in rows)
     encoder, count = json.Encoder(), 0
-    while batch := list(islice(rows, at_once)):
+    for batch in batches(rows, at_once):
         file.write(encoder.encode_lines(batch))
         count += len(batch)
     return Table(list(columns), count)

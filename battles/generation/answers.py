@@ -26,7 +26,7 @@ def make_output(
     urgent: bool = False,
     holder: str = "",
 ) -> Output:
-    """An unsaved output, ready for `bulk_create`. Raises CallFailed or Halted. `holder` is for its file."""
+    """An unsaved output, for `store_outputs`. Raises CallFailed or Halted. `holder` is for its file."""
     if contestant.produces == Modality.IMAGE:
         picture, sent = draw_image(contestant, settings, prompt.turns[0], allowance)
         try:

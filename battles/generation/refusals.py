@@ -36,9 +36,8 @@ def refusal(status: int, error: object, headers: Mapping[str, str], key: str) ->
     details = _details(error)
     everything = str(error)[:20_000]
     cause = f"The endpoint reported an error ({status}): {quote(_words(details) or str(error), key)}"
-    if status == 401 or (
-        status in (400, 403) and _BAD_KEY.search(cause)
-    ):  # the text may quote the key's ends
+    if status == 401 or (status in (400, 403) and _BAD_KEY.search(cause)):
+        # Without the server's words, which may quote the key's ends.
         return CallFailed(f"The endpoint refused the key ({status}). {_CHECK_KEY}", Reach.MODEL)
     if 300 <= status < 400:
         return CallFailed(f"The endpoint redirects ({status}). Give its final address.", Reach.MODEL)
@@ -52,10 +51,8 @@ def refusal(status: int, error: object, headers: Mapping[str, str], key: str) ->
         return CallFailed(cause, Reach.CALL, _seconds(headers.get("retry-after", "")))
     if status == 413 or _ABOUT_THE_PROMPT.search(everything):
         return CallFailed(cause, Reach.PROMPT)
-    if _NO_CREDIT.search(cause):
-        return _lasting(cause, "Add credit at the provider.")
-    if _KEY_LIMIT.search(cause):
-        return _lasting(cause, "Raise the key's limit at the provider.")
+    if spent := _out_of_money(cause):
+        return spent
     if (
         _SETTING.search(cause)
         or details.get("code") in SETTING_REFUSALS
@@ -66,10 +63,8 @@ def refusal(status: int, error: object, headers: Mapping[str, str], key: str) ->
 
 
 def _over_a_limit(cause: str, everything: str, headers: Mapping[str, str]) -> CallFailed:
-    if _NO_CREDIT.search(cause):
-        return _lasting(cause, "Add credit at the provider.")
-    if _KEY_LIMIT.search(cause):
-        return _lasting(cause, "Raise the key's limit at the provider.")
+    if spent := _out_of_money(cause):
+        return spent
     seconds = _seconds(headers.get("retry-after", ""))
     # Gemini names a short delay even for a quota that is counted by the day.
     if seconds is None and "PerDay" not in everything and (delay := _DELAY.search(everything)):
@@ -77,6 +72,14 @@ def _over_a_limit(cause: str, everything: str, headers: Mapping[str, str]) -> Ca
     if seconds is None and _DAILY_LIMIT.search(everything):
         return _lasting(cause, "The day's limit is used up: run it again tomorrow, or raise that limit.")
     return RateLimited(cause, Reach.CALL, seconds)
+
+
+def _out_of_money(cause: str) -> CallFailed | None:
+    if _NO_CREDIT.search(cause):
+        return _lasting(cause, "Add credit at the provider.")
+    if _KEY_LIMIT.search(cause):
+        return _lasting(cause, "Raise the key's limit at the provider.")
+    return None
 
 
 def _lasting(cause: str, remedy: str) -> CallFailed:

@@ -89,21 +89,21 @@ class Cells:
     def messages(self, key: str | None) -> list[Message] | None:
         """None unless that cell holds chat messages."""
         value = self.values.get(key or "")
-        messages = messages_in(value)
+        try:
+            messages = messages_in(value)
+        except ChatError as error:
+            raise self.error(str(error)) from None
         if (
             messages is None
             and key in CHAT_COLUMNS
             and isinstance(value, str)
             and re.match(r"\s*\[\s*\{", value)
         ):
-            raise ChatError(f'{key} is not JSON such as [{{"role": "user", "content": "Hi"}}]')
+            raise self.error(f'{key} is not JSON such as [{{"role": "user", "content": "Hi"}}]')
         return messages
 
     def has_messages(self, key: str) -> bool:
-        try:
-            return self.messages(key) is not None
-        except ChatError as error:
-            raise self.error(str(error)) from None
+        return self.messages(key) is not None
 
     def _context(self, column: Column | None, *, beside_messages: bool) -> list[Message]:
         if column and column.given:
@@ -133,10 +133,7 @@ class Cells:
         # Under another name, a text that looks like messages may well be the model's own.
         if key is None or not (isinstance(self.values[key], list) or key in CHAT_COLUMNS):
             return self.turns(column)
-        try:
-            messages = self.messages(key)
-        except ChatError as error:
-            raise self.error(str(error)) from None
+        messages = self.messages(key)
         return self.as_turns(answers_in(messages, context)) if messages else self.turns(column)
 
     def turns(self, column: Column) -> list[str]:

@@ -43,10 +43,8 @@ class TextOutputs(PendingOutputs):
         turns = list(map(without_reasoning, given, prompt.told_to_model))
         if is_blank(turns):
             return "with reasoning and no answer"
-        if (
-            prompt.fingerprint,
-            fingerprint(given),
-        ) in self._taken_down:  # by a release that left its reasoning
+        # An earlier release may have stored it, and taken it down, with its reasoning.
+        if (prompt.fingerprint, fingerprint(given)) in self._taken_down:
             return "taken down"
         contestant = self._contestant_named(model)
         if reason := self._reason_to_skip(prompt, contestant, fingerprint(turns)):
