@@ -5,4 +5,4 @@
 
 from . import old_names  # noqa: F401
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

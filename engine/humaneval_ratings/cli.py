@@ -7,13 +7,15 @@ import sys
 from collections.abc import Sequence
 
 from . import __version__
-from .commands import audit, combine, compute, convert, methodology, verify
+from .commands import audit, combine, compare, compute, convert, fetch, methodology, verify
 from .commands.terminal import printable
 from .errors import EngineError
 
 COMMANDS = {
     "compute": compute,
+    "fetch": fetch,
     "verify": verify,
+    "compare": compare,
     "audit": audit,
     "combine": combine,
     "convert": convert,

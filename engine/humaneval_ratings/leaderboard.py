@@ -109,3 +109,8 @@ class Leaderboard(Struct, frozen=True):
 
 def decode_leaderboard(data: bytes) -> Leaderboard:
     return decode_document(data, Leaderboard, LEADERBOARD_FILE)
+
+
+def expected_score(lead: float) -> float:
+    """The share of the points that a lead in rating predicts, with ties as halves."""
+    return (1 + math.tanh(lead / POINTS_PER_LOG_ODDS / 2)) / 2

@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from . import __version__
+from .errors import InputError, quoted
 from .files import decode_document, open_bytes, write_document
 from .leaderboard import METHOD, Parameters
 from .records import BATTLES_FILE, FORMAT, LEADERBOARD_FILE, MANIFEST_FILE, VOTES_FILE
@@ -82,6 +83,21 @@ def write_manifest(
 
 def decode_manifest(data: bytes) -> Manifest:
     return decode_document(data, Manifest, MANIFEST_FILE)
+
+
+def checked_manifest(data: bytes, origin: str) -> Manifest:
+    """A manifest that this release can act on, and whose files all lie in one folder."""
+    manifest = decode_manifest(data)
+    if (manifest.format, manifest.method) != (FORMAT, METHOD):
+        raise InputError(
+            f"{origin}: this release knows format {FORMAT} and method {METHOD}, not format {manifest.format} "
+            f"and method {manifest.method}; install the release that the manifest names"
+        )
+    for name in manifest.files:
+        plain = Path(name).name == name and name != ".." and name.isprintable()
+        if not plain or not 0 < len(name.encode()) <= 200:
+            raise InputError(f"{origin}: {quoted(name)} is not the name of a file in the dump's folder")
+    return manifest
 
 
 def describe_file(path: Path) -> FileEntry:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Integers
+from .arrays import Flags, Floats, Integers
 from .dataset import Dataset
 from .leaderboard import BoardKey
 from .majority import majority_half_points, tally
@@ -71,6 +71,13 @@ def board_observations(dataset: Dataset) -> Iterator[tuple[BoardKey, Observation
 
 def count_boards(dataset: Dataset) -> int:
     return len(_boards(dataset.battles.boards))
+
+
+def board_totals(dataset: Dataset, chosen: Flags) -> dict[BoardKey, int]:
+    """How many of the chosen votes are on each board's battles, whether they count or not."""
+    keys = dataset.battles.boards
+    totals = np.bincount(dataset.battles.board[dataset.battle_of_vote[chosen]], minlength=len(keys))
+    return {key: int(totals[parts].sum()) for key, parts in _boards(keys)}
 
 
 def _boards(keys: list[BoardKey]) -> list[tuple[BoardKey, list[int]]]:

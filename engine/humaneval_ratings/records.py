@@ -17,6 +17,7 @@ OUTPUTS_FILE = "outputs.jsonl"
 LEADERBOARD_FILE = "leaderboard.json"
 MANIFEST_FILE = "manifest.json"
 AUDIT_FILE = "audit.json"
+MARGINS_FILE = "margins.json"
 
 MAX_NAME_LENGTH = 200
 MAX_COUNT = 2**31 - 1

@@ -45,6 +45,10 @@ class UnitFinder:
         distinct, unit = np.unique(places, return_inverse=True)
         return Units(len(distinct), unit)
 
+    def prompts(self, observations: Observations) -> Integers:
+        """Each observation's prompt, numbered from 0 within the board."""
+        return np.unique(self._prompt_places[observations.battle], return_inverse=True)[1]
+
     @cached_property
     def voter_places(self) -> Integers:
         """For each vote, its voter's place among the sorted names, or -1."""

@@ -1,5 +1,6 @@
 """Names that are probably one name, typed in more than one way."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -11,6 +12,17 @@ def plain_form(name: str) -> str:
     """The name without what typing varies: case, spacing, Unicode form and a closing full stop."""
     folded = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
     return folded.rstrip(".") or folded
+
+
+def bare_form(name: str) -> str:
+    """The name as someone might search for it: "gpt4" for "GPT 4" and for "gpt-4"."""
+    plain = plain_form(name)
+    return re.sub(r"[\s_\-‐-―]", "", plain) or plain
+
+
+def holds_part(name: str, part: str) -> bool:
+    """Whether a search for `part` finds the name."""
+    return bare_form(part) in bare_form(name) or plain_form(part) in plain_form(name)
 
 
 class Spellings:

@@ -7,15 +7,17 @@ from pathlib import Path
 
 import msgspec
 
+from .compare import decode_margins, folder_margins
 from .compute import Progress, compute_leaderboard
 from .errors import EngineError, InputError, quoted
 from .files import encode_document, read_bytes
-from .leaderboard import METHOD, Leaderboard, decode_leaderboard
-from .manifest import FileEntry, Manifest, decode_manifest, describe_file
+from .leaderboard import Leaderboard, decode_leaderboard
+from .manifest import FileEntry, Manifest, checked_manifest, describe_file
 from .reading import existing_copies, find_file
-from .records import BATTLES_FILE, FORMAT, LEADERBOARD_FILE, MANIFEST_FILE, VOTES_FILE
+from .records import BATTLES_FILE, LEADERBOARD_FILE, MANIFEST_FILE, MARGINS_FILE, VOTES_FILE
 
-_ESSENTIAL = (BATTLES_FILE, VOTES_FILE, LEADERBOARD_FILE)
+ESSENTIAL_FILES = (BATTLES_FILE, VOTES_FILE, LEADERBOARD_FILE)
+LAST_DIGIT_OF_A_MARGIN = 0.11
 
 
 @dataclass
@@ -32,14 +34,15 @@ def verify_folder(
     folder: Path, *, threads: int | None = None, progress: Progress | None = None
 ) -> Verification:
     """Check every digest, and recompute with the manifest's parameters. Nothing is written."""
-    manifest = _read_manifest(find_file(folder, MANIFEST_FILE))
+    path = find_file(folder, MANIFEST_FILE)
+    manifest = checked_manifest(read_bytes(path), str(path))
     result = Verification(manifest)
     result.differences += [
-        f"{name} is not in the manifest" for name in _ESSENTIAL if name not in manifest.files
+        f"{name} is not in the manifest" for name in ESSENTIAL_FILES if name not in manifest.files
     ]
     for name, promised in manifest.files.items():
         copies = existing_copies(folder, name)
-        if not copies and name in _ESSENTIAL:
+        if not copies and name in ESSENTIAL_FILES:
             result.differences.append(f"{name} is missing")
         elif not copies:
             result.absent.append(name)
@@ -59,20 +62,33 @@ def verify_folder(
         result.differences.append(f"the leaderboard cannot be compared: {error}")
     if not result.differences:
         result.confirmed.append(f"{LEADERBOARD_FILE} was recomputed byte for byte")
+        if MARGINS_FILE in manifest.files and MARGINS_FILE not in result.absent:
+            _check_margins(folder, result)
     return result
 
 
-def _read_manifest(path: Path) -> Manifest:
-    manifest = decode_manifest(read_bytes(path))
-    if (manifest.format, manifest.method) != (FORMAT, METHOD):
-        raise InputError(
-            f"{path}: this release knows format {FORMAT} and method {METHOD}, not format {manifest.format} "
-            f"and method {manifest.method}; install the release that the manifest names"
-        )
-    for name in manifest.files:
-        if Path(name).name != name or not 0 < len(name.encode()) <= 200 or not name.isprintable():
-            raise InputError(f"{path}: {quoted(name)} is not the name of a file in the dump's folder")
-    return manifest
+def _check_margins(folder: Path, result: Verification) -> None:
+    try:
+        published = decode_margins(read_bytes(find_file(folder, MARGINS_FILE)))
+        recomputed = folder_margins(folder)
+    except EngineError as error:
+        result.differences.append(f"the margins cannot be compared: {error}")
+        return
+    if _nearly_equal(msgspec.to_builtins(published), msgspec.to_builtins(recomputed)):
+        result.confirmed.append(f"{MARGINS_FILE}, from which the verdicts come, was recomputed")
+    else:
+        result.differences.append(f"{MARGINS_FILE} is not what the votes give")
+
+
+def _nearly_equal(one: object, other: object) -> bool:
+    """Among a million rounded margins, one may fall on the other side of a half on another processor."""
+    if one == other:
+        return True
+    if isinstance(one, dict) and isinstance(other, dict):
+        return _nearly_equal(list(one.values()), list(other.values()))
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_nearly_equal, one, other))
+    return isinstance(one, float) and isinstance(other, float) and abs(one - other) < LAST_DIGIT_OF_A_MARGIN
 
 
 def _file_difference(path: Path, promised: FileEntry) -> str | None:

@@ -164,3 +164,20 @@ def test_tiny_boards_are_audited_without_a_numerical_warning(audit, recwarn, see
     arena = simulated(seed, models=2 + seed % 4, battles=1 + seed // 2, votes_each=1 + seed % 2, voters=2)
     assert audit(arena).votes == len(arena.votes)
     assert not recwarn
+
+
+def test_equal_weights_move_each_rating_as_a_refit_does(tmp_path):
+    arena = simulated(2)
+    arena.battle("m4", "m0", *[{"winner": "model_a", "weight": 0}] * 300).write(tmp_path)
+    (found,) = audit_folder(tmp_path).unweighted
+    before, after = ratings(arena), ratings(Arena(arena.battles, [v | {"weight": 1} for v in arena.votes]))
+    expected = {model: after[model] - before[model] for model in before}
+    assert {each.model: each.shift for each in found.shifts} == pytest.approx(expected, abs=0.02)
+    assert found.lighter_votes == sum(vote["weight"] < 1 for vote in arena.votes)
+    assert (found.ignored_votes, found.changes_leader, found.shifts[0].model) == (300, True, "m4")
+
+
+def test_an_audit_from_before_the_weights_is_confirmed_and_kept(command, golden):
+    published = (golden / "audit.json").read_bytes()
+    assert "This agrees with the published audit.json" in command("audit", golden).out
+    assert (golden / "audit.json").read_bytes() == published

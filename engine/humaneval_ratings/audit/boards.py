@@ -23,6 +23,7 @@ from .findings import Audit, BoardAudit, ModelShare, Widening
 from .influence import most_influential_voter
 from .sides import left_bias
 from .top_two import top_two
+from .weights import EqualWeights
 from .win_rates import win_rates, worst_pairs
 
 _NARROWEST_POINTS = 0.01
@@ -33,15 +34,26 @@ def audit_boards(
 ) -> Audit:
     threads = thread_count(threads)
     dataset = load_dataset(battles, votes, details=True, parallel=threads > 1)
-    auditor = _Auditor(dataset, parameters)
-    boards, total = [], count_boards(dataset)
-    with worker_pool(threads) as pool:
+    return audit_dataset(dataset, parameters, threads, progress)
+
+
+def audit_dataset(
+    dataset: Dataset, parameters: Parameters, threads: int | None = None, progress: Progress | None = None
+) -> Audit:
+    """The dataset needs its details."""
+    auditor, equal_weights = _Auditor(dataset, parameters), EqualWeights(dataset)
+    total = count_boards(dataset)
+    boards = []
+    unweighted = []
+    with worker_pool(thread_count(threads)) as pool:
         for _, observations in board_observations(dataset):
             if observations:
-                boards.append(auditor.audit(observations, pool))
+                evidence = auditor.evidence(observations)
+                boards.append(auditor.audit(evidence, pool))
+                unweighted.append(equal_weights.effect_on(evidence))
             if progress:
                 progress(1 / total)
-    return Audit(FORMAT, METHOD, parameters, dataset.inputs, boards)
+    return Audit(FORMAT, METHOD, parameters, dataset.inputs, boards, unweighted)
 
 
 class _Auditor:
@@ -55,9 +67,12 @@ class _Auditor:
         self._votes_by_battle = counted[np.argsort(dataset.battle_of_vote[counted], kind="stable")]
         self._battles_in_order = dataset.battle_of_vote[self._votes_by_battle]
 
-    def audit(self, observations: Observations, pool: Executor) -> BoardAudit:
+    def evidence(self, observations: Observations) -> Evidence:
         scale = Scale(observations, self._parameters.min_votes)
-        evidence = Evidence(observations, self._ballots(observations), scale, fit_raw(observations, scale))
+        return Evidence(observations, self._ballots(observations), scale, fit_raw(observations, scale))
+
+    def audit(self, evidence: Evidence, pool: Executor) -> BoardAudit:
+        observations, scale = evidence.observations, evidence.scale
         names = np.array(observations.models, object)
         islands = np.unique(scale.group[~scale.connected])
         return BoardAudit(

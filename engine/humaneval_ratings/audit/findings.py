@@ -87,6 +87,20 @@ class Agreement(Struct, frozen=True):
     without_ties: float | None
 
 
+class ModelShift(Struct, frozen=True):
+    model: str
+    shift: float
+
+
+class Unweighted(BoardKey, frozen=True, kw_only=True):
+    """How many points each rating moves if every vote in the file weighs 1, furthest first."""
+
+    lighter_votes: int  # on this board, with a weight below 1
+    ignored_votes: int  # those of them that have a weight of 0
+    changes_leader: bool
+    shifts: list[ModelShift]
+
+
 class BoardAudit(BoardKey, frozen=True, kw_only=True):
     votes: int
     battles: int
@@ -101,12 +115,16 @@ class BoardAudit(BoardKey, frozen=True, kw_only=True):
     agreement: Agreement | None
 
 
-class Audit(Struct, frozen=True):
+class Audit(Struct, frozen=True, omit_defaults=True):
+    """`left_out` counts, by reason, the votes that are not in the files. Only their publisher can know it."""
+
     format: int
     method: int
     parameters: Parameters
     inputs: Inputs
     boards: list[BoardAudit]
+    unweighted: list[Unweighted] | None = None  # for the same boards; absent from the audits of engine 0.1
+    left_out: dict[str, int] | None = None
 
 
 def decode_audit(data: bytes) -> Audit:

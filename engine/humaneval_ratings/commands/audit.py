@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from ..audit import audit_folder, keeps_digest
-from ..audit.findings import Agreement, BoardAudit, LeftBias, TopTwo, VoterInfluence, Widening
+from ..audit import audit_folder, keeps_digest, without_weights
+from ..audit.findings import Agreement, BoardAudit, LeftBias, TopTwo, Unweighted, VoterInfluence, Widening
 from ..records import AUDIT_FILE
 from .terminal import add_threads_option, counted, progress_bar, say, say_table
 
@@ -22,16 +22,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     with progress_bar("Auditing") as progress:
         audit = audit_folder(options.folder, out=options.out, threads=options.threads, progress=progress)
-    for board in audit.boards:
-        _say_board(board)
+    for board, unweighted in zip(audit.boards, audit.unweighted or (), strict=True):
+        _say_board(board, unweighted)
+    if audit.left_out is not None:
+        reasons = "".join(f"; {reason}: {count:,}" for reason, count in audit.left_out.items())
+        say(f"The manifest leaves out {counted(sum(audit.left_out.values()), 'vote')}{reasons}.")
     if options.out or keeps_digest(options.folder, audit):
         say(f"Wrote {options.out or options.folder / AUDIT_FILE}")
+    elif keeps_digest(options.folder, without_weights(audit)):
+        say(f"This agrees with the published {AUDIT_FILE}, and adds the weights. Save it with --out.")
     else:
         say(f"This differs from the published {AUDIT_FILE}, which was left as it is. Save it with --out.")
     return 0
 
 
-def _say_board(board: BoardAudit) -> None:
+def _say_board(board: BoardAudit, unweighted: Unweighted) -> None:
     say(f"{board.title}: {counted(board.votes, 'vote')} on {counted(board.battles, 'battle')}")
     islands = "; ".join(", ".join(island) for island in board.islands)
     findings = [
@@ -39,6 +44,7 @@ def _say_board(board: BoardAudit) -> None:
         ["Intervals", _widening(board.widening)],
         ["Top two", _top_two(board.top_two)],
         ["One voter", _voter(board.most_influential_voter)],
+        ["Weights", _weights(unweighted)],
         ["Agreement", _agreement(board.agreement)],
         ["Islands", f"cut off from the rest: {islands}" if islands else "none; battles link all the models"],
     ]
@@ -61,8 +67,10 @@ def _say_board(board: BoardAudit) -> None:
         ]
         for pair in board.worst_pairs
     ]
-    shares = [["Model", "Battles", "Share"]] + [
-        [share.model, f"{share.battles:,}", f"{share.share:.1%}"] for share in board.battle_shares
+    shifts = {each.model: f"{each.shift:+.2f}" for each in unweighted.shifts}
+    shares = [["Model", "Battles", "Share", "Move if all weigh 1"]] + [
+        [share.model, f"{share.battles:,}", f"{share.share:.1%}", shifts[share.model]]
+        for share in board.battle_shares
     ]
     for table in (findings, rates, misfits, shares):
         if len(table) > 1:
@@ -106,6 +114,17 @@ def _voter(voter: VoterInfluence | None) -> str:
     leader = "the leader changes" if voter.changes_leader else "the leader stays"
     move = f"{voter.model} moves {voter.shift:+.2f} points"
     return f"without voter {voter.voter} ({counted(voter.votes, 'vote')}), {move} and {leader}"
+
+
+def _weights(unweighted: Unweighted) -> str:
+    if not unweighted.lighter_votes:
+        return "every vote weighs 1"
+    furthest = unweighted.shifts[0]
+    leader = "the leader changes" if unweighted.changes_leader else "the leader stays"
+    lighter = (
+        f"{counted(unweighted.lighter_votes, 'vote')} below 1, {unweighted.ignored_votes:,} of them at 0"
+    )
+    return f"{lighter}; if all weigh 1, {furthest.model} moves {furthest.shift:+.2f} points and {leader}"
 
 
 def _agreement(agreement: Agreement | None) -> str:

@@ -1,0 +1,77 @@
+"""Whether the votes can tell two models apart, with prompts as the unit. SciPy is loaded only when needed."""
+
+import difflib
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from ..dataset import Dataset, load_dataset
+from ..errors import InputError, quoted
+from ..files import replacing
+from ..reading import find_file
+from ..records import BATTLES_FILE, MARGINS_FILE, VOTES_FILE
+from ..spellings import bare_form
+from .margins import Margins, decode_margins, encode_margins
+from .verdicts import BoardComparison, Comparison, Difference, compare_boards
+
+__all__ = [
+    "BoardComparison",
+    "Comparison",
+    "Difference",
+    "Margins",
+    "compare_boards",
+    "compare_folder",
+    "decode_margins",
+    "folder_margins",
+    "write_margins",
+]
+
+
+def compare_folder(
+    folder: Path | str, model_a: str, model_b: str, *, progress: Callable[[float], None] | None = None
+) -> Comparison:
+    """Compare two models on every board that rates both. Only the folder's battles and votes are read.
+
+    A name may differ from the dump's in case, spaces and hyphens, as long as it fits only one model.
+
+    Raises:
+        InputError: A file is unusable, a name fits no model, or no board rates both.
+    """
+    from .boards import compute_margins
+
+    dataset = _load(Path(folder))
+    a, b = (find_model(name, dataset.battles.models) for name in (model_a, model_b))
+    if a == b:
+        raise InputError(f"{quoted(a)} cannot be compared with itself; name two different models")
+    comparison = compare_boards(compute_margins(dataset, (a, b), progress).boards, a, b)
+    if not comparison.boards:
+        raise InputError(f"no board has counted votes on both {quoted(a)} and {quoted(b)}")
+    return comparison
+
+
+def folder_margins(folder: Path | str) -> Margins:
+    """What margins.json holds, computed from the folder's battles and votes."""
+    from .boards import compute_margins
+
+    return compute_margins(_load(Path(folder)))
+
+
+def write_margins(folder: Path, margins: Margins) -> None:
+    with replacing(folder / MARGINS_FILE) as scratch:
+        scratch.write_bytes(encode_margins(margins))
+
+
+def find_model(typed: str, names: Collection[str]) -> str:
+    """The name itself, or the only one that differs from it in case, spaces and hyphens."""
+    if typed in names:
+        return typed
+    alike = [name for name in names if bare_form(name) == bare_form(typed)]
+    if len(alike) == 1:
+        return alike[0]
+    by_form = {bare_form(name): name for name in sorted(names)}
+    near = sorted(alike) or [by_form[form] for form in difflib.get_close_matches(bare_form(typed), by_form)]
+    hint = f"; did you mean {' or '.join(map(quoted, near))}?" if near else ""
+    raise InputError(f"no model is named {quoted(typed)}{hint}")
+
+
+def _load(folder: Path) -> Dataset:
+    return load_dataset(find_file(folder, BATTLES_FILE), find_file(folder, VOTES_FILE), details=True)
