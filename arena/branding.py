@@ -14,6 +14,7 @@ def site(request: HttpRequest) -> dict[str, object]:
         "site_name": settings.ARENA_NAME,
         "site_logo": lambda: reverse("logo") if settings.ARENA_LOGO else static("icon.svg"),
         "site_contact": settings.ARENA_CONTACT,
+        "site_source": settings.ARENA_SOURCE_URL,
         "data_licence": settings.ARENA_DATA_LICENCE,
         "has_mail": bool(settings.EMAIL_URL),
         "is_demo": settings.ARENA_DEMO,

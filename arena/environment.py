@@ -87,6 +87,13 @@ def file(name: str, suffixes: Collection[str]) -> Path | None:
     return path
 
 
+def web_address(name: str) -> str:
+    given = text(name)
+    if given and not re.fullmatch(r"https?://\S+", given):
+        raise ImproperlyConfigured(f"{name} is {given!r}. Set it to an https:// address.")
+    return given
+
+
 def contact_link(name: str) -> str:
     given = text(name)
     if not given or re.fullmatch(r"https?://\S+", given):

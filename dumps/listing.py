@@ -5,7 +5,7 @@ import re
 from django.conf import settings
 from django.http import HttpRequest
 
-from dumps.models import GZIP, Dump, DumpFile
+from dumps.models import Dump, DumpFile
 from humaneval_ratings import records
 
 PURPOSES = {
@@ -14,6 +14,7 @@ PURPOSES = {
     records.PROMPTS_FILE: "The prompts' texts",
     records.OUTPUTS_FILE: "The models' answers",
     records.LEADERBOARD_FILE: "The ratings",
+    records.MARGINS_FILE: "Which differences between them are clear",
     records.AUDIT_FILE: "How far to trust them",
     records.MANIFEST_FILE: "Digests, licence, parameters and versions",
     "protocol": "A round's protocol",
@@ -64,15 +65,9 @@ class Listed:
         return sum(file.withdrawn_at is not None for file in self._files.values())
 
     @property
-    def to_verify(self) -> list[str]:
-        """The smallest files that reproduce the leaderboard; none if one of them is gone."""
-        needed = [self._files.get(name) for name in NEEDED_TO_VERIFY]
-        names = [file.stored_names[-1] for file in needed if file and file.is_served]
-        return names if len(names) == len(needed) else []
-
-    @property
-    def packed(self) -> list[str]:
-        return [name for name in self.to_verify if name.endswith(GZIP)]
+    def verifiable(self) -> bool:
+        """Whether the files that reproduce the leaderboard can all still be had."""
+        return all(name in self._files and self._files[name].is_served for name in NEEDED_TO_VERIFY)
 
 
 def site_address(request: HttpRequest) -> str:

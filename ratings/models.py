@@ -11,6 +11,8 @@ class Snapshot(models.Model):
     # Bytes, since a JSON column would reorder keys and respell numbers.
     leaderboard_bytes = models.BinaryField()
     audit_bytes = models.BinaryField()
+    # Compressed. Null until it is worked out for a dump that has no margins.json, and empty if it cannot be.
+    margins_bytes = models.BinaryField(null=True)
 
     class Meta:
         ordering = ["-id"]
@@ -37,11 +39,12 @@ class ModelRecord(models.Model):
 
 
 class ModelTally(models.Model):
-    """One model's results against each opponent, in the newest dump only. See `ratings.tallies`."""
+    """One model's results against each opponent, in one dump. See `ratings.tallies`."""
 
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="tallies")
     model = models.CharField(max_length=MAX_NAME_LENGTH)
     boards = models.BinaryField()
+    compressed = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["model", "snapshot"], name="one_tally_per_snapshot")]

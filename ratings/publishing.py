@@ -1,6 +1,7 @@
 """The nightly job: weigh and export one cut, rate it from the files, then show dump and snapshot together."""
 
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -11,6 +12,7 @@ from typing import cast
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from msgspec.structs import replace
 
 from battles.media.leftovers import remove_loose_files
 from battles.models import Round
@@ -20,16 +22,21 @@ from dumps.export import export_files
 from dumps.models import Dump, DumpFile, ImportedVote
 from dumps.retention import apply_retention
 from dumps.weighing import weigh_votes
-from humaneval_ratings.audit import audit_folder
+from humaneval_ratings.audit.boards import audit_dataset
+from humaneval_ratings.compare import write_margins
+from humaneval_ratings.compare.boards import compute_margins
 from humaneval_ratings.compute import compute_files
+from humaneval_ratings.dataset import load_dataset
+from humaneval_ratings.files import write_document
 from humaneval_ratings.leaderboard import Parameters, Resample
 from humaneval_ratings.manifest import write_manifest
-from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, VOTES_FILE
+from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, MARGINS_FILE, VOTES_FILE
 from infra.clock import is_in_the_future
 from infra.locks import job_lock
+from ratings.catching_up import catch_up, snapshots_behind
 from ratings.models import Snapshot
 from ratings.priorities import hand_over_priorities
-from ratings.tallies import count_tallies, replace_tallies
+from ratings.tallies import count_tallies, pack_tallies, record_tallies
 from ratings.timelines import record_timelines
 from rounds.closing import finish_closing, settle_open_rounds
 from rounds.protocol import document_name, documents
@@ -52,6 +59,7 @@ def publish() -> Snapshot:
     """Publish now, after any publication that is already running."""
     with job_lock("publish", wait=True):
         finish_closing_rounds()
+        _catch_up()
         return _publish()
 
 
@@ -60,6 +68,7 @@ def publish_if_due() -> Snapshot | None:
         if not held:
             return None
         finish_closing_rounds()
+        _catch_up()
         return _publish() if _is_due() else None
 
 
@@ -109,6 +118,22 @@ def _scratch_folder() -> Iterator[Path]:
         yield Path(scratch)
 
 
+def _catch_up() -> None:
+    """Before publishing, whose retention rule may erase the votes that this needs."""
+    if behind := snapshots_behind():
+        with _scratch_folder() as folder:
+            catch_up(behind, folder)
+
+
+def _examine(folder: Path, parameters: Parameters, left_out: dict[str, int]) -> dict[str, bytes]:
+    """Write audit.json and margins.json, and return the tallies, all from one reading of the files."""
+    dataset = load_dataset(folder / BATTLES_FILE, folder / VOTES_FILE, details=True)
+    audit = replace(audit_dataset(dataset, parameters), left_out=dict(sorted(left_out.items())))
+    write_document(folder / AUDIT_FILE, audit)
+    write_margins(folder, compute_margins(dataset))
+    return pack_tallies(count_tallies(dataset))
+
+
 def _publish() -> Snapshot:
     store.remove_abandoned_uploads()
     remove_loose_files()
@@ -122,8 +147,7 @@ def _publish() -> Snapshot:
         rated = compute_files(
             folder / BATTLES_FILE, folder / VOTES_FILE, folder / LEADERBOARD_FILE, parameters
         )
-        audit_folder(folder)
-        tallies = count_tallies(folder)
+        tallies = _examine(folder, parameters, export.left_out)
         write_manifest(
             folder,
             cutoff=export.cutoff,
@@ -135,11 +159,14 @@ def _publish() -> Snapshot:
         )
         dump, files = store.upload(folder, export.cutoff)
         leaderboard, audit = ((folder / name).read_bytes() for name in (LEADERBOARD_FILE, AUDIT_FILE))
+        margins = zlib.compress((folder / MARGINS_FILE).read_bytes())
     with transaction.atomic():
         store.record(dump, files)
         hand_over_priorities(rated)
-        snapshot = Snapshot.objects.create(dump=dump, leaderboard_bytes=leaderboard, audit_bytes=audit)
+        snapshot = Snapshot.objects.create(
+            dump=dump, leaderboard_bytes=leaderboard, audit_bytes=audit, margins_bytes=margins
+        )
         record_timelines(snapshot)
-        replace_tallies(snapshot, tallies)
+        record_tallies(snapshot, tallies)
     apply_retention()
     return snapshot

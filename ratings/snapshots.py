@@ -1,5 +1,6 @@
 """Reading published snapshots. One never changes, so each process decodes it once."""
 
+import zlib
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -8,8 +9,10 @@ from django.db.models import QuerySet
 
 from battles.models import Round
 from humaneval_ratings.audit import Audit, decode_audit
+from humaneval_ratings.compare.margins import BoardMargins, decode_margins
 from humaneval_ratings.leaderboard import Board, BoardKey, Leaderboard, decode_leaderboard
 from humaneval_ratings.manifest import Manifest
+from humaneval_ratings.records import LEADERBOARD_FILE
 from infra.statements import compiled
 from ratings.models import Snapshot
 
@@ -24,10 +27,15 @@ class Published:
     manifest: Manifest
     leaderboard: Leaderboard
     leaderboard_bytes: bytes
+    dump_id: int
 
     @property
     def boards(self) -> list[Board]:
         return self.leaderboard.boards
+
+    @property
+    def digest(self) -> str:
+        return self.manifest.files[LEADERBOARD_FILE].sha256
 
     @cached_property
     def audit_bytes(self) -> bytes:
@@ -36,6 +44,31 @@ class Published:
     @cached_property
     def audit(self) -> Audit:
         return decode_audit(self.audit_bytes)
+
+    @property
+    def margins(self) -> dict[Key, BoardMargins]:
+        """Empty for an old snapshot that has none: see `ratings.catching_up`."""
+        try:
+            return _margins(self)
+        except _NoMarginsError:
+            return {}
+
+    @property
+    def awaits_margins(self) -> bool:
+        return Snapshot.objects.filter(pk=self.id, margins_bytes__isnull=True).exists()
+
+
+class _NoMarginsError(Exception):
+    """Raised and not returned, so that the cache asks again."""
+
+
+@lru_cache(maxsize=2)  # they are many times the size of the ratings
+def _margins(published: Published) -> dict[Key, BoardMargins]:
+    packed = Snapshot.objects.values_list("margins_bytes", flat=True).get(pk=published.id)
+    if packed is None:
+        raise _NoMarginsError
+    boards = decode_margins(zlib.decompress(packed)).boards if packed else []
+    return {key_of(board): board for board in boards}
 
 
 def newest_folder() -> str | None:
@@ -65,9 +98,13 @@ def _folder_named(dump_name: str) -> QuerySet[Snapshot, str]:
 
 @lru_cache(maxsize=8)
 def _load(folder: str) -> Published:
-    snapshot = Snapshot.objects.select_related("dump").defer("audit_bytes").get(dump__folder=folder)
+    snapshot = (
+        Snapshot.objects.select_related("dump").defer("audit_bytes", "margins_bytes").get(dump__folder=folder)
+    )
     dump, data = snapshot.dump, bytes(snapshot.leaderboard_bytes)
-    return Published(snapshot.pk, dump.name, dump.cutoff, dump.manifest, decode_leaderboard(data), data)
+    return Published(
+        snapshot.pk, dump.name, dump.cutoff, dump.manifest, decode_leaderboard(data), data, dump.pk
+    )
 
 
 def key_of(board: BoardKey) -> Key:

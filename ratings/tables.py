@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from humaneval_ratings.leaderboard import CENTRE, POINTS_PER_LOG_ODDS, BoardKey, Estimate, RatedModel
+from humaneval_ratings.leaderboard import CENTRE, BoardKey, Estimate, RatedModel
 
 TICK_STEPS = (5, 10, 25, 50, 100, 200, 500, 1000, 2000, 5000)
 MOST_TICKS = 5
@@ -95,11 +95,6 @@ def signed(number: int) -> str:
     return f"{number:+d}".replace("-", "−") if number else "0"
 
 
-def expected_score(lead: float) -> float:
-    """The share of the points that a lead in rating predicts, with ties as halves."""
-    return (1 + math.tanh(lead / POINTS_PER_LOG_ODDS / 2)) / 2
-
-
 def shift(model: RatedModel) -> int:
     """Between the printed ratings, so that the three figures add up."""
     return points(model.style_controlled.rating) - points(model.raw.rating) if model.style_controlled else 0
@@ -109,7 +104,7 @@ def axis_for(models: Iterable[RatedModel], *also: float) -> Axis:
     return Axis.around((each for model in models for each in (model.raw, model.style_controlled)), *also)
 
 
-def line(model: RatedModel, axis: Axis, min_votes: int) -> Line:
+def line(model: RatedModel, axis: Axis, min_votes: int, *, closed: bool = False) -> Line:
     styled = mark(model.style_controlled, axis, separated=model.separated) if model.style_controlled else None
     return Line(
         model,
@@ -117,7 +112,7 @@ def line(model: RatedModel, axis: Axis, min_votes: int) -> Line:
         styled,
         signed(shift(model)) if styled else "",
         f"{model.votes:,}",
-        _caveats(model, min_votes),
+        _caveats(model, min_votes, closed),
     )
 
 
@@ -135,14 +130,17 @@ def mark(estimate: Estimate, axis: Axis, *, separated: bool = False) -> Mark:
     return Mark(estimate, rank_band(estimate), rating, interval, lower, point, upper, beyond)
 
 
-def _caveats(model: RatedModel, min_votes: int) -> list[str]:
+def _caveats(model: RatedModel, min_votes: int, closed: bool) -> list[str]:
+    caveats = []
     needed = min_votes - model.votes
-    caveats = {
-        f"Provisional: needs {needed:,} more vote{'s' * (needed != 1)}": model.provisional,
-        "The only established model: it fixes the scale, and so has no interval": (
-            not model.provisional and model.raw.lower == model.raw.upper == CENTRE and not model.separated
-        ),
-        "No chain of battles links it to the main group": not model.connected,
-        "Only wins or only losses: the interval is open-ended": model.separated,
-    }
-    return [caveat for caveat, applies in caveats.items() if applies]
+    if model.provisional and closed:
+        caveats.append(f"Provisional: it got {model.votes:,} of the {min_votes:,} votes that a rank takes")
+    elif model.provisional:
+        caveats.append(f"Provisional: needs {needed:,} more vote{'s' * (needed != 1)}")
+    elif model.raw.lower == model.raw.upper == CENTRE and not model.separated:
+        caveats.append("The only established model: it fixes the scale, and so has no interval")
+    if not model.connected:
+        caveats.append("No chain of battles links it to the main group")
+    if model.separated:
+        caveats.append("Only wins or only losses: the interval is open-ended")
+    return caveats

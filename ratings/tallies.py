@@ -1,17 +1,16 @@
 """Who beat whom, and whose answers were longer. Counted once from a dump's files, so no page reads a vote."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Collection
-from pathlib import Path
 
 import numpy as np
 from msgspec import Struct, msgpack
 
 from humaneval_ratings.arrays import Flags, Floats
-from humaneval_ratings.dataset import load_dataset
+from humaneval_ratings.dataset import Dataset
 from humaneval_ratings.leaderboard import BoardKey
 from humaneval_ratings.observations import Observations, board_observations
-from humaneval_ratings.records import BATTLES_FILE, VOTES_FILE
 from ratings.models import ModelTally, Snapshot
 from ratings.snapshots import Key, Published, key_of
 
@@ -49,19 +48,18 @@ _decoder = msgpack.Decoder(list[Tally])
 
 
 def tallies_on(published: Published, board: BoardKey, models: Collection[str]) -> dict[str, Tally]:
-    """By model, in one query. Empty once a newer snapshot is shown."""
+    """By model, in one query. Empty for an old snapshot whose votes went before they were counted."""
     stored = ModelTally.objects.filter(snapshot=published.id, model__in=models)
     return {
         model: tally
-        for model, boards in stored.values_list("model", "boards")
-        for tally in _decoder.decode(boards)
+        for model, boards, compressed in stored.values_list("model", "boards", "compressed")
+        for tally in _decoder.decode(zlib.decompress(boards) if compressed else boards)
         if tally.board == key_of(board)
     }
 
 
-def count_tallies(folder: Path) -> dict[str, list[Tally]]:
+def count_tallies(dataset: Dataset) -> dict[str, list[Tally]]:
     """By model, from a dump's files."""
-    dataset = load_dataset(folder / BATTLES_FILE, folder / VOTES_FILE, details=False)
     by_model: dict[str, list[Tally]] = defaultdict(list)
     for key, observations in board_observations(dataset):
         if observations:
@@ -73,14 +71,17 @@ def count_tallies(folder: Path) -> dict[str, list[Tally]]:
     return by_model
 
 
-def replace_tallies(snapshot: Snapshot, by_model: dict[str, list[Tally]]) -> None:
+def pack_tallies(by_model: dict[str, list[Tally]]) -> dict[str, bytes]:
+    return {model: zlib.compress(msgpack.encode(tallies)) for model, tallies in by_model.items()}
+
+
+def record_tallies(snapshot: Snapshot, packed: dict[str, bytes]) -> None:
     """Call it within the transaction that shows the snapshot."""
     rows = [
-        ModelTally(snapshot=snapshot, model=model, boards=msgpack.encode(tallies))
-        for model, tallies in by_model.items()
+        ModelTally(snapshot=snapshot, model=model, boards=boards, compressed=True)
+        for model, boards in packed.items()
     ]
-    ModelTally.objects.all().delete()
-    ModelTally.objects.bulk_create(rows, batch_size=50)
+    ModelTally.objects.bulk_create(rows, batch_size=50, ignore_conflicts=True)
 
 
 def _records(observations: Observations) -> list[dict[str, Record]]:

@@ -9,7 +9,7 @@ from msgspec import Struct, msgpack
 from humaneval_ratings.audit import decode_audit
 from humaneval_ratings.leaderboard import BoardKey, Estimate, RatedModel, decode_leaderboard
 from ratings.models import ModelRecord, Snapshot
-from ratings.snapshots import key_of
+from ratings.snapshots import Published, key_of
 
 
 class Point(NamedTuple):
@@ -58,10 +58,14 @@ def record_timelines(snapshot: Snapshot) -> None:
     )
 
 
-def model_timeline(model: str, board: BoardKey | None = None) -> list[Point]:
-    """Oldest first, on one board or on all, in one query."""
+def model_timeline(
+    model: str, board: BoardKey | None = None, *, until: Published | None = None
+) -> list[Point]:
+    """Oldest first, on one board or on all, in one query. `until` is the last snapshot that counts."""
     wanted = key_of(board) if board else None
     records = ModelRecord.objects.filter(model=model).order_by("snapshot_id")
+    if until:
+        records = records.filter(snapshot__dump__lte=until.dump_id)
     return [
         Point(name, cutoff.date(), BoardKey(*line.board), _rated(model, line))
         for name, cutoff, lines in records.values_list(

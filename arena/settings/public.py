@@ -1,6 +1,6 @@
 """The public pages, the downloads and the API."""
 
-from arena.environment import contact_link, file, flag, number
+from arena.environment import contact_link, file, flag, number, web_address
 from arena.settings.accounts import ALLAUTH_TRUSTED_PROXY_COUNT
 
 ARENA_KEEP_NIGHTS = number("ARENA_KEEP_NIGHTS", 30, high=100_000)
@@ -10,6 +10,7 @@ ARENA_KEEP_ROUNDS = flag("ARENA_KEEP_ROUNDS", True)
 LOGO_TYPES = {".svg": "image/svg+xml", ".png": "image/png", ".webp": "image/webp", ".jpg": "image/jpeg"}
 ARENA_LOGO = file("ARENA_LOGO", LOGO_TYPES)
 ARENA_CONTACT = contact_link("ARENA_CONTACT")
+ARENA_SOURCE_URL = web_address("ARENA_SOURCE_URL")
 ARENA_API_PER_MINUTE = number("ARENA_API_PER_MINUTE", 300, low=1)
 
 REST_FRAMEWORK = {

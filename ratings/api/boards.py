@@ -5,6 +5,7 @@ from rest_framework.exceptions import NotFound
 
 from battles.visibility import public_models
 from humaneval_ratings import leaderboard
+from humaneval_ratings.spellings import holds_part
 from ratings.api import queries
 from ratings.api.endpoint import Call, Encoded, Endpoint, Page
 from ratings.api.ids import board_id
@@ -55,11 +56,11 @@ class BoardDetail(Endpoint):
         snapshot = published(call.query.get("snapshot", LATEST))
         if not call.query.keys() - {"snapshot"}:
             return _whole_board(snapshot, id)
-        board, search = _board(snapshot, id), call.query.get("search", "").casefold()
+        board, search = _board(snapshot, id), call.query.get("search", "")
         models = [
             model
             for model in board.models
-            if search in model.model.casefold() and call.matches(provisional=model.provisional)
+            if holds_part(model.model, search) and call.matches(provisional=model.provisional)
         ]
         if about := {name: call.query[name] for name in ("maker", "licence") if name in call.query}:
             named = set(public_models().filter(**about).values_list("name", flat=True))

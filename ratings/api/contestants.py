@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 from rest_framework.exceptions import NotFound
 
 from humaneval_ratings.leaderboard import BoardKey, Estimate, RatedModel
+from humaneval_ratings.spellings import holds_part
 from ratings import snapshots
 from ratings.api import queries
 from ratings.api.endpoint import Call, Endpoint, Page
@@ -57,11 +58,11 @@ class ModelList(Endpoint):
     returns, query = Page[Model], queries.Models
 
     def answer(self, call: Call) -> Page[Model]:
-        search = call.query.get("search", "").casefold()
+        search = call.query.get("search", "")
         entries = [
             entry
             for entry in ledger(call.query.get("name"))
-            if search in entry.name.casefold()
+            if holds_part(entry.name, search)
             and call.matches(maker=entry.maker, licence=entry.licence, retired=entry.retired is not None)
         ]
         return call.page(entries, lambda entry: _model(call, entry))

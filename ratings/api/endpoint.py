@@ -143,7 +143,7 @@ class Endpoint(APIView):
 
     def _parameters(self, request: Request) -> dict[str, Any]:
         """An empty parameter counts as absent, as a form sends those."""
-        if not request.META.get("QUERY_STRING"):
+        if not request.META.get("QUERY_STRING") and not self.query.needs_parameters:
             return {}
         checked = self.query(data={name: value for name, value in request.query_params.items() if value})
         if not checked.is_valid():

@@ -16,12 +16,17 @@ def _text(meaning: str) -> serializers.CharField:
     )
 
 
+def _model(meaning: str) -> serializers.CharField:
+    """Required. An id may be longer than a name."""
+    return serializers.CharField(trim_whitespace=False, help_text=meaning)
+
+
 def _flag(meaning: str) -> serializers.BooleanField:
     return serializers.BooleanField(required=False, help_text=meaning)
 
 
 class Query(serializers.Serializer[Any]):
-    pass
+    needs_parameters = False
 
 
 class Paged(Query):
@@ -46,7 +51,7 @@ class Dates(Query):
 
 
 class AboutModels(Query):
-    search = _text("A part of the model's name, in any case.")
+    search = _text("A part of the model's name. Case, spaces and hyphens do not matter.")
     maker = _text("The model's maker.")
     licence = _text("The model's licence.")
 
@@ -69,6 +74,12 @@ class Boards(InSnapshot, Paged):
 
 class Board(InSnapshot, AboutModels):
     provisional = _flag("Whether the model has too few votes for a rank.")
+
+
+class Compare(InSnapshot):
+    needs_parameters = True
+    a = _model("The model whose win rate is given, by name or id.")
+    b = _model("Its opponent.")
 
 
 class Models(AboutModels, Paged):

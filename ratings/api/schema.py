@@ -28,7 +28,7 @@ PATH_PARTS = {
     "snapshots": "The snapshot's name, or latest.",
     "dumps": "The dump's name, or latest.",
     "boards": "The board's id, from the list of boards.",
-    "models": "The model's id, from the list of models. A plain name, such as heron-1.5, is its own id.",
+    "models": "The model's id: its name, percent-encoded with ~ for %. A name like heron-1.5 is its own id.",
     "rounds": "The round's id, from the list of rounds.",
 }
 
@@ -68,7 +68,7 @@ class EndpointSchema(AutoSchema):
     def get_operation(self, *args: Any, **kwargs: Any) -> Any:
         operation = super().get_operation(*args, **kwargs)
         for parameter in (operation or {}).get("parameters", ()):
-            if parameter["in"] == "query":
+            if parameter["in"] == "query" and not parameter.get("required"):
                 parameter["allowEmptyValue"] = True
         return operation
 

@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from ratings.api import boards, contestants, downloads, index, rounds, schema, snapshots, viewer
+from ratings.api import boards, comparison, contestants, downloads, index, rounds, schema, snapshots, viewer
 from ratings.api.ids import PART
 
 NAME = f"(?P<name>{PART})"
@@ -11,6 +11,7 @@ _ROUTES = {
     "leaderboard": ("leaderboard/", snapshots.CurrentLeaderboard),
     "boards": ("boards/", boards.BoardList),
     "board": (f"boards/{ID}/", boards.BoardDetail),
+    "compare": ("compare/", comparison.Compare),
     "models": ("models/", contestants.ModelList),
     "model": (f"models/{ID}/", contestants.ModelDetail),
     "model_history": (f"models/{ID}/history/", contestants.ModelHistory),

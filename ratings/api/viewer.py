@@ -38,10 +38,12 @@ def viewer(request: HttpRequest) -> HttpResponse:
 
 
 def _examples() -> dict[str, str]:
-    """A real value for the path of each group of endpoints, as far as the arena has one."""
+    """A real value for each group's path, and for each required parameter, as far as the arena has one."""
     newest, model, round_ = snapshots.current(), public_models().first(), public_rounds().last()
     board = snapshots.opening_board(newest.boards) if newest else None
+    leaders = [each.model for each in board.models] if board else []
     return {
+        **dict(zip("ab", leaders, strict=False)),
         "snapshots": "latest",
         "dumps": "latest",
         "boards": board_id(board) if board else "",
@@ -59,7 +61,10 @@ def _operation(path: str, operation: Json, examples: dict[str, str]) -> Json:
         "example": example,
         "example_path": path.format(id=example, name=example),
         "description": operation["description"],
-        "parameters": [each | {"type": _words(each["schema"])} for each in parameters],
+        "parameters": [
+            each | {"type": _words(each["schema"]), "example": examples.get(each["name"], "")}
+            for each in parameters
+        ],
         "returns": _words(operation["responses"]["200"]["content"]["application/json"]["schema"]),
     }
 

@@ -2,20 +2,24 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import urlencode
 
 from django.http import HttpRequest
 from django.urls import reverse
 
-from humaneval_ratings.leaderboard import Board
+from humaneval_ratings.compare.margins import BoardMargins
+from humaneval_ratings.compare.verdicts import BoardComparison, compare_on
+from humaneval_ratings.leaderboard import Board, RatedModel
 from humaneval_ratings.manifest import Source
-from humaneval_ratings.records import LEADERBOARD_FILE
 from ratings import snapshots
 from ratings.pages.serving import AddressError
 from ratings.snapshots import Published
-from ratings.tables import board_query
+from ratings.tables import Axis, Line, board_query, line
 
 BOARD_PARTS = ("round", "category", "dimension", "modality")
+# A model opens on a board only if that has at least this share of the votes that it has on its fullest.
+AMPLE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,27 @@ class Shown:
     def other(self, board: Board) -> "Shown":
         return Shown(self.published, board, self.pinned)
 
+    def permalink(self, page: str, /, **more: str) -> str:
+        return self.url(page, **more, snapshot=self.published.name)
+
+    def newest_url(self, page: str, /, **more: str) -> str:
+        return self.url(page, **more, snapshot="")
+
     @property
-    def permalink(self) -> str:
-        return self.url(snapshot=self.published.name)
+    def closed(self) -> bool:
+        """A round reaches a dump only when it has closed, and imported ones never take votes here."""
+        return self.board.round is not None
+
+    @cached_property
+    def margins(self) -> BoardMargins | None:
+        return self.published.margins.get(snapshots.key_of(self.board))
+
+    def compare(self, model_a: str, model_b: str) -> BoardComparison | None:
+        """None in an old snapshot that has no margins."""
+        return compare_on(self.margins, model_a, model_b) if self.margins else None
+
+    def line(self, model: RatedModel, axis: Axis) -> Line:
+        return line(model, axis, self.min_votes, closed=self.closed)
 
     @property
     def label(self) -> str:
@@ -56,10 +78,6 @@ class Shown:
     @property
     def min_votes(self) -> int:
         return self.published.leaderboard.parameters.min_votes
-
-    @property
-    def digest(self) -> str:
-        return self.published.manifest.files[LEADERBOARD_FILE].sha256
 
     @property
     def sources(self) -> list[Source]:
@@ -81,14 +99,19 @@ def names_a_board(request: HttpRequest) -> bool:
     return any(request.GET.get(part) for part in BOARD_PARTS)
 
 
-def asked_board(request: HttpRequest, *, past: bool = False, holding: Collection[str] = ()) -> Shown | None:
-    """None while there is no board. An address that names none gets the main one with those models."""
+def asked_snapshot(request: HttpRequest) -> tuple[Published | None, bool]:
+    """None while nothing is published. The flag says whether the address named it."""
     name = request.GET.get("snapshot", "")
-    if name and not past:
-        raise AddressError("This page is kept only for the newest snapshot.")
-    published = snapshots.named(name) if name else snapshots.current()
-    if name and published is None:
+    if name in ("", "latest"):
+        return snapshots.current(), False
+    if (published := snapshots.named(name)) is None:
         raise AddressError("There is no snapshot of that name.")
+    return published, True
+
+
+def asked_board(request: HttpRequest, *, holding: Collection[str] = ()) -> Shown | None:
+    """None while there is no board. An address that names none gets the best one for those models."""
+    published, pinned = asked_snapshot(request)
     if published is None or not published.boards:
         return None
     if names_a_board(request):
@@ -97,10 +120,28 @@ def asked_board(request: HttpRequest, *, past: bool = False, holding: Collection
             [each for each in published.boards if all(getattr(each, k) == v for k, v in wanted.items())]
         )
     else:
-        board = snapshots.opening_board(boards_holding(published, holding) or published.boards)
+        board = _best_board(published, holding)
     if board is None:
         raise AddressError("There is no such board.")
-    return Shown(published, board, bool(name))
+    return Shown(published, board, pinned)
+
+
+def _best_board(published: Published, models: Collection[str]) -> Board | None:
+    """The main one of those that rank the models or, if none does, the one with most votes on them."""
+    boards = boards_holding(published, models)
+    if not models or not boards:
+        return snapshots.opening_board(published.boards)
+
+    def lines(board: Board) -> list[RatedModel]:
+        return [each for each in board.models if each.model in models]
+
+    def votes(board: Board) -> int:
+        return min(each.votes for each in lines(board))
+
+    most = max(map(votes, boards))
+    ranking = [board for board in boards if all(each.raw.rank for each in lines(board))]
+    ample = [board for board in ranking if votes(board) >= AMPLE_SHARE * most]
+    return snapshots.opening_board(ample or [board for board in boards if votes(board) == most])
 
 
 def boards_holding(published: Published, models: Collection[str]) -> list[Board]:

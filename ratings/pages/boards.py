@@ -9,13 +9,13 @@ from django.http import HttpRequest, HttpResponse
 
 from humaneval_ratings.leaderboard import RatedModel
 from ratings.ledger import LedgerEntry, ledger
-from ratings.pages.addresses import Shown, asked_board, page_url
+from ratings.pages.addresses import Shown, asked_board
 from ratings.pages.csv_files import RATED_COLUMNS, csv_file, rated_cells, wants_csv
 from ratings.pages.headline import headline
 from ratings.pages.listing import Filters, Order, Sorting
 from ratings.pages.navigation import render_board, render_no_board
 from ratings.pages.serving import public_page
-from ratings.tables import Axis, Line, axis_for, line, shift
+from ratings.tables import Axis, Line, axis_for, shift
 
 ORDERS: dict[str, Order[RatedModel]] = {
     "raw": Order(lambda model: model.raw.rating),
@@ -37,7 +37,7 @@ class Row:
 
 @public_page
 def leaderboard(request: HttpRequest) -> HttpResponse:
-    if (shown := asked_board(request, past=True)) is None:
+    if (shown := asked_board(request)) is None:
         return render_no_board(request)
     board, entries = shown.board, {entry.name: entry for entry in ledger()}
     filters, sorting = Filters.asked(request), Sorting.asked(request, ORDERS)
@@ -49,12 +49,13 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
         return _csv(shown, ranked + unranked, entries)
     axis = axis_for(board.models)
     context = {
-        "headline": headline(board),
+        "headline": headline(shown),
         "axis": axis,
         "matches": len(models),
         "ranked": board_rows(shown, ranked, axis, entries),
         "unranked": board_rows(shown, unranked, axis, entries),
         "csv_url": shown.url(**filters.query, **sorting.query, format="csv"),
+        "compare_url": shown.url("compare"),
         "clear_url": shown.url(),
         **filters.form(entries.get(each.model) for each in board.models),
         **sorting.form(partial(shown.url, **filters.query)),
@@ -65,14 +66,14 @@ def leaderboard(request: HttpRequest) -> HttpResponse:
 def board_rows(
     shown: Shown, models: list[RatedModel], axis: Axis, entries: Mapping[str, LedgerEntry]
 ) -> list[Row]:
-    stem = page_url("model") + "?name=" if shown.pinned else shown.url("model") + "&name="
+    stem = shown.url("model") + "&name="
     return [
         Row(
             model.model,
             stem + quote_plus(model.model),
             about(entry := entries.get(model.model)),
             " ".join(entry.exceptions) if entry else "",
-            line(model, axis, shown.min_votes),
+            shown.line(model, axis),
         )
         for model in models
     ]

@@ -7,7 +7,6 @@ from urllib.parse import urlencode
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.views.decorators.http import require_safe
 
 from humaneval_ratings.combine import Combination, combine
 from humaneval_ratings.combine.dimensions import Dimensions, combinable_rounds, round_dimensions
@@ -17,8 +16,8 @@ from humaneval_ratings.combine.weights import parse_weights
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.leaderboard import CENTRE, Estimate
 from humaneval_ratings.records import LEADERBOARD_FILE
-from ratings import snapshots
-from ratings.pages.addresses import page_url
+from ratings.pages.addresses import asked_snapshot, page_url
+from ratings.pages.serving import public_page
 from ratings.tables import Axis, Mark, board_query, mark
 
 WEIGHT_PREFIX = "w."
@@ -35,9 +34,9 @@ class Row:
         return [self.combined] if self.combined else []
 
 
-@require_safe
+@public_page
 def combine_page(request: HttpRequest) -> HttpResponse:
-    published = snapshots.current()
+    published, pinned = asked_snapshot(request)
     rounds = combinable_rounds(published.leaderboard) if published else []
     if published is None or not rounds:
         return render(request, "ratings/combine.html", status=404 if "round" in request.GET else 200)
@@ -46,6 +45,7 @@ def combine_page(request: HttpRequest) -> HttpResponse:
     except InputError as error:
         raise Http404(error) from None
     name, styled = dimensions.round or "", request.GET.get("ratings") == "style-controlled"
+    snapshot = published.name if pinned else ""
     typed = [
         (key.removeprefix(WEIGHT_PREFIX), text)
         for key, texts in request.GET.lists()
@@ -55,7 +55,10 @@ def combine_page(request: HttpRequest) -> HttpResponse:
     context: dict[str, object] = {
         "published": published,
         "round": name,
-        "rounds": [(each, combine_url(each)) for each in rounds],
+        "rounds": [(each, combine_url(each, snapshot=snapshot)) for each in rounds],
+        "snapshot": snapshot,
+        "permalink": combine_url(name, dict(typed), styled=styled, snapshot=published.name),
+        "newest_url": combine_url(name, dict(typed), styled=styled) if pinned else None,
         "styled": styled,
         "has_style": any(board.style_coefficients for board in dimensions.boards.values()),
         "fields": [
@@ -67,13 +70,19 @@ def combine_page(request: HttpRequest) -> HttpResponse:
         combination = combine(published.leaderboard, name, weights, style_controlled=styled)
     except InputError as error:
         return render(request, "ratings/combine.html", context | {"error": str(error)}, status=400)
-    context |= _results(combination, dimensions) | {"command": _command(name, weights, styled)}
+    context |= _results(combination, dimensions, snapshot) | {"command": _command(name, weights, styled)}
     return render(request, "ratings/combine.html", context)
 
 
-def combine_url(round_name: str, weights: dict[str, str] | None = None, *, styled: bool = False) -> str:
+def combine_url(
+    round_name: str, weights: dict[str, str] | None = None, *, styled: bool = False, snapshot: str = ""
+) -> str:
     query = {"round": round_name} | {WEIGHT_PREFIX + name: text for name, text in (weights or {}).items()}
-    return f"{reverse('combine')}?{urlencode(query | ({'ratings': 'style-controlled'} if styled else {}))}"
+    if styled:
+        query["ratings"] = "style-controlled"
+    if snapshot:
+        query["snapshot"] = snapshot
+    return f"{reverse('combine')}?{urlencode(query)}"
 
 
 def _command(round_name: str, weights: dict[str, float], styled: bool) -> str:
@@ -82,7 +91,7 @@ def _command(round_name: str, weights: dict[str, float], styled: bool) -> str:
     return shlex.join(["humaneval-ratings", "combine", LEADERBOARD_FILE, f"--round={round_name}", *options])
 
 
-def _results(combination: Combination, dimensions: Dimensions) -> dict[str, object]:
+def _results(combination: Combination, dimensions: Dimensions, snapshot: str) -> dict[str, object]:
     axis = Axis.around((model.combined for model in combination.models), CENTRE)
     profile_axis = Axis.around(
         (each for model in combination.models for each in model.profile.values()), CENTRE
@@ -91,7 +100,7 @@ def _results(combination: Combination, dimensions: Dimensions) -> dict[str, obje
         (
             each.name,
             f"{each.weight:.1%}",
-            page_url("leaderboard", **board_query(dimensions.boards[each.name])),
+            page_url("leaderboard", **board_query(dimensions.boards[each.name]), snapshot=snapshot),
         )
         for each in combination.dimensions
     ]
@@ -112,7 +121,9 @@ def _results(combination: Combination, dimensions: Dimensions) -> dict[str, obje
     }
     if isinstance(fit := combination.overall, OverallFit):
         fitted = {each.name: f"{100 * each.weight:g}" for each in fit.weights}
-        url = combine_url(combination.round or "", fitted, styled=combination.style_controlled)
+        url = combine_url(
+            combination.round or "", fitted, styled=combination.style_controlled, snapshot=snapshot
+        )
         results |= {"fit": fit, "fitted_url": url, "fitted": fit.weight_cells, "trials": fit.trial_cells}
     return results
 

@@ -7,10 +7,10 @@ from ratings.ledger import ledger
 from ratings.pages.addresses import Shown, asked_board, boards_holding
 from ratings.pages.boards import board_rows
 from ratings.pages.charts import chart, series
-from ratings.pages.csv_files import csv_file, wants_csv
+from ratings.pages.csv_files import VERDICT_COLUMNS, csv_file, verdict_cells, wants_csv
 from ratings.pages.meetings import Meeting
 from ratings.pages.model_page import rated_on
-from ratings.pages.navigation import render_board, render_no_board
+from ratings.pages.navigation import lasting_links, render_board, render_no_board
 from ratings.pages.serving import AddressError, public_page
 from ratings.snapshots import key_of
 from ratings.tables import axis_for
@@ -30,7 +30,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     spare = (model.model for model in best_first if model.model not in asked.values())
     a, b = (asked.get(side) or next(spare, "") for side in "ab")
     everywhere = [
-        (shown.other(each), Meeting(first, second, None))
+        Meeting(shown.other(each), first, second)
         for each in shown.published.boards
         if a != b and (first := rated_on(each, a)) and (second := rated_on(each, b))
     ]
@@ -41,8 +41,9 @@ def compare(request: HttpRequest) -> HttpResponse:
         "b": b,
         "names": sorted({a, b, *(model.model for model in board.models)} - {""}, key=str.casefold),
         "absent": [name for name in (a, b) if name and not rated_on(board, name)],
-        "everywhere": [(at, at.url("compare", a=a, b=b), meeting) for at, meeting in everywhere],
+        "everywhere": [(each.shown.url("compare", a=a, b=b), each) for each in everywhere],
         "csv_url": shown.url("compare", a=a, b=b, format="csv"),
+        **lasting_links(shown, "compare", a=a, b=b),
     }
     if a != b and (first := rated_on(board, a)) and (second := rated_on(board, b)):
         context |= _on_board(shown, first, second)
@@ -55,23 +56,27 @@ def _on_board(shown: Shown, first: RatedModel, second: RatedModel) -> dict[str, 
     axis = axis_for([first, second], first.raw.rating, second.raw.rating)
     entries = {entry.name: entry for name in names for entry in ledger(name)}
     return {
-        "meeting": Meeting.of(first, second, tally),
+        "meeting": Meeting.of(shown, first, second, tally),
         "counted": tally is not None,
         "axis": axis,
         "rows": board_rows(shown, [first, second], axis, entries),
-        "chart": chart({name: series(model_timeline(name, shown.board)) for name in names}),
+        "chart": chart(
+            {name: series(model_timeline(name, shown.board, until=shown.published)) for name in names}
+        ),
     }
 
 
-def _csv(everywhere: list[tuple[Shown, Meeting]]) -> HttpResponse:
+def _csv(everywhere: list[Meeting]) -> HttpResponse:
     header = ["model_a", "model_b", "round", "category", "dimension", "modality", "snapshot"]
-    header += ["raw_rating_a", "raw_rating_b", "expected_raw", "expected_style_controlled"]
+    header += ["raw_rating_a", "raw_rating_b", "expected_raw", "expected_style_controlled", *VERDICT_COLUMNS]
     rows = (
         [
-            *(meeting.model.model, meeting.opponent.model, *key_of(at.board), at.published.name),
+            *(meeting.model.model, meeting.opponent.model),
+            *(*key_of(meeting.shown.board), meeting.shown.published.name),
             *(meeting.model.raw.rating, meeting.opponent.raw.rating),
             *(forecast and round(forecast.score, 4) for forecast in (meeting.raw, meeting.styled)),
+            *verdict_cells(meeting.raw),
         ]
-        for at, meeting in everywhere
+        for meeting in everywhere
     )
     return csv_file("comparison", header, rows)

@@ -1,33 +1,176 @@
 """Who leads a board, by how much, and whether the votes can tell."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from humaneval_ratings.leaderboard import Board, RatedModel
-from ratings.tables import expected_score, points
+from django.utils.html import format_html
+
+from humaneval_ratings.leaderboard import RatedModel
+from ratings.pages import wording
+from ratings.pages.addresses import Shown
+from ratings.pages.meetings import Meeting
+from ratings.pages.wording import name_of, names_of
+from ratings.tables import points
+
+CLEAR, CLOSE = "A clear lead", "Too close to call"
 
 
 @dataclass(frozen=True)
 class Headline:
-    leader: RatedModel
-    runner_up: RatedModel
-    lead: int
-    win_rate: float
-    could_be_first: int
-    styled_leader: RatedModel | None
+    """About the first of `field`: the main group, or its ranked models where those above are unproven."""
+
+    shown: Shown
+    field: Sequence[RatedModel]
+
+    @property
+    def leader(self) -> RatedModel:
+        return self.field[0]
+
+    @property
+    def title(self) -> str:
+        if not self.above:
+            return "Highest rated"
+        return "Highest ranked" if self.leader.raw.rank else "Highest in the main group"
+
+    @cached_property
+    def above(self) -> list[RatedModel]:
+        return [model for model in self.shown.board.models if model.raw.rating > self.leader.raw.rating]
+
+    @property
+    def about_those_above(self) -> str:
+        provisional = [model for model in self.above if model.connected]
+        cut_off = [model for model in self.above if not model.connected]
+        return wording.sentences(
+            _rated_higher(provisional, "provisional"), _rated_higher(cut_off, "cut off from the main group")
+        )
+
+    @property
+    def styled_leader(self) -> RatedModel | None:
+        styled = [(model.style_controlled.rating, model) for model in self.field if model.style_controlled]
+        return max(styled, key=lambda pair: pair[0])[1] if styled else None
+
+    @cached_property
+    def meetings(self) -> dict[str, Meeting]:
+        """With every other model of the board, highest rated first."""
+        others = (model for model in self.shown.board.models if model is not self.leader)
+        return {model.model: Meeting(self.shown, self.leader, model) for model in others}
+
+    @property
+    def next_meeting(self) -> Meeting:
+        return self.meetings[self.field[1].model]
+
+    @property
+    def lead(self) -> int:
+        return points(self.leader.raw.rating) - points(self.field[1].raw.rating)
+
+    @cached_property
+    def unbeaten(self) -> list[Meeting]:
+        return [meeting for meeting in self.meetings.values() if meeting.verdict != "a"]
+
+    @property
+    def clear(self) -> bool:
+        """Every single test must agree, which errs no more often than one of them does."""
+        return not self.unbeaten
+
+    @cached_property
+    def tested(self) -> bool:
+        return any(meeting.raw and meeting.raw.difference for meeting in self.meetings.values())
+
+    @cached_property
+    def contenders(self) -> set[str]:
+        """The leader, and those that the votes cannot put behind it. None while no test is possible."""
+        if not self.tested:
+            return set()
+        return {self.leader.model, *(meeting.opponent.model for meeting in self.unbeaten if meeting.raw)}
+
+    @property
+    def answer(self) -> str:
+        if self.shown.margins is None:
+            return "Cannot be told"
+        return CLEAR if self.clear else CLOSE
+
+    @property
+    def reason(self) -> str:
+        if self.shown.margins is None:
+            return wording.no_margins(self.shown)
+        if self.clear:
+            return self._why_clear()
+        if not self.tested:
+            prompts = self.next_meeting.comparison.prompts if self.next_meeting.comparison else 0
+            return wording.sentences("Cannot be told.", wording.too_few_prompts(prompts), self._outlook)
+        return self._why_not_clear()
+
+    @property
+    def note(self) -> str:
+        """Where the table seems to say otherwise, why."""
+        if self.shown.margins is None:
+            return ""
+        if self.clear:
+            overlap = any(meeting.raw and meeting.raw.apart is False for meeting in self.meetings.values())
+            about_overlap = wording.why_intervals_look_less_sure() if overlap else ""
+            return wording.sentences(about_overlap, wording.unnamed_prompts(self.shown))
+        ranked_rivals = [each.opponent for each in self.unbeaten if each.opponent.raw.rank]
+        if self.leader.raw.rank and any(
+            wording.lie_apart(self.leader.raw, each.raw) for each in ranked_rivals
+        ):
+            return wording.why_intervals_look_surer(self.shown, "The rank bands")
+        if self.leader.raw.rank_worst == 1:
+            return "The rank bands look surer because they leave out the models that have no rank."
+        return ""
+
+    def _why_clear(self) -> str:
+        beaten = "every other model" if len(self.meetings) > 1 else name_of(self.field[1])
+        reason = format_html("It {} {} by more than the luck of the prompts.", self._beats, beaten)
+        if self.leader.style_controlled is None:
+            return reason
+        if all(meeting.styled and meeting.styled.verdict == "a" for meeting in self.meetings.values()):
+            return wording.sentences(reason, "That holds with style control too.")
+        return wording.sentences(reason, "With style control, that is not so.")
+
+    def _why_not_clear(self) -> str:
+        ahead = [each.opponent for each in self.unbeaten if each.verdict == "b"]
+        level = [each for each in self.unbeaten if each.raw and each.verdict == "unclear"]
+        cut_off = [each.opponent for each in self.unbeaten if each.raw is None]
+        parts: list[str] = []
+        if ahead:
+            parts.append(format_html("The votes put {} clearly ahead of it.", names_of(ahead)))
+        if level:
+            cannot = "could not" if self.shown.closed else "cannot"
+            rivals = names_of([each.opponent for each in level], "or")
+            parts.append(format_html("The votes {} tell it from {}.", cannot, rivals))
+        if cut_off:
+            parts.append(format_html("No chain of battles links it to {}.", names_of(cut_off, "or")))
+        return wording.sentences(*parts, self._outlook)
+
+    @property
+    def _outlook(self) -> str:
+        nearest = self.next_meeting
+        if nearest.comparison is None or nearest.verdict != "unclear":
+            return ""
+        gap = format_html("its lead over {}", name_of(nearest.opponent))
+        return wording.outlook(self.shown, nearest.comparison.raw, gap)
+
+    @property
+    def _beats(self) -> str:
+        return "beat" if self.shown.closed else "beats"
 
 
-def headline(board: Board) -> Headline | None:
-    """None until two models are ranked."""
-    ranked = [model for model in board.models if model.raw.rank]
-    if len(ranked) < 2:
+def headline(shown: Shown) -> Headline | None:
+    """None until the board has votes."""
+    connected = [model for model in shown.board.models if model.connected]
+    if not connected:
         return None
-    leader, runner_up = ranked[:2]
-    styled = [(model.style_controlled.rating, model) for model in ranked if model.style_controlled]
-    return Headline(
-        leader,
-        runner_up,
-        lead=points(leader.raw.rating) - points(runner_up.raw.rating),
-        win_rate=expected_score(leader.raw.rating - runner_up.raw.rating),
-        could_be_first=sum(model.raw.rank == 1 for model in ranked),
-        styled_leader=max(styled, key=lambda pair: pair[0])[1] if styled else None,
+    of_all = Headline(shown, connected)
+    ranked = [model for model in connected if model.raw.rank]
+    if connected[0].raw.rank or len(ranked) < 2 or of_all.clear:
+        return of_all
+    return Headline(shown, ranked)
+
+
+def _rated_higher(models: Sequence[RatedModel], caveat: str) -> str:
+    if not models:
+        return ""
+    return format_html(
+        "{} {} rated higher, but {}.", names_of(models), "is" if len(models) == 1 else "are", caveat
     )

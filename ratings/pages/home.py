@@ -7,11 +7,12 @@ from django.shortcuts import render
 
 from battles.models import Round
 from battles.visibility import public_rounds
+from humaneval_ratings.leaderboard import Board
 from ratings import snapshots
 from ratings.ledger import ledger
 from ratings.pages.addresses import Shown
 from ratings.pages.boards import Row, board_rows
-from ratings.pages.headline import headline
+from ratings.pages.headline import Headline, headline
 from ratings.pages.serving import public_page
 from ratings.tables import Axis, axis_for
 
@@ -25,6 +26,7 @@ class Leaders:
     shown: Shown
     axis: Axis
     rows: list[Row]
+    headline: Headline | None
 
 
 @public_page
@@ -39,16 +41,21 @@ def home(request: HttpRequest) -> HttpResponse:
             ranked = [model for model in shown.board.models if model.raw.rank]
             models = (ranked or shown.board.models)[:count]
             axis = axis_for(models)
-            return Leaders(shown, axis, board_rows(shown, models, axis, entries))
+            return Leaders(shown, axis, board_rows(shown, models, axis, entries), headline(shown))
 
         shown = Shown(published, main)
-        others = [board for board in published.boards if board is not main and headline(board)]
+        others = [board for board in published.boards if board is not main and _ranks_two(board)]
         others.sort(key=lambda board: (board.round != main.round, -board.votes))
+        leading = leaders(shown, LEADERS)
         context |= {
             "shown": shown,
             "board": main,
-            "headline": headline(main),
-            "leaders": leaders(shown, LEADERS),
+            "headline": leading.headline,
+            "leaders": leading,
             "others": [leaders(shown.other(board), LEADERS_OF_OTHERS) for board in others[:OTHER_BOARDS]],
         }
     return render(request, "ratings/home.html", context)
+
+
+def _ranks_two(board: Board) -> bool:
+    return sum(bool(model.raw.rank) for model in board.models) > 1

@@ -38,7 +38,6 @@ def ledger_page(request: HttpRequest) -> HttpResponse:
         "rows": [(entry, stem + quote_plus(entry.name)) for entry in listed],
         "entered": len(entries),
         "retired": sum(bool(entry.retired) for entry in entries),
-        "csv_url": page_url("ledger", **filters.query, **sorting.query, format="csv"),
         "clear_url": page_url("ledger"),
         **filters.form(entries),
         **sorting.form(partial(page_url, "ledger", **filters.query)),

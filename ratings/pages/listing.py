@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from django.http import HttpRequest
 
+from humaneval_ratings.spellings import holds_part
 from ratings.ledger import LedgerEntry
 from ratings.pages.addresses import choice
 
@@ -47,7 +48,7 @@ class Filters:
         return (
             self.maker in ("", maker)
             and self.licence in ("", licence)
-            and any(self.q.casefold() in text.casefold() for text in (name, maker))
+            and any(holds_part(text, self.q) for text in (name, maker))
         )
 
     def form(self, entries: Iterable[LedgerEntry | None]) -> dict[str, object]:
@@ -88,10 +89,8 @@ class Sorting(Generic[Item]):
 
     def form(self, url: Callable[..., str]) -> dict[str, object]:
         direction = "descending" if self.descending else "ascending"
-        headings = {
-            name: Heading(
-                url(sort=f"-{name}" if name == self.asked_for else name), direction * (name == self.name)
-            )
-            for name in self.orders
-        }
+        headings = {}
+        for name in self.orders:
+            next_order = f"-{name}" if name == self.asked_for else name
+            headings[name] = Heading(url(sort=next_order), direction if name == self.name else "")
         return {**self.query, "headings": headings}

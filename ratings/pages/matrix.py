@@ -1,5 +1,6 @@
 """The leading models against each other."""
 
+import math
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
@@ -7,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 
 from ratings.ledger import ledger
 from ratings.pages.addresses import Shown, asked_board, choice
-from ratings.pages.csv_files import csv_file, wants_csv
+from ratings.pages.csv_files import VERDICT_COLUMNS, csv_file, verdict_cells, wants_csv
 from ratings.pages.listing import Filters
 from ratings.pages.meetings import Meeting
 from ratings.pages.navigation import render_board, render_no_board
@@ -18,7 +19,6 @@ SIZES = ("6", "12", "20", "30")
 RATES = {"observed": "Observed", "expected": "Expected"}
 SHADES_EACH_WAY = 4
 SHADE_WIDTH = 0.1
-ENOUGH_FOR_A_DEEP_SHADE = 10
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Cell:
     text: str
     count: str
     shade: str
+    verdict: str = ""  # only where it is clear
 
 
 @public_page
@@ -38,7 +39,9 @@ def matrix(request: HttpRequest) -> HttpResponse:
     matching = [each for each in shown.board.models if filters.admit(each.model, entries.get(each.model))]
     models = sorted(matching, key=lambda model: model.raw.rank is None)[: int(size)]
     tallies = tallies_on(shown.published, shown.board, [each.model for each in models])
-    grid = [[Meeting.of(each, opponent, tallies.get(each.model)) for opponent in models] for each in models]
+    grid = [
+        [Meeting.of(shown, each, opponent, tallies.get(each.model)) for opponent in models] for each in models
+    ]
     if wants_csv(request):
         return _csv(shown, [each for row in grid for each in row if each.model is not each.opponent])
     kept = filters.query | {"top": size, "rates": rates}
@@ -68,11 +71,13 @@ def _cell(meeting: Meeting, rates: str, stem: str) -> Cell | None:
     result = meeting.record if rates == "observed" else meeting.raw
     if result is None:
         return Cell(url, "", "", "")
-    count, deepest = "", SHADES_EACH_WAY
-    if isinstance(result, Record):
-        count, deepest = f"{result.total:,}", deepest if result.total >= ENOUGH_FOR_A_DEEP_SHADE else 1
-    steps = min(round(abs(result.score - 0.5) / SHADE_WIDTH), deepest)
-    return Cell(url, f"{result.score:.0%}", count, f"{'up' if result.score > 0.5 else 'down'}{steps}")
+    count = f"{result.total:,}" if isinstance(result, Record) else ""
+    text = f"{result.score:.0%}"
+    side = "a" if result.score > 0.5 else "b"
+    if meeting.verdict != side or result.score == 0.5:
+        return Cell(url, text, count, "level")
+    steps = min(math.ceil(abs(result.score - 0.5) / SHADE_WIDTH), SHADES_EACH_WAY)
+    return Cell(url, text, count, f"{'up' if side == 'a' else 'down'}{steps}", meeting.label)
 
 
 def _csv(shown: Shown, meetings: list[Meeting]) -> HttpResponse:
@@ -80,7 +85,24 @@ def _csv(shown: Shown, meetings: list[Meeting]) -> HttpResponse:
         record, forecast = meeting.record, meeting.raw
         counts = (record.wins, record.ties, record.losses) if record else (0, 0, 0)
         scores = (each and round(each.score, 4) for each in (record, forecast))
-        return [meeting.model.model, meeting.opponent.model, *counts, *scores, shown.published.name]
+        return [
+            meeting.model.model,
+            meeting.opponent.model,
+            *counts,
+            *scores,
+            shown.published.name,
+            *verdict_cells(forecast),
+        ]
 
-    header = ["model", "opponent", "wins", "ties", "losses", "observed", "expected", "snapshot"]
+    header = [
+        "model",
+        "opponent",
+        "wins",
+        "ties",
+        "losses",
+        "observed",
+        "expected",
+        "snapshot",
+        *VERDICT_COLUMNS,
+    ]
     return csv_file(f"win rates {shown.published.name} {shown.board.title}", header, map(cells, meetings))

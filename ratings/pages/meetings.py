@@ -1,53 +1,99 @@
-"""Two models on one board: what their ratings predict, and what happened when they met."""
+"""Two models on one board: the verdict between them, and what happened when they met."""
 
-import math
 from dataclasses import dataclass
+from functools import cached_property
 
-from humaneval_ratings.leaderboard import Estimate, RatedModel
-from ratings.tables import expected_score
+from humaneval_ratings.compare.verdicts import BoardComparison, Difference, rate_in_words
+from humaneval_ratings.leaderboard import Estimate, RatedModel, expected_score
+from ratings.pages import wording
+from ratings.pages.addresses import Shown
 from ratings.tallies import Record, Tally
+
+LABELS = {"a": "Clearly ahead", "b": "Clearly behind", "unclear": "Too close to call"}
+UNTESTED = "Cannot be told"
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """One model's expected score, with a rough 95% interval."""
+    """One model's expected score, raw or style-controlled. `difference` is None where it was not tested."""
 
     score: float
-    lower: float
-    upper: float
-    open_ended: bool
-    overlapping: bool
+    difference: Difference | None
+    apart: bool | None  # whether the two ratings' own intervals are; None if one is open-ended
+
+    @property
+    def verdict(self) -> str:
+        return self.difference.verdict if self.difference else "unclear"
+
+    @property
+    def interval(self) -> str:
+        rate = self.difference.win_rate if self.difference else None
+        return f"{rate_in_words(rate.lower)} to {rate_in_words(rate.upper)}" if rate else ""
+
+    @property
+    def label(self) -> str:
+        return LABELS[self.verdict] if self.difference else UNTESTED
 
 
 @dataclass(frozen=True)
 class Meeting:
+    shown: Shown
     model: RatedModel
     opponent: RatedModel
-    record: Record | None
+    record: Record | None = None
 
     @classmethod
-    def of(cls, model: RatedModel, opponent: RatedModel, tally: Tally | None) -> "Meeting":
-        return cls(model, opponent, tally.records.get(opponent.model) if tally else None)
+    def of(cls, shown: Shown, model: RatedModel, opponent: RatedModel, tally: Tally | None) -> "Meeting":
+        return cls(shown, model, opponent, tally.records.get(opponent.model) if tally else None)
 
-    @property
+    @cached_property
+    def comparison(self) -> BoardComparison | None:
+        return self.shown.compare(self.model.model, self.opponent.model)
+
+    @cached_property
     def raw(self) -> Forecast | None:
-        return self._forecast(self.model.raw, self.opponent.raw)
+        """None if no chain of battles links the two."""
+        difference = self.comparison.raw if self.comparison else None
+        return self._forecast(self.model.raw, self.opponent.raw, difference)
+
+    @cached_property
+    def styled(self) -> Forecast | None:
+        difference = self.comparison.style_controlled if self.comparison else None
+        return self._forecast(self.model.style_controlled, self.opponent.style_controlled, difference)
 
     @property
-    def styled(self) -> Forecast | None:
-        return self._forecast(self.model.style_controlled, self.opponent.style_controlled)
+    def verdict(self) -> str:
+        return self.raw.verdict if self.raw else "unclear"
 
-    def _forecast(self, own: Estimate | None, other: Estimate | None) -> Forecast | None:
-        """Outside the main group, two ratings are known to share a scale only if the models have met."""
-        if not (own and other and (self.record or (self.model.connected and self.opponent.connected))):
-            return None
-        lead = own.rating - other.rating
-        # leaderboard.json has no covariances, so the two errors are taken to be independent.
-        margin = math.hypot(own.upper - own.lower, other.upper - other.lower) / 2
-        return Forecast(
-            expected_score(lead),
-            expected_score(lead - margin),
-            expected_score(lead + margin),
-            open_ended=self.model.separated or self.opponent.separated,
-            overlapping=own.lower <= other.upper and other.lower <= own.upper,
+    @property
+    def label(self) -> str:
+        return self.raw.label if self.raw else UNTESTED
+
+    @property
+    def explanation(self) -> str:
+        """What a reader must know beside the verdict."""
+        if self.raw is None:
+            return "No chain of battles links the two, so their ratings need not be on one scale."
+        if self.comparison is None:
+            return wording.no_margins(self.shown)
+        if self.raw.verdict != "unclear":
+            overlap = wording.why_intervals_look_less_sure() if self.raw.apart is False else ""
+            return wording.sentences(overlap, wording.unnamed_prompts(self.shown))
+        return wording.sentences(
+            "" if self.raw.difference else wording.too_few_prompts(self.comparison.prompts),
+            wording.outlook(self.shown, self.comparison.raw),
+            wording.why_intervals_look_surer(self.shown, "Their intervals") if self.raw.apart else "",
         )
+
+    def _forecast(
+        self, own: Estimate | None, other: Estimate | None, difference: Difference | None
+    ) -> Forecast | None:
+        if own is None or other is None:
+            return None
+        apart = None if self.model.separated or self.opponent.separated else wording.lie_apart(own, other)
+        if difference is None:
+            linked = self.record or (self.model.connected and self.opponent.connected)
+            return Forecast(expected_score(own.rating - other.rating), None, apart) if linked else None
+        if difference.win_rate is None:
+            return None
+        return Forecast(difference.win_rate.value, difference if difference.tested else None, apart)

@@ -8,9 +8,10 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from battles.visibility import running_rounds
+from humaneval_ratings.leaderboard import expected_score
 from ratings import snapshots
 from ratings.publishing import site_parameters
-from ratings.tables import expected_score
+from ratings.snapshots import Published
 
 # Only these reach the page. Nothing about vote quality belongs here.
 PUBLIC_SETTINGS = (
@@ -38,16 +39,19 @@ EXAMPLE_LEADS = (0, 25, 50, 100, 200, 400)
 @require_safe
 def methodology(request: HttpRequest) -> HttpResponse:
     published = snapshots.current()
-    left_out = published.manifest.left_out if published else {}
     context = {
         "rules": {name.lower(): getattr(settings, f"ARENA_{name}") for name in PUBLIC_SETTINGS},
         "parameters": site_parameters(),
         "published": published,
-        "left_out": [(LEFT_OUT.get(reason, reason), count) for reason, count in left_out.items()],
+        "left_out": left_out_by_reason(published) if published else [],
         "leads": [(lead, expected_score(lead)) for lead in EXAMPLE_LEADS],
         "sealed": running_rounds().only("name", "token"),
     }
     return render(request, "ratings/methodology.html", context)
+
+
+def left_out_by_reason(published: Published) -> list[tuple[str, int]]:
+    return [(LEFT_OUT.get(reason, reason), count) for reason, count in published.manifest.left_out.items()]
 
 
 @require_safe

@@ -1,5 +1,6 @@
 """Everything that is public about one model."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 from urllib.parse import quote_plus
@@ -12,18 +13,26 @@ from battles.models import Battle, GenerationSettings, Output, Prompt
 from battles.visibility import public_models, public_rounds, running_rounds
 from humaneval_ratings.leaderboard import CENTRE, Board, RatedModel
 from ratings.ledger import ledger
+from ratings.pages import wording
 from ratings.pages.addresses import BOARD_PARTS, Shown, asked_board, boards_holding, page_url
 from ratings.pages.boards import about
 from ratings.pages.charts import chart, series
 from ratings.pages.csv_files import RATED_COLUMNS, csv_file, rated_cells, wants_csv
-from ratings.pages.meetings import Meeting
+from ratings.pages.meetings import LABELS, UNTESTED, Meeting
+from ratings.pages.navigation import lasting_links
 from ratings.pages.serving import AddressError, public_page
-from ratings.snapshots import key_of
-from ratings.tables import Axis, Line, axis_for, line
+from ratings.snapshots import Published, key_of
+from ratings.tables import Axis, Line, axis_for
 from ratings.tallies import Tally, tallies_on
 from ratings.timelines import model_timeline
 
 STYLE_MEASURES = ("Length", "Density of formatting", "List items", "Headings")
+VERDICT_WORDS = {
+    LABELS["a"]: "clearly ahead of",
+    LABELS["b"]: "clearly behind",
+    LABELS["unclear"]: "too close to call against",
+    UNTESTED: "too little data against",
+}
 
 
 @dataclass(frozen=True)
@@ -58,7 +67,8 @@ def model_page(request: HttpRequest) -> HttpResponse:
     if entry is None and not boards:
         raise AddressError("No model of that name has entered this arena.")
     if wants_csv(request):
-        return _history_csv(name)
+        return _history_csv(name, shown.published if shown else None)
+    snapshot = shown.query.get("snapshot", "") if shown else ""
     model = public_models().filter(name=name)
     rounds = public_rounds().filter(contestants__in=model)
     context: dict[str, object] = {
@@ -69,7 +79,8 @@ def model_page(request: HttpRequest) -> HttpResponse:
         "sealed": running_rounds().filter(contestants__in=model).exists(),
         "arena_settings": _open_arena_settings(name) if entry else [],
         "draws": model.filter(produces="image").exists(),
-        "csv_url": page_url("model", name=name, format="csv"),
+        "csv_url": page_url("model", name=name, format="csv", snapshot=snapshot),
+        "snapshot": snapshot,
     }
     if shown and boards:
         if (rated := rated_on(shown.board, name)) is None:
@@ -89,9 +100,7 @@ def _profiles(shown: Shown, boards: list[Board], name: str) -> list[Profile]:
         ordered = sorted(of_round, key=lambda board: board.dimension is not None)
         rated = [(shown.other(board), each) for board in ordered if (each := rated_on(board, name))]
         axis = axis_for((each for _, each in rated), CENTRE)
-        board_lines = [
-            BoardLine(at, at.url("model", name=name), line(each, axis, shown.min_votes)) for at, each in rated
-        ]
+        board_lines = [BoardLine(at, at.url("model", name=name), at.line(each, axis)) for at, each in rated]
         profiles.append(Profile(axis, board_lines))
     return profiles
 
@@ -99,19 +108,34 @@ def _profiles(shown: Shown, boards: list[Board], name: str) -> list[Profile]:
 def _on_board(shown: Shown, rated: RatedModel) -> dict[str, object]:
     board, name = shown.board, rated.model
     tally = tallies_on(shown.published, board, [name]).get(name)
-    timeline = model_timeline(name, board)
-    meetings = (Meeting.of(rated, opponent, tally) for opponent in board.models)
+    timeline = model_timeline(name, board, until=shown.published)
+    meetings = [Meeting.of(shown, rated, other, tally) for other in board.models if other is not rated]
     stem = shown.url("compare", a=name) + "&b="
     return {
         "shown": shown,
         "board": board,
-        "line": line(rated, axis_for([rated]), shown.min_votes),
+        "line": shown.line(rated, axis_for([rated])),
+        "verdicts": _verdicts_in_words(shown, meetings),
         "ranked": sum(bool(each.raw.rank) for each in board.models),
         "chart": chart({"Raw": series(timeline), "Style-controlled": series(timeline, styled=True)}),
         "meetings": [(each, stem + quote_plus(each.opponent.model)) for each in meetings if each.record],
         "contrasts": _contrasts(tally),
         "compare_url": shown.url("compare", a=name),
+        **lasting_links(shown, "model", name=name),
     }
+
+
+def _verdicts_in_words(shown: Shown, meetings: list[Meeting]) -> str:
+    if shown.margins is None:
+        return wording.no_margins(shown)
+    counts = Counter(meeting.label for meeting in meetings)
+    parts = [f"{words} {counts[label]:,}" for label, words in VERDICT_WORDS.items() if counts[label]]
+    verdicts = f"Of {wording.counted(len(meetings), 'other model')}: {', '.join(parts)}."
+    if any(each.verdict == "unclear" and each.raw and each.raw.apart for each in meetings):
+        return wording.sentences(
+            verdicts, wording.why_intervals_look_surer(shown, "The intervals and rank bands")
+        )
+    return verdicts
 
 
 def _contrasts(tally: Tally | None) -> list[tuple[str, list[float]]]:
@@ -131,9 +155,9 @@ def _open_arena_settings(name: str) -> list[GenerationSettings]:
     return list(GenerationSettings.objects.filter(Exists(outputs)))
 
 
-def _history_csv(name: str) -> HttpResponse:
+def _history_csv(name: str, until: Published | None) -> HttpResponse:
     rows = (
         [name, point.snapshot, point.date, *key_of(point.board), *rated_cells(point.rated)]
-        for point in model_timeline(name)
+        for point in model_timeline(name, until=until)
     )
     return csv_file(f"history {name}", ["model", "snapshot", "date", *BOARD_PARTS, *RATED_COLUMNS], rows)

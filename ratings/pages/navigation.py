@@ -9,7 +9,8 @@ from django.urls import reverse
 from battles.visibility import public_rounds
 from humaneval_ratings.combine.dimensions import combinable_rounds
 from ratings import snapshots
-from ratings.pages.addresses import Shown, page_url
+from ratings.pages.addresses import Shown
+from ratings.pages.combining import combine_url
 from rounds.protocol import protocol_of
 
 VIEWS = {
@@ -18,7 +19,6 @@ VIEWS = {
     "compare": "Compare",
     "trust": "Trust checks",
 }
-VIEWS_OF_THE_PAST = ("leaderboard", "trust")
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,23 @@ class Link:
 def render_board(
     request: HttpRequest, view: str, shown: Shown, context: dict[str, object], **kept: str
 ) -> HttpResponse:
-    """`kept` is what the address carries along to the same view of another board."""
-    frame = {
+    """`kept` is what the address carries along to the same view of another board or snapshot."""
+    frame: dict[str, object] = {
         "shown": shown,
         "board": shown.board,
         "switches": _switches(shown, view, kept),
-        "views": [
-            Link(label, shown.url(name), name == view)
-            for name, label in VIEWS.items()
-            if name in VIEWS_OF_THE_PAST or not shown.pinned
-        ],
+        "views": [Link(label, shown.url(name), name == view) for name, label in VIEWS.items()],
     }
-    return render(request, f"ratings/{view}.html", frame | _about_round(shown) | context)
+    frame |= lasting_links(shown, view, **kept) | _about_round(shown)
+    return render(request, f"ratings/{view}.html", frame | context)
+
+
+def lasting_links(shown: Shown, view: str, /, **kept: str) -> dict[str, object]:
+    return {
+        "published": shown.published,
+        "permalink": shown.permalink(view, **kept),
+        "newest_url": shown.newest_url(view, **kept) if shown.pinned else None,
+    }
 
 
 def render_no_board(request: HttpRequest) -> HttpResponse:
@@ -79,6 +84,6 @@ def _about_round(shown: Shown) -> dict[str, object]:
         criteria = {part.dimension: part.criterion for part in protocol_of(round_).parts}
         about["protocol_url"] = reverse("round", args=[round_.token])
         about["criterion"] = criteria.get(shown.board.dimension)
-    if not shown.pinned and (name or "") in combinable_rounds(shown.published.leaderboard):
-        about["combine_url"] = page_url("combine", round=name or "")
+    if (name or "") in combinable_rounds(shown.published.leaderboard):
+        about["combine_url"] = combine_url(name or "", snapshot=shown.query.get("snapshot", ""))
     return about

@@ -5,13 +5,29 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from battles.visibility import public_rounds
+from ratings import snapshots
+from ratings.pages.addresses import Shown
+from ratings.snapshots import Published
 from rounds.protocol import closing_of, protocol_digest, protocol_of
 
 
 @require_safe
 def rounds(request: HttpRequest) -> HttpResponse:
     listed = public_rounds().defer("protocol_bytes", "closing_bytes").order_by("-opened_at")
-    return render(request, "ratings/rounds.html", {"rounds": listed})
+    published = snapshots.current()
+    context = {"rounds": listed, "imported": _imported_rounds(published) if published else []}
+    return render(request, "ratings/rounds.html", context)
+
+
+def _imported_rounds(published: Published) -> list[tuple[Shown, int]]:
+    """Each one's main board, and its votes."""
+    found = []
+    for name in sorted({source.round for source in published.manifest.sources if source.round}):
+        boards = [board for board in published.boards if board.round == name]
+        if main := snapshots.main_board(boards):
+            # A pooled board repeats the votes of the others.
+            found.append((Shown(published, main), sum(board.votes for board in boards if board.category)))
+    return found
 
 
 @require_safe

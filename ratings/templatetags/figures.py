@@ -4,12 +4,19 @@ from itertools import accumulate
 
 from django import template
 
+from humaneval_ratings.compare.verdicts import rate_in_words
+
 register = template.Library()
 
 
 @register.filter
 def percent(share: float, digits: int = 0) -> str:
     return f"{share:.{digits}%}"
+
+
+@register.filter
+def rate(share: float) -> str:
+    return rate_in_words(share)
 
 
 @register.filter

@@ -31,7 +31,9 @@ def test_no_migration_is_pending():
 def test_every_setting_is_documented():
     source = "".join(path.read_text() for path in (CHECKOUT / "arena").rglob("*.py"))
     read = set(
-        re.findall(r"\b(?:text|flag|number|choice|file|contact_link)\(\s*.([A-Z][A-Z0-9_]+)\b", source)
+        re.findall(
+            r"\b(?:text|flag|number|choice|file|contact_link|web_address)\(\s*.([A-Z][A-Z0-9_]+)\b", source
+        )
     )
     documented = set(re.findall(r"^\| `([A-Z0-9_]+)`", (CHECKOUT / "docs/settings.md").read_text(), re.M))
     assert read == documented

@@ -23,6 +23,8 @@ GET  /rounds/                                         200
 GET  /rounds/{round}/                                 200
 GET  /rounds/{round}/protocol.json                    200
 GET  /downloads/                                      200
+GET  /downloads/latest/                               200
+GET  /downloads/engine/humaneval_ratings-0.2.0-py3-none-any.whl  200
 GET  /downloads/{dump}/                               200
 GET  /downloads/latest/votes.jsonl                    200
 
@@ -30,6 +32,7 @@ GET  /api/v1/                                         200
 GET  /api/v1/leaderboard/                             200
 GET  /api/v1/boards/                                  200
 GET  /api/v1/boards/{board}/                          200
+GET  /api/v1/compare/?a=nobody&b=no-one               404
 GET  /api/v1/models/                                  200
 GET  /api/v1/models/{model}/                          200
 GET  /api/v1/models/{model}/history/                  200

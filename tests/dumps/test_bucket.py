@@ -20,7 +20,7 @@ from infra.file_store import file_bytes, file_store
 from tests.support.bucket import Asked, Bucket
 from tests.support.builders import Person, command, download, fill_pool, write_history, write_jsonl
 from tests.support.media import picture, write_files
-from tests.support.services import Postgres, Redis, program, wait_for
+from tests.support.services import Postgres, Redis, wait_for
 from tests.support.site import Site
 
 
@@ -148,15 +148,11 @@ def test_two_web_servers_and_a_worker_share_one_database_and_one_bucket(tmp_path
             assert all(data.startswith(b"\xff\xd8") for data in served)
 
             wait_for(lambda: first.get("/downloads/latest/votes.jsonl"), "the nightly job")
-            program("curl")
             page = second.get("/downloads/").decode()
-            steps = [
-                html.unescape(step) for step in re.findall(r'id="(?:verify|unpack|command)">([^<]*)', page)
-            ]
-            path = {"PATH": f"{first.programs}{os.pathsep}{os.environ['PATH']}"}
+            steps = [html.unescape(step) for step in re.findall(r'id="(?:verify|command)">([^<]*)', page)]
             (tmp_path / "copy").mkdir()
-            partial = first.get("/downloads/latest/votes.jsonl.gz")[:30]
-            (tmp_path / "copy/votes.jsonl.gz").write_bytes(partial)
-            subprocess.run(["sh", "-ec", "\n".join(steps)], cwd=tmp_path / "copy", env=path, check=True)
-            assert (tmp_path / "copy/leaderboard.json").read_bytes() == first.get("/api/v1/leaderboard/")
-        assert len(steps) == 3 and not list(tmp_path.glob("*/data/files"))
+            path = {"PATH": str(first.programs)}
+            subprocess.run(["/bin/sh", "-ec", "\n".join(steps)], cwd=tmp_path / "copy", env=path, check=True)
+            (recomputed,) = tmp_path.glob("copy/*/leaderboard.json")
+            assert recomputed.read_bytes() == first.get("/api/v1/leaderboard/")
+        assert len(steps) == 2 and not list(tmp_path.glob("*/data/files"))

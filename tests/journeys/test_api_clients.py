@@ -36,12 +36,14 @@ def test_schemathesis_finds_no_server_error_and_no_departure_from_the_schema(url
     schema = schemathesis.openapi.from_url(f"{url}/api/v1/schema/")
     schema.validate()
     operations = [result.ok() for result in schema.get_all_operations()]
-    assert len(operations) == 18
+    assert len(operations) == 19
     for operation in operations:
         group, parts = operation.path.split("/")[3], [part.name for part in operation.path_parameters]
         real = client.get(f"/api/v1/{group}/").json()["results"] if parts else [{}]
         for row in real:  # guessed ids would only ever find 404
             case = operation.Case(path_parameters={part: row[part] for part in parts})
+            if group == "compare":
+                case.query = {"a": "<script>", "b": "a/b:1.0"}
             assert case.call_and_validate(checks=CHECKS).status_code == 200
         for mode in schemathesis.GenerationMode if operation.query or parts else ():
 
@@ -78,6 +80,12 @@ def test_the_viewer_and_the_downloads_page_work_in_a_browser(url, page):
     page.fill("#model_list [name=search]", "<script")
     page.keyboard.press("Enter")
     expect(page.locator("#model_list .answer")).to_contain_text('"name": "<script>"')
+    page.click("#model_detail summary")
+    for typed in ("a/b:1.0", "a~2Fb~3A1.0"):
+        page.fill("#model_detail [data-part]", typed)
+        with page.expect_response("**/a~2Fb~3A1.0/"):
+            page.keyboard.press("Enter")
+        expect(page.locator("#model_detail .answer")).to_contain_text('"name": "a/b:1.0"')
     page.click("#board_detail summary")
     page.click("#board_detail button")
     expect(page.locator("#board_detail .outcome")).to_contain_text("200 from")

@@ -1,5 +1,7 @@
 """The product as strangers get it: a fresh clone, a wheel, a git URL."""
 
+import html
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +11,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from dumps.engine_wheel import engine_wheel
 from tests.journeys import loop
 from tests.support.services import program
 from tests.support.site import CHECKOUT, Site
@@ -88,6 +91,18 @@ def test_the_whole_loop_works_when_installed_with_pip(pip, wheel, texts, tmp_pat
     with site.serving():
         loop.new_account_votes_and_reaches_the_leaderboard(site, page)
         loop.imported_votes_give_their_planted_order(site)
+        a_visitor_with_only_python_follows_the_downloads_page(site, pip, tmp_path / "visitor")
+
+
+def a_visitor_with_only_python_follows_the_downloads_page(site, pip, folder):
+    """The dependencies are lent by the arena's environment, which spares fetching SciPy again."""
+    page = html.unescape(site.get("/downloads/").decode())
+    install, *steps = re.findall(r'id="(?:install|verify|command)">([^<]*)', page)
+    address = re.search(r'pip install "(.*)"', install)[1]
+    assert address.endswith(engine_wheel().sha256)  # as built from a checkout
+    run(pip, "install", "--quiet", "--no-compile", "--no-deps", "--target", folder, address)
+    only_the_wheel = {"PATH": str(folder / "bin"), "PYTHONPATH": str(folder)}
+    subprocess.run(["/bin/sh", "-ec", "\n".join(steps)], cwd=folder, env=only_the_wheel, check=True)
 
 
 def test_one_command_opens_the_demo_from_a_fresh_clone(clone, site, page):

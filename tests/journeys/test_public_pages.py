@@ -37,6 +37,17 @@ RULES_OF_LOOKS = {
 LOOKS = [("dark", 1280, ALL_RULES), ("light", 340, RULES_OF_LOOKS)]
 LOGO = """<svg xmlns="http://www.w3.org/2000/svg" width="60" height="20"><style>rect { fill: teal }</style>
 <rect width="60" height="20"/></svg>"""
+GAP_BETWEEN_RATINGS = """() => Math.min(...[...document.querySelectorAll("td.styled")].map(cell => {
+    const raw = new Range();
+    raw.selectNodeContents(cell.previousElementSibling.querySelector("small"));
+    return cell.getBoundingClientRect().left - raw.getBoundingClientRect().right;
+}))"""
+FOCUS_IS_UNCOVERED = """() => {
+    const link = document.activeElement;
+    const box = link.getClientRects()[0];
+    if (!link.closest("tbody") || link.textContent.length > 100) return true;
+    return link.contains(document.elementFromPoint(box.left + box.width / 2, box.top + box.height / 2));
+}"""
 
 
 @pytest.fixture
@@ -99,6 +110,15 @@ def test_names_the_axis_and_the_menu_stay_readable_at_every_width(page, arena):
         assert board.locator("tbody .model").first.bounding_box()["width"] > 150
         board.locator("tbody tr").nth(1).evaluate("row => scrollBy(0, row.getBoundingClientRect().top)")
         expect(board.locator("thead .chart")).to_be_in_viewport()
+    page.set_viewport_size({"width": 320, "height": 400})
+    assert page.evaluate(GAP_BETWEEN_RATINGS) > 4
+    for path in ("/leaderboard/", "/leaderboard/win-rates/"):
+        page.goto(arena + path)
+        page.get_by_role("link", name="Permanent link").focus()
+        for _ in range(45):
+            page.keyboard.press("Shift+Tab")
+            assert page.evaluate(FOCUS_IS_UNCOVERED), path
+    assert page.locator(".matrix th a").evaluate_all("all => all.every(a => a.scrollWidth <= a.clientWidth)")
 
 
 def test_a_reader_without_javascript_can_search_sort_and_compare(chromium, arena):
@@ -116,3 +136,7 @@ def test_a_reader_without_javascript_can_search_sort_and_compare(chromium, arena
         page.get_by_label("Second model").select_option("=1+1")
         page.get_by_role("button", name="Apply").click()
         expect(page.locator(".versus")).to_have_text("a/b:1.0 against =1+1")
+        page.get_by_label("Second model").select_option("<script>")
+        with page.expect_download() as started:
+            page.get_by_role("button", name="Download CSV").click()
+        assert "a/b:1.0,<script>," in started.value.path().read_text("utf-8-sig")

@@ -57,9 +57,9 @@ def test_the_page_shows_a_command_that_prints_its_numbers(client, tmp_path, monk
 def test_links_lead_to_the_boards_and_to_the_fitted_weights(client, django_assert_max_num_queries):
     page = client.get(URL).text
     assert "Not rated on" in page
-    *boards, fitted = map(html.unescape, re.findall(r'href="(/leaderboard/[^"]*\?[^"]+)"', page))
+    *boards, fitted, _permanent = map(html.unescape, re.findall(r'href="(/leaderboard/[^"]*\?[^"]+)"', page))
     assert [client.get(link).status_code for link in boards] == [200, 200]
-    with django_assert_max_num_queries(1):
+    with django_assert_max_num_queries(2):
         refitted = client.get(fitted).text
     assert re.findall("Weight ([\\d.]+%)", refitted) == re.findall(r'<td class="number">(.*?)<', page)[0:4:2]
 

@@ -12,7 +12,7 @@ from tests.support.builders import command
 
 AWKWARD_NAMES = ("<script>", "=1+1", "a/b:1.0", "W" * 200)
 CRAWLED = ("/leaderboard/", "/models/", "/methodology/", "/rounds/")
-LAYOUT_PARAMETERS = ("sort", "top", "rates")
+LAYOUT_PARAMETERS = ("sort", "top", "rates", "snapshot")
 
 
 def publish():

@@ -15,12 +15,12 @@ def ranks(page):
 
 def test_ranks_are_bands_and_provisional_models_have_none(client, tmp_path):
     results = duel("x", "y", 62, 58) + duel("x", "z", 55, 5) + duel("y", "z", 54, 6) + duel("new", "x", 2, 1)
-    command("import_dump", write_history(tmp_path, results))
+    command("import_dump", write_history(tmp_path, results), "--into-open-arena")
     command("publish")
     page = client.get("/leaderboard/").text
     assert ranks(page) == [("1–2", "x"), ("1–2", "y"), ("3", "z"), ("–", "new")]
     assert page.index("Not ranked yet") < page.index("needs 97 more votes")
-    assert "Too close to call 2 models could be first" in words(client.get("/"))
+    assert "Too close to call The votes cannot tell it from new or y." in words(client.get("/"))
     for model in json.loads(download("leaderboard.json"))["boards"][0]["models"]:
         assert f"<strong>{model['raw']['rating']:.0f}</strong>" in page
 
@@ -118,7 +118,7 @@ def test_a_rounds_board_gives_its_question_its_counting_and_its_protocol(client,
 
 
 def test_a_board_with_no_finished_battle_has_every_page(client, tmp_path):
-    command("import_dump", write_history(tmp_path, duel("x", "y", 1, 0), majority_of=3))
+    command("import_dump", write_history(tmp_path, duel("x", "y", 1, 0), majority_of=3), "--into-open-arena")
     publish()
     assert "Too early to say" in words(client.get("/leaderboard/"))
     for path in ("/", "/leaderboard/win-rates/", "/leaderboard/compare/", "/leaderboard/trust/"):
@@ -136,7 +136,7 @@ def test_a_bad_address_says_what_is_wrong(client, tmp_path):
         ("/leaderboard/?sort=luck", 400, "must be one of: raw, -raw"),
         ("/leaderboard/?format=pdf", 400, "html, csv"),
         ("/leaderboard/win-rates/?top=9999", 400, "6, 12"),
-        ("/leaderboard/win-rates/?snapshot=1999", 404, "only for the newest"),
+        ("/leaderboard/win-rates/?snapshot=1999", 404, "no snapshot"),
         ("/leaderboard/compare/?a=z", 404, "No board rates"),
         ("/models/profile/", 404, "No model of that name"),
         ("/models/profile/?name=%00", 404, "no such page"),

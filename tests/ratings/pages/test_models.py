@@ -7,7 +7,7 @@ from battles.models import Contestant, GenerationSettings, Output, PairingPriori
 from battles.review import retire_models
 from dumps.models import Dump
 from ratings.models import ModelTally, Snapshot
-from ratings.tallies import replace_tallies
+from ratings.tallies import record_tallies
 from ratings.timelines import model_timeline
 from tests.engine.arenas import Arena, simulated, style
 from tests.support.builders import MODELS, Person, command, dumped, fill_pool, write_history
@@ -57,7 +57,9 @@ def test_a_comparison_expects_what_the_ratings_say(client, tmp_path):
     assert "Expected win rate 14% 86%" in text and "never met" in text  # 3 to 1, times 2 to 1
     assert "x against y" in words(client.get("/leaderboard/compare/"))
     assert "two different models" in words(client.get("/leaderboard/compare/?a=x&b=x"))
-    assert "x 75% 86% y 25% 67%" in words(client.get("/leaderboard/win-rates/?rates=expected"))
+    assert "x 75% Clearly ahead 86% Clearly ahead y 25% Clearly behind" in words(
+        client.get("/leaderboard/win-rates/?rates=expected")
+    )
 
 
 def test_a_model_page_gives_its_style_and_its_profile(client, tmp_path):
@@ -105,7 +107,7 @@ def test_a_retired_model_keeps_its_page_its_settings_and_its_line_in_the_ledger(
 
 def test_records_change_together_with_the_ratings_or_not_at_all(client, tmp_path, monkeypatch):
     def fail_after_the_last_write(snapshot, tallies):
-        replace_tallies(snapshot, tallies)
+        record_tallies(snapshot, tallies)
         raise OSError("The disk is full.")
 
     def stored():
@@ -117,11 +119,10 @@ def test_records_change_together_with_the_ratings_or_not_at_all(client, tmp_path
     before = stored()
     command("import_dump", write_history(tmp_path, duel("x", "y", 2, 2)))
     with monkeypatch.context() as patch:
-        patch.setattr("ratings.publishing.replace_tallies", fail_after_the_last_write)
+        patch.setattr("ratings.publishing.record_tallies", fail_after_the_last_write)
         with pytest.raises(OSError, match="full"):
             publish()
     assert stored() == before
     assert "y 2–0–1" in words(client.get("/models/profile/?name=x"))
     publish()
     assert "y 2–0–2" in words(client.get("/models/profile/?name=x"))
-    assert ModelTally.objects.count() == 2

@@ -6,7 +6,7 @@ from tests.support.pages import duel, publish, words
 
 
 def test_the_trust_page_words_the_audit_and_names_no_voter(client, tmp_path):
-    simulated(3, battles=300, left_bonus=0.8).write(tmp_path)
+    simulated(3, battles=300, voters=12, left_bonus=0.8).write(tmp_path)
     command("import_dump", tmp_path)
     publish()
     (audit,) = json.loads(download("audit.json"))["boards"]
@@ -30,7 +30,7 @@ def test_what_the_votes_cannot_answer_is_not_called_sound(client, tmp_path):
     text = words(client.get("/leaderboard/trust/"))
     for question in ("an answer is on?", "agree with each other?", "match the results?"):
         assert f"{question} Cannot be told Unknown" in text
-    assert "2 models are cut off from the rest Take care" in text and "No model is ranked yet" in text
+    assert "2 models are cut off from the rest Take care" in text and "No concern" not in text
 
 
 def test_the_methodology_follows_the_settings(client, settings):

@@ -1,0 +1,63 @@
+"""Margins and tallies for the snapshots of a release that kept none, from the votes that they published."""
+
+import logging
+import shutil
+import time
+import zlib
+from pathlib import Path
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from dumps.models import SERVED, DumpFile
+from humaneval_ratings.compare.boards import compute_margins
+from humaneval_ratings.compare.margins import encode_margins
+from humaneval_ratings.dataset import Dataset, load_dataset
+from humaneval_ratings.errors import EngineError
+from humaneval_ratings.records import BATTLES_FILE, VOTES_FILE
+from ratings.models import Snapshot
+from ratings.tallies import count_tallies, pack_tallies, record_tallies
+
+logger = logging.getLogger(__name__)
+
+# After this long no further snapshot is begun, so that other jobs get their turn. The next sweep goes on.
+SECONDS_AT_A_TIME = 20
+
+
+def snapshots_behind() -> list[Snapshot]:
+    """Newest first."""
+    return list(Snapshot.objects.filter(margins_bytes__isnull=True).only("dump"))
+
+
+def catch_up(snapshots: list[Snapshot], scratch: Path) -> None:
+    """The dumps themselves never change. `humaneval-ratings compare` gets the same from their files."""
+    deadline = time.monotonic() + SECONDS_AT_A_TIME
+    for snapshot in snapshots:
+        if time.monotonic() > deadline:
+            return
+        margins = b""
+        tallies = {}
+        try:
+            if dataset := _published_votes(snapshot, scratch):
+                margins = zlib.compress(encode_margins(compute_margins(dataset)))
+                tallies = pack_tallies(count_tallies(dataset))
+        except (FileNotFoundError, EngineError) as error:
+            logger.warning("Snapshot %s gets no verdicts: %s", snapshot, error)
+        except OSError as error:
+            logger.error("Snapshot %s must wait for its verdicts: %s", snapshot, error)
+            continue
+        with transaction.atomic():
+            Snapshot.objects.filter(pk=snapshot.pk).update(margins_bytes=margins)
+            record_tallies(snapshot, tallies)
+
+
+def _published_votes(snapshot: Snapshot, scratch: Path) -> Dataset | None:
+    """None if they have expired or were withdrawn."""
+    names = (BATTLES_FILE, VOTES_FILE)
+    files = DumpFile.objects.filter(SERVED, dump=snapshot.dump_id, name__in=names).select_related("dump")
+    if len(files) < len(names):
+        return None
+    for file in files:
+        with default_storage.open(file.storage_path) as stored, (scratch / file.name).open("wb") as copy:
+            shutil.copyfileobj(stored, copy)
+    return load_dataset(scratch / BATTLES_FILE, scratch / VOTES_FILE, details=True)
