@@ -20,6 +20,7 @@ from scipy.special import expit
 from humaneval_ratings.compare import BoardComparison, compare_boards, folder_margins
 from humaneval_ratings.compute import compute_leaderboard
 from humaneval_ratings.records import BATTLES_FILE, VOTES_FILE, Battle, Vote, write_records
+from rounds import power
 
 MOST_FALSE_VERDICTS = 0.06
 FEWEST_TRUE_VERDICTS = 0.9
@@ -38,11 +39,13 @@ class Design:
     spread: float = 1.0
     win_rate: float = 0.5  # of model 0 against model 1, in single votes
     field: float = 0.0  # how far the other models lie below these two, in log-odds
+    apart: bool = False  # these two never meet, and the others meet only them
 
     @property
     def cells(self) -> str:
         counting = f"majority of {self.votes}" if self.majority else f"{self.votes} singly"
-        return f"{self.prompts:,} | {self.models} | {self.battles} | {counting} | {self.spread:g}"
+        models = f"{self.models}, sparse" if self.apart else self.models
+        return f"{self.prompts:,} | {models} | {self.battles} | {counting} | {self.spread:g}"
 
 
 def equal_designs() -> list[Design]:
@@ -57,7 +60,13 @@ def equal_designs() -> list[Design]:
             Design(prompts, 20, battles, 3, majority=True),
         ]
     hard = [Design(prompts, 2, 1, 30, spread=6) for prompts in (6, 10, 16, 80)]
-    return [*designs, *hard, Design(10, 20, 10, 1), Design(80, 20, 5, 3, field=2)]
+    return [
+        *designs,
+        *hard,
+        Design(10, 20, 10, 1),
+        Design(80, 20, 5, 3, field=2),
+        Design(80, 32, 1, 1, apart=True),
+    ]
 
 
 def unequal_designs() -> list[Design]:
@@ -73,6 +82,8 @@ def write_arena(folder: Path, design: Design, random: np.random.Generator) -> No
     strength[:2] = _lead_for(design.win_rate, design.spread), 0
     quality = strength + random.normal(0, design.spread, (design.prompts, design.models))
     pairs = np.array(list(itertools.combinations(range(design.models), 2)))
+    if design.apart:
+        pairs = pairs[(pairs[:, 0] < 2) & (pairs[:, 1] >= 2)]
     chosen = random.random((design.prompts, len(pairs))).argsort()[:, : design.battles]
     prompt = np.repeat(np.arange(design.prompts), design.battles)
     a, b = pairs[chosen.ravel()].T
@@ -150,6 +161,14 @@ def settled_share(design: Design, arenas: int) -> tuple[float, int]:
     return float(np.mean(settled)), len(settled)
 
 
+def planned_share(design: Design, arenas: int) -> tuple[float, float]:
+    """The win rate that a round's plan says this design detects, and how often the test then finds it."""
+    battles = design.prompts * design.battles * 2 // design.models
+    planned = power.Design(design.prompts, battles, design.votes, design.majority, rivals=design.models - 1)
+    win_rate = 0.5 + (power.detectable_lead(planned) or 0)
+    return win_rate, verdict_shares((0, replace(design, win_rate=win_rate)), arenas)[0]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--arenas", type=int, default=2000)
@@ -168,6 +187,11 @@ def main() -> None:
     for prompts in (10, 80):
         share, count = settled_share(Design(prompts, 2, 1, 5, win_rate=0.57), arenas // 4)
         print(f"From {prompts} prompts, those asked for settled {share:.0%} of {count} unclear verdicts.")
+    for design in (Design(80, 2, 1, 5, majority=True), Design(80, 6, 15, 3), Design(300, 8, 4, 1)):
+        win_rate, share = planned_share(design, arenas // 4)
+        print(
+            f"{design.cells}: a plan promises {win_rate:.1%} four times in five. It was found in {share:.0%}."
+        )
     if missed:
         raise SystemExit("Equal models got over 6 verdicts in 100, or unequal ones under 90.")
 

@@ -8,7 +8,7 @@ import itertools
 import struct
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -52,6 +52,7 @@ class BattleColumns:
     styled: Flags
     covariates: Floats  # (battles, 4), as seen from model_a
     prompt: Integers  # empty unless details were asked for
+    watched: dict[int, Battle] = field(default_factory=dict)  # likewise: those with `stopping`
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,12 @@ def decode_battles(path: Path, *, details: bool) -> BattleColumns:
     prompts: defaultdict[str | None, int] = _numbering()
     kinds: defaultdict[tuple[str | None, str, str | None, str | None, int | None], int] = _numbering()
     parts: defaultdict[str, list[Any]] = defaultdict(list)
+    watched: dict[int, Battle] = {}
+    read = 0
     for battles in _record_blocks(path, Battle):
+        if details:
+            watched.update((place, battle) for place, battle in enumerate(battles, read) if battle.stopping)
+        read += len(battles)
         ids.extend([battle.battle_id for battle in battles])
         model_a = _packed([models[battle.model_a] for battle in battles], "i")
         model_b = _packed([models[battle.model_b] for battle in battles], "i")
@@ -103,6 +109,7 @@ def decode_battles(path: Path, *, details: bool) -> BattleColumns:
         prompts=list(prompts),
         board=_packed(board_of_kind, "i")[kind_of_battle],
         majority_of=_packed([kind[4] or 0 for kind in kinds], "i")[kind_of_battle],
+        watched=watched,
         **joined,
     )
 

@@ -6,6 +6,7 @@ import re
 import time
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from http.client import HTTPException, HTTPResponse
@@ -72,11 +73,12 @@ def fetch_dump(url: str, folder: Path, *, texts: bool = True, progress: Progress
 
 
 def _dump_address(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise InputError(f"{quoted(url)} is not a web address; it should start with https://")
-    named = re.match(r"/downloads/([^/]+)", parts.path)
-    return urljoin(url, f"/downloads/{named[1] if named else 'latest'}/")
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname:
+            named = re.match(r"/downloads/([^/]+)", parts.path)
+            return urljoin(url, f"/downloads/{named[1] if named else 'latest'}/")
+    raise InputError(f"{quoted(url)} is not a web address like https://arena.example.org")
 
 
 def _get_manifest(address: str) -> tuple[str, bytes]:

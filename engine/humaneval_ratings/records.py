@@ -38,6 +38,15 @@ class Style(Struct, frozen=True, gc=False):
     headers: Count
 
 
+class Stopping(Struct, frozen=True, gc=False):
+    """The rule of a round that stops early. A contest is one challenger in one dimension."""
+
+    baseline: Name
+    margin: Annotated[float, Meta(gt=0, lt=0.5)]
+    contests: Annotated[int, Meta(ge=1, le=MAX_COUNT)]
+    votes_per_battle: Annotated[int, Meta(ge=1, le=MAX_COUNT)]
+
+
 class Battle(Struct, kw_only=True, omit_defaults=True, gc=False):
     battle_id: Name
     category: Name
@@ -52,6 +61,10 @@ class Battle(Struct, kw_only=True, omit_defaults=True, gc=False):
     majority_of: Annotated[int, Meta(ge=1, le=MAX_COUNT)] | None = None
     output_a: Name | None = None
     output_b: Name | None = None
+    extension: Name | None = None
+    position: Annotated[int, Meta(ge=1, le=MAX_COUNT)] | None = None
+    passed_over: bool | None = None
+    stopping: Stopping | None = None
 
 
 class Vote(Struct, kw_only=True, omit_defaults=True, gc=False):

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from benchmarks import verdicts
 from humaneval_ratings.compare import compare_folder, folder_margins, write_margins
-from humaneval_ratings.compare.verdicts import rate_in_words
+from humaneval_ratings.compare.words import rate_in_words
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.manifest import decode_manifest, write_manifest
 from tests.engine.arenas import Arena, simulated, style
@@ -66,12 +66,16 @@ def twin_margin(arena, a, b, *, styled):
     _, p, u, _ = fitted(sides)
     evidence = prompts @ (w * p * (1 - p) * (sides @ u) ** 2)
     count = evidence.sum() ** 2 / (evidence**2).sum()
+    information = w * p * (1 - p)
+    pulls = prompts @ ((information * (sides @ u))[:, None] * sides)
+    inverse = np.linalg.inv(sides.T * information @ sides + 0.001 * np.eye(len(models)))
+    visible = 1 - np.trace(pulls @ inverse @ pulls.T) / evidence.sum()
     x = np.hstack([sides, [covariates(row) for row in rows]]) if styled else sides
     centre, p, u, lopsidedness = fitted(x)
     sandwich = ((prompts @ (w * (y - p) * (x @ u))) ** 2).sum() + 0.001 * u @ u
     one_more = (typical[models.index(a)] + typical[models.index(b)]) * lopsidedness
-    variance = sandwich * count / (count - 1) + one_more**2
-    return centre * POINTS, stats.t.ppf(0.975, count - 1) * math.sqrt(variance) * POINTS
+    variance = sandwich / visible + one_more**2
+    return centre * POINTS, stats.t.ppf(0.975, count * visible) * math.sqrt(variance) * POINTS
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -117,6 +121,15 @@ def test_two_well_judged_groups_that_met_on_two_prompts_get_no_verdict(compared)
         sweep(range(2), one, other, arena, votes=20)
     assert not compared(arena).raw.tested
     assert compared(arena, "a", "a2").raw.tested
+
+
+def test_a_chain_of_links_that_each_rest_on_one_prompt_gets_no_verdict(compared):
+    arena, chain = Arena(), ["a", *"stuvwxy", "b"]
+    for prompt, (one, other) in enumerate(itertools.pairwise(chain)):
+        arena.record(one, other, 8, 2, prompt_id=f"link{prompt}")
+    arena.record("a", "its own", 15, 15).record("b", "another", 15, 15)
+    found = compared(arena)
+    assert found.win_rate.value > 0.99 and not found.raw.tested and found.more_prompts is None
 
 
 def test_models_that_no_chain_links_have_no_win_rate(compared):

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from ..compare import BoardComparison, Comparison, Difference, compare_folder
-from ..compare.verdicts import rate_in_words
+from ..compare.margins import EarlyStop
+from ..compare.words import RUNS_HIGH, early_stop_in_words, interval_in_words, rate_in_words
 from ..files import encode_document
 from .terminal import counted, progress_bar, say, say_table
 
@@ -27,20 +28,29 @@ def run(options: argparse.Namespace) -> int:
         return 0
     for board in comparison.boards:
         _say_board(comparison, board)
-    say(f"Win rates are those of {comparison.model_a} against {comparison.model_b}, with ties as halves.")
-    say("Intervals are 95%, with prompts as the unit.")
+    say("Ties count as halves. Intervals are 95% or surer, with prompts as the unit.")
     return 0
 
 
 def _say_board(comparison: Comparison, board: BoardComparison) -> None:
     counting = ", counted by majority" if board.majority else ""
     say(f"{board.title}: {counted(board.prompts, 'prompt')}{counting}")
-    rows = [["Raw", *_cells(comparison, board.raw)]]
+    if board.early_stop:
+        _say_early_stop(board.early_stop)
+        return
+    rows = [[f"{comparison.model_a} wins", *_cells(comparison, board.raw)]]
     if board.style_controlled:
-        rows.append(["Style-controlled", *_cells(comparison, board.style_controlled)])
+        rows.append(["With style control", *_cells(comparison, board.style_controlled)])
     say_table(rows, left=(0, 1, 2), indent="  ")
     if not board.prompts_named:
         say("  Battles without a prompt_id count as a prompt each. If they share prompts, this is too sure.")
+    say()
+
+
+def _say_early_stop(stop: EarlyStop) -> None:
+    say(f"  {stop.model} wins {interval_in_words(stop.win_rate)}. {early_stop_in_words(stop)}")
+    if stop.verdict in ("better", "worse"):
+        say(f"  {RUNS_HIGH}")
     say()
 
 
@@ -49,8 +59,11 @@ def _cells(comparison: Comparison, difference: Difference) -> list[str]:
     if rate is None:
         return ["-", "Cannot be told: no chain of battles links the two."]
     if not difference.tested:
-        return [rate_in_words(rate.value), f"Cannot be told from so few prompts. {_outlook(difference)}"]
-    figures = f"{rate_in_words(rate.value)} ({rate_in_words(rate.lower)} to {rate_in_words(rate.upper)})"
+        return [
+            rate_in_words(rate.value),
+            f"Cannot be told: too few prompts carry the evidence. {_outlook(difference)}",
+        ]
+    figures = interval_in_words(rate)
     if difference.verdict == "unclear":
         return [figures, f"Too close to call. {_outlook(difference)}"]
     better = comparison.model_a if difference.verdict == "a" else comparison.model_b
@@ -59,5 +72,5 @@ def _cells(comparison: Comparison, difference: Difference) -> list[str]:
 
 def _outlook(difference: Difference) -> str:
     if difference.more_prompts is None:
-        return "They are so even that more prompts may never settle it."
+        return "They are so even that more prompts may never settle it." if difference.tested else ""
     return f"If this gap is real, about {difference.more_prompts:,} more prompts would settle it."

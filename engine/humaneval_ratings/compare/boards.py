@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
+from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from ..compute import Progress
@@ -12,6 +13,7 @@ from ..leaderboard import METHOD
 from ..observations import Observations, board_observations, count_boards
 from ..records import FORMAT
 from ..resampling import UnitFinder
+from .early_stops import early_stops
 from .margins import BoardMargins, Margins
 from .paired import board_margins
 
@@ -21,12 +23,14 @@ def compute_margins(
 ) -> Margins:
     """Of the boards that have votes on all the models in `holding`. The dataset needs its details."""
     finder, total = UnitFinder(dataset), count_boards(dataset)
+    stops = early_stops(dataset)
     boards = []
     # One thread of BLAS, as in the ratings, so that the number of cores cannot reach the last bits.
     with threadpool_limits(1, user_api="blas"):
-        for _, observations in board_observations(dataset):
+        for key, observations in board_observations(dataset):
             if observations and set(holding) <= set(observations.models):
-                boards.append(_test_board(dataset, observations, finder))
+                tested = _test_board(dataset, observations, finder)
+                boards.append(replace(tested, early_stops=stops.get(key, [])))
             if progress:
                 progress(1 / total)
     return Margins(FORMAT, METHOD, dataset.inputs, boards)

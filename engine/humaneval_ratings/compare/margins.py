@@ -7,6 +7,7 @@ from msgspec import Struct, json
 from ..files import decode_document
 from ..leaderboard import BoardKey, Inputs
 from ..records import MARGINS_FILE
+from .sequential import Decision
 
 # Five prompts all fall to one of two equal models once in 16 times, so fewer than six can prove nothing.
 FEWEST_PROMPTS = 6
@@ -27,6 +28,15 @@ class Spread(Struct, frozen=True):
         return self.margins[max(one, other)][min(one, other)]
 
 
+class EarlyStop(Decision, frozen=True):
+    """`model` against `baseline`, in a round that stops early. Equal means within `margin` of a half."""
+
+    model: str
+    baseline: str
+    margin: float
+    extension: str | None
+
+
 class BoardMargins(BoardKey, frozen=True, kw_only=True):
     """`models` is sorted by name. `groups` numbers the sets of them that chains of battles link."""
 
@@ -38,6 +48,7 @@ class BoardMargins(BoardKey, frozen=True, kw_only=True):
     groups: list[int]
     raw: Spread
     style_controlled: Spread | None
+    early_stops: list[EarlyStop] = []
 
     def place_of(self, model: str) -> int | None:
         place = bisect_left(self.models, model)

@@ -115,11 +115,13 @@ class _PairedTest:
         return _Fitted(padded, expit(log_odds), covariates, np.asarray(np.linalg.inv(even), np.float64))
 
     def _spread(self, plain: Optimum, padded: _Fitted) -> Spread:
-        models, deciding = self._pairs.models, self._deciding_prompts
-        testable = (np.round(deciding, 6) >= FEWEST_PROMPTS - 0.5) & (self.groups[:, None] == self.groups)
-        count = np.where(testable, deciding, FEWEST_PROMPTS)
-        variance = self._sandwich(padded) * count / (count - 1) + self._one_more_prompt(padded) ** 2
-        margins = _points(stdtrit(count - 1, 0.975) * np.sqrt(variance), digits=1)
+        models = self._pairs.models
+        deciding, visible = self._evidence
+        freedom = deciding * visible
+        testable = (np.round(freedom, 6) >= FEWEST_PROMPTS - 1.5) & (self.groups[:, None] == self.groups)
+        variance = ratio_or_zero(self._sandwich(padded), visible) + self._one_more_prompt(padded) ** 2
+        errors = np.asarray(stdtrit(np.where(testable, freedom, 1), 0.975), np.float64)
+        margins = _points(errors * np.sqrt(variance), digits=1)
         published = np.where(testable, margins, None)  # type: ignore[call-overload]
         return Spread(
             ratings=_points(plain.parameters[:models], digits=2).tolist(),
@@ -155,8 +157,11 @@ class _PairedTest:
         return at_even_odds * lopsidedness
 
     @cached_property
-    def _deciding_prompts(self) -> Floats:
-        """How many equal prompts each difference rests on: 1 / Σ (a prompt's share of the evidence)²."""
+    def _evidence(self) -> tuple[Floats, Floats]:
+        """How many equal prompts each difference rests on, and the share of their spread that can be seen.
+
+        The fit absorbs the rest. It absorbs all the luck of a prompt that alone links two models.
+        """
         observations, pairs, fitted = self._observations, self._pairs, self._raw_fit
         inverse = fitted.optimum.inverse_curvature
         information = observations.weight * fitted.chance * (1 - fitted.chance)
@@ -164,14 +169,19 @@ class _PairedTest:
         heap = self._heaps(sums(self._prompt, leverage))[self._prompt]
         total = np.zeros((pairs.models, pairs.models))
         squares = np.zeros_like(total)
+        absorbed = np.zeros_like(total)
         for rows in np.split(np.argsort(heap, kind="stable"), np.cumsum(np.bincount(heap))[:-1]):
             by_pair = sums(observations.pair[rows], information[rows], len(pairs))
             curvature = np.diag(pairs.total_by_model(by_pair))
             curvature[pairs.first, pairs.second] = curvature[pairs.second, pairs.first] = -by_pair
-            known = self._of_differences(self._centred_inverse @ curvature @ self._centred_inverse)
+            response = curvature @ self._centred_inverse
+            covariance = self._centred_inverse @ response
+            known = self._of_differences(covariance)
+            absorbed += covariance @ response
             total += known
             squares += known**2
-        return ratio_or_zero(total**2, squares)
+        visible = 1 - ratio_or_zero(self._of_differences(absorbed), total)
+        return ratio_or_zero(total**2, squares), np.maximum(visible, 0)
 
     @cached_property
     def _centred_inverse(self) -> Floats:

@@ -8,13 +8,13 @@ from msgspec import Struct
 
 from ..audit.findings import Interval
 from ..leaderboard import POINTS_PER_LOG_ODDS, BoardKey, expected_score
-from .margins import FEWEST_PROMPTS, BoardMargins, Spread
+from .margins import FEWEST_PROMPTS, BoardMargins, EarlyStop, Spread
 
 Verdict = Literal["a", "b", "unclear"]
 
 # A gap of 1.96 standard errors is found half of the time, and one of 2.8 four times in five.
 ERRORS_IN_A_MARGIN, ERRORS_TO_SETTLE = 1.96, 2.8
-MOST_PROMPTS_FORESEEN = 1_000_000
+MOST_PROMPTS_FORESEEN, MOST_PROMPTS_GUESSED = 1_000_000, 1000
 
 
 class Difference(Struct, frozen=True):
@@ -35,7 +35,10 @@ class Difference(Struct, frozen=True):
 
 
 class BoardComparison(BoardKey, frozen=True, kw_only=True):
-    """The fields of a Difference, on one board. `prompts` are those of the model that has fewer."""
+    """The fields of a Difference, on one board. `prompts` are those of the model that has fewer.
+
+    Where the two met in a round that stops early, `early_stop` is that contest, and gives the verdict.
+    """
 
     majority: bool
     prompts: int
@@ -44,6 +47,7 @@ class BoardComparison(BoardKey, frozen=True, kw_only=True):
     verdict: Verdict
     more_prompts: int | None
     style_controlled: Difference | None
+    early_stop: EarlyStop | None = None
 
     @property
     def raw(self) -> Difference:
@@ -76,6 +80,15 @@ def compare_on(board: BoardMargins, model_a: str, model_b: str) -> BoardComparis
         return _difference(spread, a, b, prompts)
 
     raw = difference(board.raw)
+    controlled = difference(board.style_controlled) if board.style_controlled else None
+    stop = next(
+        (each for each in board.early_stops if {each.model, each.baseline} == {model_a, model_b}), None
+    )
+    if stop:
+        raw, prompts = _as_stopped(stop, model_a), stop.battles
+        if controlled and controlled.win_rate:
+            # The votes ended when they looked best, which a test that looks once does not allow for.
+            controlled = Difference(Interval(controlled.win_rate.value, 0.0, 1.0), "unclear", None)
     return BoardComparison(
         board.round,
         board.category,
@@ -87,18 +100,9 @@ def compare_on(board: BoardMargins, model_a: str, model_b: str) -> BoardComparis
         win_rate=raw.win_rate,
         verdict=raw.verdict,
         more_prompts=raw.more_prompts,
-        style_controlled=difference(board.style_controlled) if board.style_controlled else None,
+        style_controlled=controlled,
+        early_stop=stop,
     )
-
-
-def rate_in_words(rate: float) -> str:
-    """A whole percentage, unless that would hide which side of a half it is on, or claim certainty."""
-    if rate > 0.995:
-        return "over 99%"
-    if rate < 0.005:
-        return "under 1%"
-    texts = (f"{rate:.{digits}%}" for digits in range(3))
-    return next((text for text in texts if float(text.removesuffix("%")) != 50), "50%")
 
 
 def _difference(spread: Spread, a: int, b: int, prompts: int) -> Difference:
@@ -118,6 +122,15 @@ def _difference(spread: Spread, a: int, b: int, prompts: int) -> Difference:
     return Difference(win_rate, "unclear", _more_prompts(gap, margin, prompts))
 
 
+def _as_stopped(stop: EarlyStop, model_a: str) -> Difference:
+    rate = stop.win_rate
+    verdicts: dict[str, Verdict] = {"better": "a", "worse": "b"}
+    if model_a == stop.baseline:
+        rate = Interval(*(round(1 - each, 4) for each in (rate.value, rate.upper, rate.lower)))
+        verdicts = {"better": "b", "worse": "a"}
+    return Difference(rate, verdicts.get(stop.verdict, "unclear"), None)
+
+
 def _win_rate(lead: float) -> float:
     return round(expected_score(lead), 4)
 
@@ -133,9 +146,11 @@ def _more_prompts(gap: float, margin: float, prompts: int) -> int | None:
 def _prompts_from_scratch(gap: float, prompts: int) -> int | None:
     """With no margin to go by, each prompt is taken to be one toss of a coin with the odds seen so far."""
     lean = math.sinh(gap / POINTS_PER_LOG_ODDS / 2)
-    if not lean:
+    if not lean or prompts >= FEWEST_PROMPTS:  # with more, what lacks is an even spread over them
         return None
     needed = (ERRORS_TO_SETTLE / lean) ** 2
+    if needed > MOST_PROMPTS_GUESSED:
+        return None
     return _roughly(max(needed - prompts, 2 * FEWEST_PROMPTS))
 
 
