@@ -42,6 +42,7 @@ CREATING = SIGNING_UP | {
     "import_outputs",
     "import_wide",
     "round_from_file",
+    "extend_round",
     "copy_gold",
 }
 # What the second sending is told. The first one's messages are not kept, as they quote what was typed.

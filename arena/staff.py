@@ -15,6 +15,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from ratings.pages.serving import asks_for_own_results
+
 Handler = Callable[[HttpRequest], HttpResponse]
 STAFF_PATHS = ("/admin/", "/metrics")
 FACTOR_PATHS = "/accounts/2fa/"
@@ -40,10 +42,11 @@ def second_factor_middleware(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         path, user = request.path, request.user
-        guarded = path.startswith((*STAFF_PATHS, FACTOR_PATHS)) and path != reverse("admin:logout")
+        for_staff = path.startswith(STAFF_PATHS) or asks_for_own_results(request)
+        guarded = (for_staff or path.startswith(FACTOR_PATHS)) and path != reverse("admin:logout")
         if guarded and user.is_staff:
             if not is_mfa_enabled(user, [Authenticator.Type.TOTP]):
-                if path.startswith(STAFF_PATHS):
+                if for_staff:
                     messages.info(request, "Staff need a second factor here. Set one up to go on.")
                     return redirect("mfa_activate_totp")
             elif request.session.get(PROVEN_FOR) != user.pk and path != reverse("mfa_reauthenticate"):

@@ -43,14 +43,40 @@ def running_rounds() -> QuerySet[Round]:
 
 
 def finished_rounds() -> QuerySet[Round]:
-    """Those whose battles, votes and texts may be published."""
-    return public_rounds().filter(state=Round.State.CLOSED)
+    """Those whose battles, votes and texts may be published. An extension waits for its first round."""
+    closed = Round.State.CLOSED
+    return public_rounds().filter(Q(first_round=None) | Q(first_round__state=closed), state=closed)
+
+
+def unreleased_rounds() -> QuerySet[Round]:
+    return opened_rounds().filter(private=True, released_at=None)
+
+
+def parts_of(round_: Round) -> QuerySet[Round]:
+    """Its first round and all the extensions of that, as far as they have opened. Some may be private."""
+    first = round_.first_round_id or round_.pk
+    return opened_rounds().filter(Q(pk=first) | Q(first_round=first)).order_by("opened_at", "id")
+
+
+def public_parts(round_: Round) -> QuerySet[Round]:
+    return parts_of(round_).filter(pk__in=public_rounds())
+
+
+def unreleased_extensions(round_: Round) -> int:
+    """All that the public learns of them, as showing the best of many secret variants games a board."""
+    return parts_of(round_).filter(pk__in=unreleased_rounds()).count()
 
 
 def organised_by(user: User | None) -> QuerySet[Round]:
     if sees_everything(user):
         return own_rounds()
-    return own_rounds().filter(organisers=user)
+    return with_organiser(user.pk if user else None)
+
+
+def with_organiser(user_id: int | None) -> QuerySet[Round]:
+    """An extension's organisers are those of its first round."""
+    theirs = Round.organisers.through.objects.filter(user__pk__in=[user_id]).values("round")
+    return own_rounds().filter(Q(pk__in=theirs) | Q(first_round__in=theirs))
 
 
 def hidden_rounds(user: User | None) -> QuerySet[Round]:

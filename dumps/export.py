@@ -1,6 +1,7 @@
 """Writing the counted votes, their battles and their texts. Rows go in token order, which hides time."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from heapq import merge
@@ -9,20 +10,22 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 from msgspec import json, structs
 
+from battles.copies import TEXT_OF_OUTPUT, Text
 from battles.models import Battle, Category, Modality, Output, Prompt, Round
 from battles.pool import playable_prompts
-from dumps.models import ImportedBattle, ImportedVote, Source
+from battles.tokens import new_token
+from battles.visibility import finished_rounds
+from dumps.models import Dump, ImportedBattle, ImportedVote, Source
 from dumps.weighing import weigh_in_cut
 from humaneval_ratings import manifest, records
 from infra.database import consistent_cut
-from rounds.closing import WeightOf
-from rounds.progress import counted_votes
-from rounds.publication import round_fields, sealed_prompts, write_round_documents
-from voting.models import Eligibility, Vote
+from rounds.contests import WeightOf
+from rounds.publication import Filing, round_fields, sealed_prompts, sealed_texts, write_round_documents
+from voting.models import Eligibility, Showing, Vote
 from voting.quality.applying import Weighing
 from voting.visibility import publishable_votes
 
@@ -51,28 +54,62 @@ def export_files(folder: Path) -> Export:
         )
         records.write_records(folder / records.VOTES_FILE, listed.votes(votes))
         battles = merge(
-            listed.site_battles(_battles(Battle.objects.filter(pk__in=counted.values("showing__battle")))),
+            listed.site_battles(_battles(counted, finished_rounds())),
             _history(listed.battles),
             key=attrgetter("battle_id"),
         )
         records.write_records(folder / records.BATTLES_FILE, battles)
-        prompts = Prompt.objects.exclude(status=Prompt.Status.TAKEN_DOWN).exclude(pk__in=sealed_prompts())
+        prompts = Prompt.objects.exclude(pk__in=sealed_prompts())
         if settings.ARENA_WITHHOLD_TEXTS:
             prompts = prompts.exclude(pk__in=playable_prompts())
-        outputs = Output.objects.filter(prompt__in=prompts).exclude(status=Output.Status.TAKEN_DOWN)
-        records.write_records(folder / records.PROMPTS_FILE, _prompts(prompts, listed.prompts))
-        records.write_records(folder / records.OUTPUTS_FILE, _outputs(outputs, listed.outputs))
+        _write_texts(folder, listed, prompts, sealed_texts(_last_dump_before))
         write_round_documents(folder)
-        return Export(cutoff, _left_out(listed.weightless), _sources(), weighing)
+        return Export(cutoff, _left_out(publishable_votes(), listed.weightless), _sources(), weighing)
 
 
-def export_round(folder: Path, round_: Round) -> None:
-    """One round's battles and votes, for its organisers. Until the close freezes them, the weights are 1."""
+def export_rounds(folder: Path, rounds: QuerySet[Round], *, texts: bool) -> Export:
+    """Their battles and counted votes, for their organisers. Until the close, the weights are 1."""
     with consistent_cut():
-        counted = counted_votes(round_)
-        records.write_records(folder / records.VOTES_FILE, _votes(counted, lambda token: 1.0, interim=True))
-        battles = round_.battles.filter(pk__in=counted.values("showing__battle"))
-        records.write_records(folder / records.BATTLES_FILE, _battles(battles))
+        cutoff = timezone.now()
+        in_rounds = Q(showing__round__in=rounds)
+        counted = Vote.objects.filter(in_rounds, showing__place=Showing.Place.COUNTED)
+        listed = _Listed()
+        records.write_records(folder / records.VOTES_FILE, listed.votes(_under_new_tokens(counted)))
+        records.write_records(folder / records.BATTLES_FILE, listed.site_battles(_battles(counted, rounds)))
+        if texts:
+            _write_texts(folder, listed, Prompt.objects.all())
+        write_round_documents(folder, rounds)
+        unseated = Vote.objects.filter(in_rounds, eligibility=Eligibility.ELIGIBLE).count() - counted.count()
+        return Export(cutoff, _left_out(in_rounds, unseated), [], Weighing({}, [], []))
+
+
+def _under_new_tokens(counted: QuerySet[Vote]) -> Iterator[records.Vote]:
+    """Organisers can tell an invitee by the number of their votes, and must not get their public token by it.
+
+    Published votes lead back to that token, so their voters get other tokens than on the rest.
+    """
+
+    def renamed(votes: QuerySet[Vote]) -> Iterator[records.Vote]:
+        tokens: dict[str | None, str] = defaultdict(new_token)
+        for vote in _votes(votes, lambda token: 1.0, interim=True):
+            yield structs.replace(vote, voter=tokens[vote.voter])
+
+    published = Q(showing__round__in=finished_rounds())
+    parts = renamed(counted.filter(published)), renamed(counted.exclude(published))
+    return merge(*parts, key=attrgetter("vote_id"))
+
+
+def _write_texts(
+    folder: Path, listed: "_Listed", prompts: QuerySet[Prompt], sealed: Container[Text] = ()
+) -> None:
+    prompts = prompts.exclude(status=Prompt.Status.TAKEN_DOWN)
+    outputs = Output.objects.filter(prompt__in=prompts).exclude(status=Output.Status.TAKEN_DOWN)
+    records.write_records(folder / records.PROMPTS_FILE, _prompts(prompts, listed.prompts))
+    records.write_records(folder / records.OUTPUTS_FILE, _outputs(outputs, listed.outputs, sealed))
+
+
+def _last_dump_before(moment: datetime) -> datetime | None:
+    return Dump.objects.filter(cutoff__lte=moment).values_list("cutoff", flat=True).first()
 
 
 class _Listed:
@@ -98,19 +135,26 @@ class _Listed:
                 self.prompts.add(battle.prompt_id)
                 self.outputs.update((battle.output_a, battle.output_b))
                 yield battle
+            elif battle.passed_over:  # without it, its contest would seem to wait for it
+                yield battle
 
 
 def _rows(table: QuerySet[Any], *fields: str) -> Iterator[Any]:
     return table.order_by("token").values_list("token", *fields).iterator(CHUNK)
 
 
-def _battles(battles: QuerySet[Battle]) -> Iterator[records.Battle]:
+def _battles(counted: QuerySet[Vote], rounds: QuerySet[Round]) -> Iterator[records.Battle]:
+    """Those of the votes, and those that the rounds passed over."""
+    battles = Battle.objects.filter(pk__in=counted.values("showing__battle"))
+    passed_over = Battle.objects.filter(round__in=rounds, passed_over=True)
+    if passed_over.exists():
+        battles |= Battle.objects.filter(pk__in=passed_over)
     outputs = {
         pk: (token, model, None if counts[0] is None else records.Style(*counts))
         for token, pk, model, *counts in _rows(Output.objects.all(), "pk", "contestant__name", *STYLE_COUNTS)
     }
-    of_rounds = round_fields()
-    for token, a, b, prompt, category, modality, round_, dimension in _rows(
+    of_rounds, open_arena = round_fields(), Filing()
+    for token, a, b, prompt, category, modality, round_, dimension, position, passed in _rows(
         battles,
         "output_a",
         "output_b",
@@ -119,23 +163,29 @@ def _battles(battles: QuerySet[Battle]) -> Iterator[records.Battle]:
         "prompt__category__modality",
         "round__name",
         "dimension__name",
+        "position",
+        "passed_over",
     ):
         (output_a, model_a, style_a), (output_b, model_b, style_b) = outputs[a], outputs[b]
-        filed_under, majority_of = of_rounds.get((round_, dimension), (None, None))
+        filing = of_rounds.get((round_, dimension), open_arena)
         yield records.Battle(
             battle_id=token,
-            category=filed_under or category,
+            category=filing.category or category,
             prompt_id=prompt,
             model_a=model_a,
             model_b=model_b,
             style_a=style_a,
             style_b=style_b,
-            round=round_,
+            round=filing.round,
             dimension=dimension,
             modality=None if modality == Modality.TEXT else modality,
-            majority_of=majority_of,
+            majority_of=filing.majority_of,
             output_a=output_a,
             output_b=output_b,
+            extension=filing.extension,
+            position=position,
+            passed_over=passed or None,
+            stopping=filing.stopping,
         )
 
 
@@ -146,7 +196,7 @@ def _history(listed: set[str]) -> Iterator[records.Battle]:
         (None, name, None): modality for name, modality in Category.objects.values_list("name", "modality")
     }
     for token, record in _rows(ImportedBattle.objects.all(), "record"):
-        if token in listed:
+        if token in listed or '"passed_over":true' in record:
             battle = decoder.decode(record)
             modality = battle.modality or records.DEFAULT_MODALITY
             if taken.setdefault((battle.round, battle.category, battle.dimension), modality) != modality:
@@ -204,15 +254,18 @@ def _prompts(prompts: QuerySet[Prompt], listed: set[str | None]) -> Iterator[rec
             yield records.Prompt(token, category, turns, prompt_set, messages or None)
 
 
-def _outputs(outputs: QuerySet[Output], listed: set[str | None]) -> Iterator[records.Output]:
-    rows = _rows(outputs, "prompt__token", "contestant__name", "turns")
-    return (records.Output(*row) for row in rows if row[0] in listed)
+def _outputs(
+    outputs: QuerySet[Output], listed: set[str | None], sealed: Container[Text]
+) -> Iterator[records.Output]:
+    for token, prompt, model, turns, *text in _rows(
+        outputs, "prompt__token", "contestant__name", "turns", *TEXT_OF_OUTPUT
+    ):
+        if token in listed and Text(*text) not in sealed:
+            yield records.Output(token, prompt, model, turns)
 
 
-def _left_out(weightless: int) -> dict[str, int]:
-    ineligible = Vote.objects.filter(publishable_votes()).exclude(
-        eligibility__in=[Eligibility.ELIGIBLE, Eligibility.GOLD]
-    )
+def _left_out(among: Q, weightless: int) -> dict[str, int]:
+    ineligible = Vote.objects.filter(among).exclude(eligibility__in=[Eligibility.ELIGIBLE, Eligibility.GOLD])
     left_out = dict(ineligible.values_list("eligibility").annotate(Count("id")))
     if weightless:
         left_out["zero_weight"] = weightless

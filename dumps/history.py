@@ -153,6 +153,7 @@ class _Importer:
                 f"{quoted(given.model_a)} and {quoted(given.model_b)} meet in a battle, but are spellings of "
                 f"one model's name. Give one of them another name in the files."
             )
+        rule = given.stopping
         battle = structs.replace(
             given,
             model_a=model_a,
@@ -162,6 +163,7 @@ class _Importer:
             output_a=given.output_a and self._token("output", given.output_a),
             output_b=given.output_b and self._token("output", given.output_b),
             round=round_.name if round_ else None,
+            stopping=rule and structs.replace(rule, baseline=self._name_here(rule.baseline)),
         )
         return _BattleRow(
             token=battle.battle_id,

@@ -3,6 +3,7 @@
 Manifests, ratings and protocols are kept for good.
 """
 
+from collections.abc import Collection
 from datetime import date
 
 from django.conf import settings
@@ -13,11 +14,12 @@ from dumps.models import DATA_FILES, SERVED, Dump, DumpFile
 from dumps.store import erase_unserved_files
 
 
-def apply_retention() -> None:
+def apply_retention(spared: Collection[int] = ()) -> None:
+    """`spared` are the ids of dumps whose files are still needed for now."""
     if settings.ARENA_KEEP_NIGHTS:
         days = {pk: cutoff.date() for pk, cutoff in Dump.objects.values_list("pk", "cutoff")}
         old = DumpFile.objects.filter(DATA_FILES, SERVED, dump__lte=max(days, default=0))
-        old.exclude(dump__in=_kept(days)).update(expired_at=timezone.now())
+        old.exclude(dump__in={*_kept(days), *spared}).update(expired_at=timezone.now())
     erase_unserved_files()
 
 

@@ -9,7 +9,7 @@ from django.utils.cache import get_conditional_response
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from dumps.engine_wheel import engine_wheel
+from dumps.engine_wheel import offered_wheel
 from dumps.listing import Listed, bibtex, site_address
 from dumps.models import GZIP, Dump, DumpFile, has_data, storage_path
 from infra.file_store import file_bytes
@@ -36,7 +36,7 @@ def downloads(request: HttpRequest, dump_name: str | None = None) -> HttpRespons
         "site": site,
         "address": address,
         "bibtex": bibtex(shown, address),
-        "wheel": engine_wheel(),
+        "wheel": offered_wheel(),
         "lists_all": lists_all,
         "page": page,
         "listed": [Listed(each) for each in page],
@@ -51,8 +51,8 @@ def downloads(request: HttpRequest, dump_name: str | None = None) -> HttpRespons
 
 @require_safe
 def wheel(request: HttpRequest, file_name: str) -> HttpResponseBase:
-    built = engine_wheel()
-    if file_name != built.name:
+    built = offered_wheel()
+    if built is None or file_name != built.name:
         raise Http404
     headers = {
         "ETag": f'"{built.sha256}"',

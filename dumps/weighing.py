@@ -19,16 +19,16 @@ from voting.quality.site_votes import collect_site_votes
 CHUNK = 5000
 
 
-def weigh_votes() -> Weighing:
-    """Weigh every vote as of now. Nothing is written until `store()`."""
+def weigh_votes(round_: Round | None = None) -> Weighing:
+    """Weigh the public votes as of now, and that round's if it is private. Nothing is written yet."""
     with consistent_cut():
-        return weigh_in_cut()
+        return weigh_in_cut(round_)
 
 
-def weigh_in_cut() -> Weighing:
+def weigh_in_cut(round_: Round | None = None) -> Weighing:
     """As `weigh_votes`, for a caller that is already inside a consistent cut."""
     collector = Collector()
-    collect_site_votes(collector)
+    collect_site_votes(collector, round_)
     for source in Source.objects.filter(reweigh=True).order_by("pk"):
         _collect_source(collector, source)
     vacated = Vote.objects.filter(

@@ -41,9 +41,9 @@ def catch_up(snapshots: list[Snapshot], scratch: Path) -> None:
             if dataset := _published_votes(snapshot, scratch):
                 margins = zlib.compress(encode_margins(compute_margins(dataset)))
                 tallies = pack_tallies(count_tallies(dataset))
-        except (FileNotFoundError, EngineError) as error:
+        except EngineError as error:
             logger.warning("Snapshot %s gets no verdicts: %s", snapshot, error)
-        except OSError as error:
+        except OSError as error:  # a missing file too: its volume may come back
             logger.error("Snapshot %s must wait for its verdicts: %s", snapshot, error)
             continue
         with transaction.atomic():

@@ -7,59 +7,38 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import cast
 
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
-from msgspec.structs import replace
 
 from battles.media.leftovers import remove_loose_files
 from battles.models import Round
-from battles.visibility import finished_rounds, public_rounds
+from battles.visibility import finished_rounds, public_rounds, unreleased_rounds
 from dumps import store
 from dumps.export import export_files
 from dumps.models import Dump, DumpFile, ImportedVote
 from dumps.retention import apply_retention
 from dumps.weighing import weigh_votes
-from humaneval_ratings.audit.boards import audit_dataset
-from humaneval_ratings.compare import write_margins
-from humaneval_ratings.compare.boards import compute_margins
-from humaneval_ratings.compute import compute_files
-from humaneval_ratings.dataset import load_dataset
-from humaneval_ratings.files import write_document
-from humaneval_ratings.leaderboard import Parameters, Resample
-from humaneval_ratings.manifest import write_manifest
-from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, MARGINS_FILE, VOTES_FILE
 from infra.clock import is_in_the_future
 from infra.locks import job_lock
 from ratings.catching_up import catch_up, snapshots_behind
 from ratings.models import Snapshot
 from ratings.priorities import hand_over_priorities
-from ratings.tallies import count_tallies, pack_tallies, record_tallies
+from ratings.rating import rate_export
+from ratings.tallies import record_tallies
 from ratings.timelines import record_timelines
-from rounds.closing import finish_closing, settle_open_rounds
+from rounds.closing import finish_closing, settle_open_rounds, settle_places
 from rounds.protocol import document_name, documents
+from rounds.watching import mail_organisers, watch_rounds
 from voting.models import Eligibility, Vote
 from voting.showings import tell_authors
-
-DEMO_NOTICE = "This is a demonstration. The models are invented and the votes are simulated."
-
-
-def site_parameters() -> Parameters:
-    return Parameters(
-        seed=settings.ARENA_SEED,
-        bootstrap=settings.ARENA_BOOTSTRAP,
-        resample=cast(Resample, settings.ARENA_RESAMPLE),
-        min_votes=settings.ARENA_MIN_VOTES,
-    )
 
 
 def publish() -> Snapshot:
     """Publish now, after any publication that is already running."""
     with job_lock("publish", wait=True):
-        finish_closing_rounds()
-        _catch_up()
+        _prepare()
         return _publish()
 
 
@@ -67,16 +46,31 @@ def publish_if_due() -> Snapshot | None:
     with job_lock("publish", wait=False) as held:
         if not held:
             return None
-        finish_closing_rounds()
-        _catch_up()
+        _prepare()
         return _publish() if _is_due() else None
 
 
+def _prepare() -> None:
+    watch_rounds(weigh_votes)
+    finish_closing_rounds()
+    mail_organisers()
+    _catch_up()
+
+
 def finish_closing_rounds() -> None:
-    if closing := list(Round.objects.filter(state=Round.State.CLOSING)):
-        weighing = weigh_votes()
-        for round_ in closing:
-            finish_closing(round_, weighing.weight_of)
+    for round_ in Round.objects.filter(state=Round.State.CLOSING):
+        weighing = weigh_votes(round_)
+        if not round_.is_public:
+            weighing.store_private()
+        finish_closing(round_, weighing.weight_of)
+
+
+def _settle_private_rounds() -> None:
+    """Each is weighed by itself, so that it moves no public weight, nor one of another that is released."""
+    for round_ in unreleased_rounds().filter(state=Round.State.OPEN):
+        weighing = weigh_votes(round_)
+        weighing.store_private()
+        settle_places(round_, weighing.weight_of, weighing.vacated)
 
 
 def awaits_publication(round_: Round) -> bool:
@@ -119,19 +113,9 @@ def _scratch_folder() -> Iterator[Path]:
 
 
 def _catch_up() -> None:
-    """Before publishing, whose retention rule may erase the votes that this needs."""
     if behind := snapshots_behind():
         with _scratch_folder() as folder:
             catch_up(behind, folder)
-
-
-def _examine(folder: Path, parameters: Parameters, left_out: dict[str, int]) -> dict[str, bytes]:
-    """Write audit.json and margins.json, and return the tallies, all from one reading of the files."""
-    dataset = load_dataset(folder / BATTLES_FILE, folder / VOTES_FILE, details=True)
-    audit = replace(audit_dataset(dataset, parameters), left_out=dict(sorted(left_out.items())))
-    write_document(folder / AUDIT_FILE, audit)
-    write_margins(folder, compute_margins(dataset))
-    return pack_tallies(count_tallies(dataset))
 
 
 def _publish() -> Snapshot:
@@ -139,34 +123,24 @@ def _publish() -> Snapshot:
     remove_loose_files()
     for round_ in public_rounds():
         tell_authors(round_)  # in case a close or a release was cut short
-    parameters = site_parameters()
+    _settle_private_rounds()
     with _scratch_folder() as folder:
         export = export_files(folder)
         export.weighing.store()
         settle_open_rounds(export.weighing.weight_of, export.weighing.vacated)
-        rated = compute_files(
-            folder / BATTLES_FILE, folder / VOTES_FILE, folder / LEADERBOARD_FILE, parameters
-        )
-        tallies = _examine(folder, parameters, export.left_out)
-        write_manifest(
-            folder,
-            cutoff=export.cutoff,
-            licence=settings.ARENA_DATA_LICENCE,
-            parameters=parameters,
-            left_out=export.left_out,
-            notice=DEMO_NOTICE if settings.ARENA_DEMO else None,
-            sources=export.sources,
-        )
+        rated = rate_export(folder, export, licence=settings.ARENA_DATA_LICENCE)
         dump, files = store.upload(folder, export.cutoff)
-        leaderboard, audit = ((folder / name).read_bytes() for name in (LEADERBOARD_FILE, AUDIT_FILE))
-        margins = zlib.compress((folder / MARGINS_FILE).read_bytes())
+    margins = zlib.compress(rated.margins_bytes)
     with transaction.atomic():
         store.record(dump, files)
-        hand_over_priorities(rated)
+        hand_over_priorities(rated.leaderboard)
         snapshot = Snapshot.objects.create(
-            dump=dump, leaderboard_bytes=leaderboard, audit_bytes=audit, margins_bytes=margins
+            dump=dump,
+            leaderboard_bytes=rated.leaderboard_bytes,
+            audit_bytes=rated.audit_bytes,
+            margins_bytes=margins,
         )
         record_timelines(snapshot)
-        record_tallies(snapshot, tallies)
-    apply_retention()
+        record_tallies(snapshot, rated.tallies)
+    apply_retention(spared=[each.dump_id for each in snapshots_behind()])
     return snapshot

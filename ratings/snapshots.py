@@ -1,6 +1,7 @@
 """Reading published snapshots. One never changes, so each process decodes it once."""
 
 import zlib
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -14,9 +15,11 @@ from humaneval_ratings.leaderboard import Board, BoardKey, Leaderboard, decode_l
 from humaneval_ratings.manifest import Manifest
 from humaneval_ratings.records import LEADERBOARD_FILE
 from infra.statements import compiled
-from ratings.models import Snapshot
+from ratings.models import ModelTally, Snapshot
 
 Key = tuple[str | None, str | None, str | None, str]
+# How the name of a round's own results starts. A dump's starts with a digit.
+OWN_RESULTS = "round-"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,39 @@ class Published:
     @property
     def awaits_margins(self) -> bool:
         return Snapshot.objects.filter(pk=self.id, margins_bytes__isnull=True).exists()
+
+    def packed_tallies(self, models: Collection[str]) -> Iterable[tuple[str, bytes | memoryview, bool]]:
+        """Each model, its tallies, and whether they are compressed. `ratings.tallies` reads them."""
+        stored = ModelTally.objects.filter(snapshot=self.id, model__in=models)
+        return stored.values_list("model", "boards", "compressed")
+
+    def is_running(self, board: BoardKey) -> bool:
+        """A round reaches a dump only when it has closed, and imported ones never take votes here."""
+        return board.round is None
+
+
+@dataclass(frozen=True, eq=False)
+class OwnResults(Published):
+    """What only a round's organisers see. It is in no dump, so it has no history and no files to link."""
+
+    round: Round
+    own_audit_bytes: bytes
+    margins_bytes: bytes
+    tallies: dict[str, bytes]
+
+    @cached_property
+    def audit_bytes(self) -> bytes:
+        return self.own_audit_bytes
+
+    @cached_property
+    def margins(self) -> dict[Key, BoardMargins]:
+        return {key_of(board): board for board in decode_margins(self.margins_bytes).boards}
+
+    def packed_tallies(self, models: Collection[str]) -> Iterable[tuple[str, bytes, bool]]:
+        return [(model, self.tallies[model], True) for model in models if model in self.tallies]
+
+    def is_running(self, board: BoardKey) -> bool:
+        return self.round.state != Round.State.CLOSED
 
 
 class _NoMarginsError(Exception):

@@ -9,6 +9,7 @@ from humaneval_ratings.leaderboard import CENTRE, BoardKey, Estimate, RatedModel
 
 TICK_STEPS = (5, 10, 25, 50, 100, 200, 500, 1000, 2000, 5000)
 MOST_TICKS = 5
+ONLY_ESTABLISHED = "The only established model: it fixes the scale, and so has no interval"
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,9 @@ def _caveats(model: RatedModel, min_votes: int, closed: bool) -> list[str]:
     elif model.provisional:
         caveats.append(f"Provisional: needs {needed:,} more vote{'s' * (needed != 1)}")
     elif model.raw.lower == model.raw.upper == CENTRE and not model.separated:
-        caveats.append("The only established model: it fixes the scale, and so has no interval")
+        caveats.append(
+            ONLY_ESTABLISHED if model.raw.rank_worst in (1, None) else "Only ties, so it has no interval"
+        )
     if not model.connected:
         caveats.append("No chain of battles links it to the main group")
     if model.separated:

@@ -49,10 +49,9 @@ _decoder = msgpack.Decoder(list[Tally])
 
 def tallies_on(published: Published, board: BoardKey, models: Collection[str]) -> dict[str, Tally]:
     """By model, in one query. Empty for an old snapshot whose votes went before they were counted."""
-    stored = ModelTally.objects.filter(snapshot=published.id, model__in=models)
     return {
         model: tally
-        for model, boards, compressed in stored.values_list("model", "boards", "compressed")
+        for model, boards, compressed in published.packed_tallies(models)
         for tally in _decoder.decode(zlib.decompress(boards) if compressed else boards)
         if tally.board == key_of(board)
     }

@@ -1,6 +1,6 @@
 """Settling which of a round's votes count, closing it, and releasing a private one."""
 
-from collections.abc import Callable, Container
+from collections.abc import Container
 from datetime import date
 
 from django.db import transaction
@@ -8,17 +8,18 @@ from django.utils import timezone
 
 from battles.models import Round
 from battles.pool import record_entry
+from battles.visibility import public_rounds
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.files import encode_document
 from humaneval_ratings.records import FORMAT
 from rounds import protocol
+from rounds.contests import WeightOf, contests_of
+from rounds.extending import secret_told_by
 from rounds.progress import counted_votes, round_progress
 from voting.models import FrozenWeight, Showing
 from voting.quality.rulings import excluded_voters
 from voting.rounds.places import Place, free_held_places, hold_round, return_if_free, vacate, vacate_places_of
 from voting.showings import tell_authors
-
-WeightOf = Callable[[str], float]
 
 
 def settle_places(round_: Round, weight_of: WeightOf, may_return: Container[str] | None = None) -> None:
@@ -44,8 +45,8 @@ def settle_places(round_: Round, weight_of: WeightOf, may_return: Container[str]
 
 
 def settle_open_rounds(weight_of: WeightOf, may_return: Container[str] = ()) -> None:
-    """After a weighing. Voters whom it excludes also lose the places that they took while it ran."""
-    for round_ in Round.objects.filter(state=Round.State.OPEN):
+    """After a weighing of the public votes. Those whom it excludes also lose the places taken meanwhile."""
+    for round_ in public_rounds().filter(state=Round.State.OPEN):
         settle_places(round_, weight_of, may_return)
     vacate_places_of(excluded_voters())
 
@@ -65,13 +66,16 @@ def finish_closing(round_: Round, weight_of: WeightOf) -> None:
         return
     free_held_places(round_)
     settle_places(round_, weight_of)
+    if round_.stops_early:  # a place that a weight of 0 reopened can no longer be filled
+        vacated = round_.showings.filter(place=Place.VACATED).values("battle")
+        round_.battles.filter(pk__in=vacated, free_places__gt=0).update(passed_over=True)
     with transaction.atomic():
         now = timezone.now()
         if not closing.update(state=Round.State.CLOSED, closed_at=now):
             return
         round_.refresh_from_db()
         _freeze_weights(round_, weight_of)
-        record = _closing_record(round_, now.date())
+        record = _closing_record(round_, now.date(), weight_of)
         Round.objects.filter(pk=round_.pk).update(closing_bytes=encode_document(record))
     tell_authors(round_)
 
@@ -82,8 +86,13 @@ def _freeze_weights(round_: Round, weight_of: WeightOf) -> None:
     FrozenWeight.objects.bulk_create(frozen, batch_size=5000)
 
 
-def _closing_record(round_: Round, closed: date) -> protocol.Closing:
+def _closing_record(round_: Round, closed: date, weight_of: WeightOf) -> protocol.Closing:
     progress = round_progress(round_)
+    verdicts = [contest.result for contest in contests_of(round_, weight_of)]
+    shortfall = [line for line in progress.by_model if line.complete < line.battles]
+    if verdicts:  # a contest that is decided needed no more
+        undecided = {(each.model, each.dimension) for each in verdicts if each.verdict == "unclear"}
+        shortfall = [line for line in shortfall if (line.model, line.dimension) in undecided]
     return protocol.Closing(
         format=FORMAT,
         round=round_.name,
@@ -93,7 +102,8 @@ def _closing_record(round_: Round, closed: date) -> protocol.Closing:
         complete=progress.complete,
         votes_wanted=progress.votes_wanted,
         votes_counted=progress.votes_counted,
-        shortfall=[line for line in progress.by_model if line.complete < line.battles],
+        shortfall=shortfall,
+        verdicts=verdicts,
     )
 
 
@@ -101,6 +111,8 @@ def release(round_: Round) -> None:
     """Make a private round public, and its models with it."""
     waiting = Round.objects.filter(pk=round_.pk, private=True, opened_at__isnull=False, released_at=None)
     with transaction.atomic():
+        if waiting.exists() and (secret := secret_told_by(round_)):
+            raise InputError(f"{round_} cannot be released yet, as {secret}. Release that first.")
         if not waiting.update(released_at=timezone.now()):
             raise InputError(f"{round_} is not a private round that has opened and awaits release.")
         round_.refresh_from_db()

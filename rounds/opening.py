@@ -1,11 +1,12 @@
 """Opening a round: its battles are made, and its protocol is frozen."""
 
 import hashlib
+from collections import Counter
 
 from django.db import transaction
 from django.utils import timezone
 
-from battles.models import Battle, GenerationSettings, Round
+from battles.models import Battle, Contestant, GenerationSettings, Round
 from battles.pool import record_entry
 from battles.visibility import own_rounds
 from humaneval_ratings.errors import InputError
@@ -13,8 +14,9 @@ from humaneval_ratings.files import encode_document
 from humaneval_ratings.records import FORMAT
 from infra.locks import transaction_lock
 from rounds import protocol
-from rounds.plan import Part, Plan
-from rounds.sampling import shuffle_key
+from rounds.plan import Part, Plan, seed_of
+from rounds.sampling import Draw, seeded_order, shuffle_key
+from voting.invitations import carry_over
 
 
 def hold_drafts() -> None:
@@ -41,6 +43,7 @@ def open_round(plan: Plan) -> None:
     if not round_.private:
         record_entry(list(round_.contestants.values_list("id", flat=True)))
     round_.refresh_from_db()
+    carry_over(round_)
 
 
 def _battles(plan: Plan) -> list[Battle]:
@@ -48,8 +51,11 @@ def _battles(plan: Plan) -> list[Battle]:
     round_ = plan.round
     draws = [(part, draw) for part in plan.parts for draw in part.draws]
     draws.sort(key=lambda entry: shuffle_key(round_.seed, entry[0].name, *entry[1]))
+    positions = _positions(plan) if round_.stops_early else {}
+    draws.sort(key=lambda entry: positions.get((entry[0].name, entry[1]), 0))
     battles = []
-    for part, (prompt, *models) in draws:
+    for part, draw in draws:
+        prompt, *models = draw
         a, b = sorted(part.answers[prompt, model] for model in models)
         battles.append(
             Battle(
@@ -59,20 +65,34 @@ def _battles(plan: Plan) -> list[Battle]:
                 output_a_id=a.output_id,
                 output_b_id=b.output_id,
                 free_places=round_.votes_per_battle,
+                position=positions.get((part.name, draw)),
             )
         )
     return battles
 
 
+def _positions(plan: Plan) -> dict[tuple[str, Draw], int]:
+    """Each challenger's battles in a dimension, numbered from 1 in the seeded order of their prompts."""
+    positions = {}
+    for part in plan.parts:
+        order = {
+            key: place for place, key in enumerate(seeded_order(part.prompts, seed_of(plan.round, part)))
+        }
+        numbered: Counter[tuple[str, str]] = Counter()
+        for draw in sorted(part.draws, key=lambda draw: order[draw.prompt]):
+            numbered[draw.a, draw.b] += 1
+            positions[part.name, draw] = numbered[draw.a, draw.b]
+    return positions
+
+
 def _protocol(plan: Plan) -> protocol.Protocol:
     round_ = plan.round
-    models = sorted(round_.contestants.all(), key=lambda each: each.name)
-    return protocol.Protocol(
+    frozen = protocol.Protocol(
         format=FORMAT,
         round=round_.name,
         description=round_.description,
         opened=timezone.now().date(),
-        models=[protocol.ProtocolModel(each.name, each.exceptions) for each in models],
+        models=_models(plan.models),
         parts=[_part(part) for part in plan.parts],
         battles_per_model=round_.battles_per_model,
         votes_per_battle=round_.votes_per_battle,
@@ -82,7 +102,23 @@ def _protocol(plan: Plan) -> protocol.Protocol:
         seed=round_.seed,
         voters=round_.voters,
         reveal=round_.reveal,
+        baseline=round_.baseline.name if round_.baseline else None,
+        close=Round.Close.WHEN_DONE.value if round_.closes_when_done else None,
+        close_at=round_.close_at,
     )
+    if round_.first_round:
+        frozen.extends = round_.first_round.name
+        frozen.opponents = _models(plan.opponents)
+    if round_.stops_early:
+        frozen.stop = round_.stop
+        frozen.margin = round_.margin
+        frozen.contests = len(plan.challengers) * len(plan.parts)
+    return frozen
+
+
+def _models(names: list[str]) -> list[protocol.ProtocolModel]:
+    models = sorted(Contestant.objects.filter(name__in=names), key=lambda each: each.name)
+    return [protocol.ProtocolModel(each.name, each.exceptions) for each in models]
 
 
 def _generation(asked: GenerationSettings | None) -> protocol.ProtocolSettings | None:
@@ -105,4 +141,7 @@ def _part(part: Part) -> protocol.ProtocolPart:
         battles_per_model=part.target,
         battles=len(part.draws),
         battles_sha256=hashlib.sha256(listing.encode()).hexdigest(),
+        guidance=(part.dimension and part.dimension.guidance) or None,
+        examples=part.dimension.listed_examples if part.dimension else [],
+        hide_prompt=bool(part.dimension and part.dimension.hide_prompt),
     )

@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from battles.models import Round
 from battles.pool import in_play
-from rounds.protocol import Progress
+from humaneval_ratings.compare.words import interval_in_words
+from rounds.protocol import ContestVerdict, Progress
 from voting.models import Showing, Vote, Winner
 from voting.qualification import trouble_qualifying
 
@@ -47,7 +48,7 @@ def round_progress(round_: Round) -> RoundProgress:
         votes_counted=counted,
         by_model=_progress_by_model(round_, complete),
         agreement=_agreement(choices.values()),
-        ends_at=_expected_end(round_, wanted - counted),
+        ends_at=None if round_.stops_early else _expected_end(round_, wanted - counted),
     )
 
 
@@ -89,11 +90,20 @@ def hindrances(round_: Round) -> list[str]:
     found = []
     if trouble := trouble_qualifying(round_):
         found.append(trouble)
-    if blocked := round_.battles.filter(~in_play(in_round=True), free_places__gt=0).count():
+    if blocked := round_.battles.filter(~in_play(in_round=True), free_places__gt=0, not_needed=False).count():
         found.append(
             f"Battles that can get no more votes, as a prompt or an output is out of play: {blocked:,}."
         )
     return found
+
+
+def verdict_in_words(found: ContestVerdict) -> str:
+    passed = f"; battles passed over: {len(found.passed_over):,}" if found.passed_over else ""
+    figures = f"a win rate of {interval_in_words(found.win_rate)} after {found.votes:,} votes{passed}"
+    where = found.dimension or "overall preference"
+    return (
+        f"{found.model}, {where}: {found.verdict}, with {figures if found.votes else 'no finished battle'}."
+    )
 
 
 def _expected_end(round_: Round, votes_left: int) -> datetime | None:

@@ -1,11 +1,14 @@
 """A round's two public documents: its protocol, fixed at the opening, and its record, fixed at the close."""
 
 import hashlib
-from datetime import date
+from datetime import date, datetime
 
 from msgspec import Struct, json
 
 from battles.models import Round
+from humaneval_ratings.audit.findings import Interval
+from humaneval_ratings.compare.sequential import Outcome
+from humaneval_ratings.records import Stopping
 
 
 class ProtocolModel(Struct):
@@ -20,7 +23,7 @@ class ProtocolSettings(Struct):
     image_size: str
 
 
-class ProtocolPart(Struct):
+class ProtocolPart(Struct, omit_defaults=True):
     """`dimension` and `criterion` are None for overall preference, whose battles keep their categories."""
 
     dimension: str | None
@@ -32,9 +35,14 @@ class ProtocolPart(Struct):
     battles_per_model: int
     battles: int
     battles_sha256: str
+    guidance: str | None = None
+    examples: list[str] = []
+    hide_prompt: bool = False
 
 
-class Protocol(Struct):
+class Protocol(Struct, omit_defaults=True):
+    """An extension names its first round in `extends`, its newcomers in `models`, and no other extension."""
+
     format: int
     round: str
     description: str
@@ -49,6 +57,14 @@ class Protocol(Struct):
     seed: int
     voters: str
     reveal: str
+    extends: str | None = None
+    opponents: list[ProtocolModel] = []
+    baseline: str | None = None
+    stop: str | None = None
+    margin: float | None = None
+    contests: int | None = None
+    close: str | None = None
+    close_at: datetime | None = None
 
 
 class Progress(Struct):
@@ -60,7 +76,18 @@ class Progress(Struct):
     complete: int
 
 
-class Closing(Struct):
+class ContestVerdict(Struct):
+    """One challenger against the baseline, in one dimension. `passed_over` lists positions."""
+
+    model: str
+    dimension: str | None
+    verdict: Outcome
+    win_rate: Interval
+    votes: int
+    passed_over: list[int]
+
+
+class Closing(Struct, omit_defaults=True):
     format: int
     round: str
     closed: date
@@ -70,10 +97,17 @@ class Closing(Struct):
     votes_wanted: int
     votes_counted: int
     shortfall: list[Progress]
+    verdicts: list[ContestVerdict] = []
 
 
 def protocol_of(round_: Round) -> Protocol:
     return json.decode(round_.protocol_bytes or b"", type=Protocol)
+
+
+def stopping_rule(protocol: Protocol) -> Stopping | None:
+    if not (protocol.baseline and protocol.margin and protocol.contests):
+        return None
+    return Stopping(protocol.baseline, protocol.margin, protocol.contests, protocol.votes_per_battle)
 
 
 def protocol_digest(round_: Round) -> str:

@@ -30,20 +30,35 @@ def sample_battles(
 ) -> list[Draw]:
     """At least `target` battles for each model, unless the playable ones run out."""
     models = sorted(models, key=lambda name: shuffle_key(seed, "model", name))
-    prompts = sorted(prompts, key=lambda name: shuffle_key(seed, "prompt", name))
+    prompts = seeded_order(prompts, seed)
     sample = _Sample(prompts, playable)
-    lost: Counter[Pair] = Counter()
-    for prompt, pair in _deal(models, prompts, target):
-        if playable(prompt, *pair):
-            sample.add(prompt, pair)
-        else:
-            lost[pair] += 1
-    # The same pair on another prompt keeps every total as it was.
-    for pair, count in lost.items():
-        for prompt in sample.spare_prompts(pair)[:count]:
-            sample.add(prompt, pair)
-    _top_up(sample, models, target)
-    return [Draw(prompt, *pair) for pair, its in sample.prompts_of.items() for prompt in sorted(its)]
+    _add_or_move(sample, _deal(models, prompts, target), playable)
+    for model in models:
+        pairs = [(min(model, other), max(model, other)) for other in models if other != model]
+        _top_up(sample, model, pairs, target)
+    return sample.draws
+
+
+def seeded_order(prompts: Iterable[str], seed: str) -> list[str]:
+    return sorted(prompts, key=lambda name: shuffle_key(seed, "prompt", name))
+
+
+def sample_against(
+    challenger: str,
+    opponents: Iterable[str],
+    prompts: Iterable[str],
+    target: int,
+    seed: str,
+    playable: Playable,
+) -> list[Draw]:
+    """`target` battles for one model, unless the playable ones run out. The opponents take turns."""
+    opponents = sorted(opponents, key=lambda name: shuffle_key(seed, "model", name))
+    pairs = [(min(challenger, each), max(challenger, each)) for each in opponents]
+    prompts = seeded_order(prompts, seed)
+    sample = _Sample(prompts, playable)
+    _add_or_move(sample, _side_by_side(prompts, [[pair] for pair in pairs], target), playable)
+    _top_up(sample, challenger, pairs, target)
+    return sample.draws
 
 
 class _Sample:
@@ -52,6 +67,11 @@ class _Sample:
         self._uses: Counter[tuple[str, str]] = Counter()
         self.prompts_of: dict[Pair, set[str]] = defaultdict(set)
         self.played: Counter[str] = Counter()
+        self.spare: dict[Pair, Iterator[str]] = {}
+
+    @property
+    def draws(self) -> list[Draw]:
+        return [Draw(prompt, *pair) for pair, its in self.prompts_of.items() for prompt in sorted(its)]
 
     def add(self, prompt: str, pair: Pair) -> None:
         self.prompts_of[pair].add(prompt)
@@ -66,10 +86,26 @@ class _Sample:
         return sorted(spare, key=lambda prompt: self._uses[prompt, pair[0]] + self._uses[prompt, pair[1]])
 
 
+def _add_or_move(sample: _Sample, dealt: Iterable[tuple[str, Pair]], playable: Playable) -> None:
+    lost: Counter[Pair] = Counter()
+    for prompt, pair in dealt:
+        if playable(prompt, *pair):
+            sample.add(prompt, pair)
+        else:
+            lost[pair] += 1
+    # The same pair on another prompt keeps every total as it was.
+    for pair, count in lost.items():
+        for prompt in sample.spare_prompts(pair)[:count]:
+            sample.add(prompt, pair)
+
+
 def _deal(models: list[str], prompts: list[str], target: int) -> Iterator[tuple[str, Pair]]:
-    matchings = _round_robin(models)
     # With an odd number of models, each sits out one matching in every cycle.
     deals = target + math.ceil(target / (len(models) - 1)) if len(models) % 2 else target
+    return _side_by_side(prompts, _round_robin(models), deals)
+
+
+def _side_by_side(prompts: list[str], matchings: list[list[Pair]], deals: int) -> Iterator[tuple[str, Pair]]:
     # After this many deals the two cycles would repeat, so the matchings slip by one.
     period = math.lcm(len(prompts), len(matchings))
     for deal in range(min(deals, len(prompts) * len(matchings))):
@@ -89,18 +125,15 @@ def _round_robin(models: list[str]) -> list[list[Pair]]:
     return matchings
 
 
-def _top_up(sample: _Sample, models: list[str], target: int) -> None:
-    """Give models that are still short other opponents, the least played first."""
-    spare: dict[Pair, Iterator[str]] = {}
-    for model in models:
-        pairs = [(min(model, other), max(model, other)) for other in models if other != model]
-        while pairs and sample.played[model] < target:
-            pair = min(
-                pairs, key=lambda pair: (sum(sample.played[m] for m in pair), len(sample.prompts_of[pair]))
-            )
-            if pair not in spare:
-                spare[pair] = iter(sample.spare_prompts(pair))
-            if (prompt := next(spare[pair], None)) is None:
-                pairs.remove(pair)
-            else:
-                sample.add(prompt, pair)
+def _top_up(sample: _Sample, model: str, pairs: list[Pair], target: int) -> None:
+    """Give a model that is still short other opponents, the least played first."""
+    while pairs and sample.played[model] < target:
+        pair = min(
+            pairs, key=lambda pair: (sum(sample.played[m] for m in pair), len(sample.prompts_of[pair]))
+        )
+        if pair not in sample.spare:
+            sample.spare[pair] = iter(sample.spare_prompts(pair))
+        if (prompt := next(sample.spare[pair], None)) is None:
+            pairs.remove(pair)
+        else:
+            sample.add(prompt, pair)

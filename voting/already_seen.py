@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from battles.copies import prompts_reading
-from battles.models import Output, Prompt
+from battles.models import Output, Prompt, Round
 from battles.pairing.drawing import OutputIds
 from infra.statements import compiled
 from voting.models import Showing, Voter
@@ -60,6 +60,11 @@ def is_blind(showing: Showing) -> bool:
     outputs = [showing.battle.output_a_id, showing.battle.output_b_id]
     others = Showing.objects.filter(voter=showing.voter_id).exclude(pk=showing.pk)
     return not _revealed_by(others).filter(pk__in=outputs).exists()
+
+
+def has_read(voter: Voter, round_: Round) -> bool:
+    """Whether they read its battles while it ran: see `voting.rounds.readers`."""
+    return Round.readers.through.objects.filter(round=round_.pk, user__voter=voter.pk).exists()
 
 
 def known_outputs(voter_id: int) -> QuerySet[Output]:

@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 from django.contrib.auth.signals import user_logged_in
-from django.db.models.signals import post_migrate, pre_delete
+from django.db.models.signals import post_migrate, post_save, pre_delete
 
 
 class VotingConfig(AppConfig):
@@ -10,7 +10,9 @@ class VotingConfig(AppConfig):
         from voting.account.personal_data import erase_what_they_typed
         from voting.invitations import keep_guest_signed_in
         from voting.roles import create_roles
+        from voting.rounds.readers import tell_new_voter
 
         post_migrate.connect(create_roles)
         pre_delete.connect(erase_what_they_typed, "auth.User")
+        post_save.connect(tell_new_voter, "voting.Voter")
         user_logged_in.connect(keep_guest_signed_in)

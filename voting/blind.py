@@ -1,13 +1,15 @@
 """What a voter sees of a showing. Templates get this and never an output, so they cannot name its author."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext
 
 from battles.media import Media
-from battles.models import Output, Prompt, Translation
+from battles.models import Dimension, Output, Prompt, Translation
+from battles.rendering import render_output
 from voting.models import Showing
 
 PROMPT, LEFT, RIGHT = "prompt", "left", "right"
@@ -38,6 +40,12 @@ class Turn:
     translation: Text | None
 
 
+@dataclass(frozen=True)
+class Guidance:
+    html: str
+    examples: list[str]
+
+
 def blind_turns(showing: Showing, translation: Translation | None = None) -> list[Turn]:
     parts, players = _showable(showing), _players(showing)
     # A picture or a recording answers the whole prompt, however many turns that has.
@@ -45,6 +53,8 @@ def blind_turns(showing: Showing, translation: Translation | None = None) -> lis
     count = 1 if whole or not parts else len(showing.prompt.turns)
     columns = [_column(parts.get(name), players.get(name), count) for name in (PROMPT, LEFT, RIGHT)]
     translated = _column(translation, None, count) if translation else [None] * count
+    if hides_prompt(showing):
+        columns[0] = [Text("", "")] * count
     return [
         Turn(prompt, left, right, other)
         for prompt, left, right, other in zip(*columns, translated, strict=True)
@@ -53,8 +63,26 @@ def blind_turns(showing: Showing, translation: Translation | None = None) -> lis
 
 def earlier_messages(showing: Showing) -> list[tuple[str, Text]]:
     """The prompt's context, each message with its role. Both models were given it."""
+    if hides_prompt(showing):
+        return []
     messages = zip(showing.prompt.context, showing.prompt.context_html, strict=True)
     return [(message["role"], Text(html, message["content"])) for message, html in messages]
+
+
+def hides_prompt(showing: Showing) -> bool:
+    dimension = showing.battle.dimension
+    return dimension is not None and dimension.hide_prompt
+
+
+def guidance_for(dimension: Dimension | None) -> Guidance | None:
+    if dimension is None or not (dimension.guidance or dimension.listed_examples):
+        return None
+    return Guidance(_rendered(dimension.guidance), [_rendered(each) for each in dimension.listed_examples])
+
+
+@lru_cache(maxsize=256)
+def _rendered(markdown: str) -> str:
+    return render_output(markdown)
 
 
 def showable_media(showing: Showing) -> dict[str, Media]:
@@ -70,8 +98,10 @@ def _showable(showing: Showing) -> dict[str, Prompt | Output]:
     if showing.prompt.status == Prompt.Status.TAKEN_DOWN:
         return {}
     sides = zip((LEFT, RIGHT), showing.outputs, strict=True)
-    outputs = {side: output for side, output in sides if output.status != Output.Status.TAKEN_DOWN}
-    return {PROMPT: showing.prompt, **outputs}
+    outputs: dict[str, Prompt | Output] = {
+        side: output for side, output in sides if output.status != Output.Status.TAKEN_DOWN
+    }
+    return outputs if hides_prompt(showing) else {PROMPT: showing.prompt, **outputs}
 
 
 def _players(showing: Showing) -> dict[str, Player]:

@@ -5,16 +5,20 @@ from typing import Any
 
 from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F, Max, Min, QuerySet, Sum
+from django.db.models import F, Max, Min, Q, QuerySet, Sum
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from battles.models import Round
 from battles.tokens import new_token
+from battles.visibility import parts_of
 from humaneval_ratings.errors import InputError
 from infra.clock import SKEW, is_in_the_future
+from infra.site_address import full_link
 from infra.statements import compiled
 from voting.models import Invitation, Participant, Showing, Vote, Voter
 from voting.voters import record_consent
@@ -24,7 +28,61 @@ GUEST_SESSION_SECONDS = 400 * 24 * 60 * 60  # the longest that browsers keep a c
 
 def is_accepting(invitation: Invitation) -> bool:
     running = invitation.round is None or invitation.round.state == Round.State.OPEN
-    return invitation.active and running and invitation.participants.count() < invitation.places
+    lasting = (
+        invitation.covers_extensions
+        and invitation.round is not None
+        and invitation.round.opened_at is not None
+    )
+    return invitation.active and (running or lasting) and invitation.participants.count() < invitation.places
+
+
+def invite(round_: Round, **terms: object) -> Invitation:
+    invitation = Invitation(name=f"Invitation of {timezone.now():%Y-%m-%d %H:%M}", round=round_, **terms)
+    if round_.state in (Round.State.CLOSING, Round.State.CLOSED) and not invitation.covers_extensions:
+        raise InputError(f"{round_} has closed. An invitation to it can only be for its later extensions.")
+    try:
+        invitation.clean_fields(exclude=["original"])
+    except ValidationError as error:
+        raise InputError(" ".join(f"{name}: {why[0]}" for name, why in error.message_dict.items())) from None
+    invitation.save()
+    carry_over_from(invitation)
+    return invitation
+
+
+def link_of(invitation: Invitation) -> str:
+    return full_link(reverse("join", args=[invitation.token]))
+
+
+def carry_over(round_: Round) -> None:
+    """Give an open extension the people of the earlier invitations that cover it."""
+    if round_.first_round_id is None or round_.state != Round.State.OPEN:
+        return
+    earlier = parts_of(round_).filter(opened_at__lte=round_.opened_at).exclude(pk=round_.pk)
+    for original in Invitation.objects.filter(round__in=earlier, covers_extensions=True):
+        same = {name: getattr(original, name) for name in ("name", "places", "quota", "shared_code")}
+        copy, _made = original.copies.get_or_create(round=round_, defaults=same | {"active": False})
+        people = original.participants.filter(voter__user__isnull=False).values_list("voter", "label")
+        newcomers = [Participant(invitation=copy, voter_id=voter, label=label) for voter, label in people]
+        Participant.objects.bulk_create(newcomers, ignore_conflicts=True)
+
+
+def carry_over_from(invitation: Invitation) -> None:
+    if invitation.covers_extensions and invitation.round:
+        for extension in parts_of(invitation.round).filter(state=Round.State.OPEN):
+            carry_over(extension)
+
+
+def round_to_vote_in(invitation: Invitation, user: User) -> Round | None:
+    """Where the link leads: the oldest round that it covers and in which they have work left."""
+    covered = Q(invitation=invitation) | Q(invitation__original=invitation)
+    theirs = Participant.objects.filter(covered, voter__user=user).select_related("invitation__round")
+    places = list(theirs.order_by("id"))
+    return next(filter(_has_work_left, places), places[-1]).invitation.round if places else invitation.round
+
+
+def _has_work_left(participant: Participant) -> bool:
+    round_ = participant.invitation.round
+    return round_ is not None and round_.state == Round.State.OPEN and not participant.is_done
 
 
 @transaction.atomic
@@ -41,6 +99,7 @@ def join(invitation: Invitation, user: User | None, label: str) -> User:
     voter = record_consent(user)
     Voter.objects.filter(pk=voter.pk).update(window_waived=True)
     invitation.participants.create(voter=voter, label=label)
+    carry_over_from(invitation)
     return user
 
 
@@ -61,8 +120,7 @@ def unfinished_round(voter: Voter, user: User) -> Round | None:
     if not (voter.window_waived and is_guest(user)):
         return None
     newest = voter.participations.select_related("invitation__round").order_by("-id").first()
-    round_ = newest.invitation.round if newest and not newest.is_done else None
-    return round_ if round_ and round_.state == Round.State.OPEN else None
+    return newest.invitation.round if newest and _has_work_left(newest) else None
 
 
 def is_resting(participant: Participant, user: User) -> bool:
@@ -122,5 +180,6 @@ def work_done(invitations: list[Invitation]) -> Iterator[Sequence[object]]:
         ).aggregate(time=Sum("time_to_vote"), first=Min("cast_at"), last=Max("cast_at"))
         minutes = work["time"].total_seconds() / 60 if work["time"] else 0
         moments = [work[end].isoformat(timespec="seconds") if work[end] else "" for end in ("first", "last")]
-        who, tally = (invitation.name, str(participant)), (participant.votes, invitation.quota)
+        name = f"{invitation.name} ({invitation.round})" if invitation.original_id else invitation.name
+        who, tally = (name, str(participant)), (participant.votes, invitation.quota)
         yield *who, *tally, participant.completion_code, f"{minutes:.1f}", *moments

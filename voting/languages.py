@@ -10,6 +10,7 @@ from django.utils.translation.trans_real import parse_accept_lang_header
 
 from battles.models import Translation
 from infra.statements import compiled
+from voting.blind import hides_prompt
 from voting.models import Showing
 
 VOTERS_PATHS = ("/vote/", "/account/", "/accounts/", "/join/")
@@ -49,7 +50,7 @@ def translations_for(request: HttpRequest, showing: Showing) -> Translations:
     tags = ["-".join(parts[:length]) for length in range(1, len(parts) + 1)]
     found = _closest_first(tags, showing.prompt_id, showing.battle.dimension_id)
     return Translations(
-        next((each for each in found if each.prompt_id), None),
+        next((each for each in found if each.prompt_id and not hides_prompt(showing)), None),
         next((each for each in found if each.dimension_id), None),
     )
 

@@ -16,7 +16,7 @@ from battles.copies import copies_of_prompts
 from battles.models import Battle, Round, Translation
 from battles.pool import is_in_play
 from infra.statements import compiled, insert
-from voting.already_seen import is_blind
+from voting.already_seen import has_read, is_blind
 from voting.choosing import choose_battle, choose_match
 from voting.eligibility import provisional_window
 from voting.gold.serving import choose_gold_task
@@ -25,6 +25,7 @@ from voting.qualification import is_qualified, must_qualify, settle_without_task
 from voting.quality.rulings import is_excluded
 from voting.rounds.choosing import claim_battle, spare_battle
 from voting.rounds.places import expire_abandoned, give_up_place, hold_round, try_for_place
+from voting.rounds.runs import Run, current_run
 from voting.voters import held, just_locked
 
 State = Showing.State
@@ -122,6 +123,8 @@ def _unanswered(voter: Voter, round_id: int | None) -> tuple[str | None, list[st
 def _next_showing(voter: Voter, round_: Round | None, expired_tokens: list[str]) -> Showing | None:
     if round_ and hold_round(round_.pk).state != Round.State.OPEN:
         return None
+    if round_ and has_read(voter, round_):
+        return None
     gets_place = round_ is not None and _would_count(voter, round_)
     issued = _reissue(voter, expired_tokens, gets_place) or _issue(voter, round_, gets_place)
     if issued is None:
@@ -146,7 +149,7 @@ def _reissue(voter: Voter, tokens: list[str], gets_place: bool) -> Showing | Non
     """The newest of these expired showings that can still be judged."""
     expired = [own_showing(voter, token) for token in tokens]
     for showing in sorted(expired, key=lambda each: each.pk, reverse=True):
-        if not (_still_in_play(showing) and is_blind(showing)):
+        if showing.battle.not_needed or not (_still_in_play(showing) and is_blind(showing)):
             close(showing, State.WITHDRAWN)
             continue
         stored = Showing.objects.filter(pk=showing.pk)
@@ -160,20 +163,21 @@ def _reissue(voter: Voter, tokens: list[str], gets_place: bool) -> Showing | Non
 
 
 def _issue(voter: Voter, round_: Round | None, gets_place: bool) -> Showing | None:
+    run = current_run(voter, round_)
     if must_qualify(voter.policy, round_) and voter.qualification == Voter.Qualification.PENDING:
-        if task := choose_gold_task(voter, round_, qualifying=True):
+        if task := choose_gold_task(voter, round_, qualifying=True, run=run):
             return _show(voter, round_, task.battle, gold_task=task, qualifying=True)
         settle_without_tasks(voter, voter.policy)
-    if task := _gold_check(voter, round_):
+    if task := _gold_check(voter, round_, run):
         if not _has_battles_left(voter, round_):
             return None  # or gold would be all that an exhausted pool has left
         return _show(voter, round_, task.battle, gold_task=task)
     if round_ is None:
         battle = choose_battle(voter)
     elif gets_place:
-        battle = claim_battle(voter, round_)
+        battle = claim_battle(voter, round_, run)
     else:
-        battle = spare_battle(voter, round_)
+        battle = spare_battle(voter, round_, run)
     if battle is None:
         return None
     if gets_place:
@@ -181,10 +185,10 @@ def _issue(voter: Voter, round_: Round | None, gets_place: bool) -> Showing | No
     return _show(voter, round_, battle)
 
 
-def _gold_check(voter: Voter, round_: Round | None) -> GoldTask | None:
+def _gold_check(voter: Voter, round_: Round | None, run: Run | None) -> GoldTask | None:
     if _CHANCE.random() >= voter.policy.gold_rate:
         return None
-    return choose_gold_task(voter, round_, qualifying=False)
+    return choose_gold_task(voter, round_, qualifying=False, run=run)
 
 
 def _has_battles_left(voter: Voter, round_: Round | None) -> bool:

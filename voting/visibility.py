@@ -11,6 +11,9 @@ from battles.visibility import (
     hidden_rounds,
     opened_rounds,
     organised_by,
+    public_rounds,
+    unreleased_rounds,
+    with_organiser,
 )
 from voting.models import Assessment, GoldTask, Invitation, Report, Showing, Vote, Voter
 
@@ -20,11 +23,23 @@ def publishable_votes() -> Q:
     return Q(showing__round=None) | Q(showing__round__in=finished_rounds())
 
 
+def evidence_for(round_: Round | None, via: str = "") -> Q:
+    """The showings that weigh a round's votes, or the public ones. Private ones weigh only their own."""
+    others = unreleased_rounds().exclude(pk__in=[round_.pk] if round_ else [])
+    return Q((f"{via}round", None)) | ~Q((f"{via}round__in", list(others.values_list("pk", flat=True))))
+
+
+def voters_only_in_private() -> QuerySet[Voter]:
+    theirs = Showing.objects.filter(voter=OuterRef("pk"), state=Showing.State.VOTED, ad_hoc=False)
+    in_public = theirs.filter(Q(round=None) | Q(round__in=public_rounds()))
+    in_private = Showing.objects.filter(round__in=unreleased_rounds()).values("voter")
+    return Voter.objects.filter(~Exists(in_public), pk__in=in_private)
+
+
 def rounds_for(voter: Voter) -> QuerySet[Round]:
     """Those that they may vote in, or could while they were open."""
     invited = voter.participations.filter(invitation__round=OuterRef("pk"))
-    organising = Round.organisers.through.objects.filter(round=OuterRef("pk"), user=voter.user_id)
-    admitted = Q(voters=Round.Voters.ANYONE) | Exists(invited) | Exists(organising)
+    admitted = Q(voters=Round.Voters.ANYONE) | Exists(invited) | Q(pk__in=with_organiser(voter.user_id))
     return opened_rounds().filter(admitted).defer("protocol_bytes", "closing_bytes")
 
 

@@ -99,6 +99,7 @@ class OutputUpload(UploadForm):
         help_text="Outputs meet only outputs with the same settings.",
     )
     replace = forms.BooleanField(label="Replace outputs whose text has changed", required=False)
+    unreleased = forms.BooleanField(label="Keep its new models secret, for private rounds", required=False)
     prompt_column = _name("Prompt column", "Name a column only when it is not found by itself.")
     model_column = _name("Model column")
     text_column = _name("Text column")
@@ -120,6 +121,7 @@ class WideUpload(UploadForm):
     )
     approve = forms.BooleanField(label="Approve the prompts", required=False)
     replace = forms.BooleanField(label="Replace texts that have changed", required=False)
+    unreleased = OutputUpload.base_fields["unreleased"]
     prompt_column = _name("Prompt column", "Name it only when it is not found by itself.")
     ignore = _name("Columns to ignore", "Those that are no model's, separated by commas.")
 

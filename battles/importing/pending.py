@@ -24,6 +24,7 @@ class OutputOptions:
     prompt_column: str | None = None
     model_column: str | None = None
     text_column: str | None = None
+    unreleased: bool = False
 
 
 class ClashError(InputError):
@@ -70,9 +71,19 @@ class PendingOutputs:
         contestant = self._contestants.get(name)
         if contestant.pk in self._hidden:
             raise ClashError(f"you cannot import outputs under the name {quoted(name)}. Ask an admin.")
+        if self.options.unreleased and not contestant.unreleased:
+            self._make_secret(contestant)
         if contestant.name != name:
             self.report.respelled[name] = contestant.name
         return contestant
+
+    def _make_secret(self, contestant: Contestant) -> None:
+        if contestant.pk is None:
+            contestant.unreleased = True
+            return
+        remark = f"The model {quoted(contestant.name)} is not new, so it was not made unreleased."
+        if remark not in self.report.remarks:
+            self.report.remarks.append(remark)
 
     def _reason_to_skip(self, prompt: Prompt, contestant: Contestant, digest: str) -> str | None:
         """None if the output is to be added, perhaps in the place of an older one."""

@@ -21,6 +21,9 @@ class Battle(models.Model):
     free_places = models.PositiveSmallIntegerField(
         default=0, help_text="In a round: the votes that it needs and that no open showing is about to give."
     )
+    position = models.PositiveIntegerField(null=True, help_text="In its contest, if its round stops early.")
+    passed_over = models.BooleanField(default=False, help_text="Its contest went on without it.")
+    not_needed = models.BooleanField(default=False, help_text="Its contest is decided.")
 
     class Meta:
         indexes = [

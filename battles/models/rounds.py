@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -27,7 +28,19 @@ PROTOCOL_FIELDS = (
     "voters",
     "reveal",
     "private",
+    "extends",
+    "baseline",
+    "stop",
+    "margin",
+    "close",
+    "close_at",
 )
+# With its dimensions, these make an extension's votes comparable with the first round's.
+SHARED_FIELDS = ("overall_set", "settings", "counting", "votes_per_battle")
+QUESTION_FIELDS = ("criterion", "prompt_set", "guidance", "examples", "hide_prompt")
+DEFAULT_MARGIN = 0.1
+MAX_GUIDANCE = 10_000
+EXAMPLES_DIVIDER = "\n---\n"
 
 
 def validate_name(name: str) -> None:
@@ -41,6 +54,15 @@ class Dimension(Freezable):
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True, validators=[validate_name])
     criterion = models.CharField(max_length=500, help_text="The question put to voters.")
     prompt_set = models.ForeignKey(PromptSet, models.PROTECT, related_name="dimensions")
+    guidance = models.TextField(
+        blank=True, max_length=MAX_GUIDANCE, help_text="How voters should judge, in Markdown."
+    )
+    examples = models.TextField(
+        blank=True,
+        max_length=MAX_GUIDANCE,
+        help_text="Shown below the guidance. Put a line of --- between two.",
+    )
+    hide_prompt = models.BooleanField(default=False, help_text="For judging looks alone.")
     made_by = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="+")
 
     class Meta:
@@ -55,8 +77,13 @@ class Dimension(Freezable):
         if edited:
             self.translations.all().delete()
 
+    @property
+    def listed_examples(self) -> list[str]:
+        examples = (each.strip() for each in re.split(r"(?m)^---\s*$", self.examples))
+        return [each for each in examples if each]
+
     def frozen_fields(self) -> tuple[str, ...]:
-        return ("name", "criterion", "prompt_set") if self.battles.exists() else ()
+        return ("name", *QUESTION_FIELDS) if self.battles.exists() else ()
 
 
 @check_values()
@@ -80,6 +107,15 @@ class Round(Freezable):
     class Reveal(models.TextChoices):
         CLOSE = "close", "At the close"
         VOTE = "vote", "After each vote"
+        NEVER = "never", "Never"
+
+    class Stop(models.TextChoices):
+        NEVER = "never", "When every battle is judged"
+        DECIDED = "decided", "As soon as the votes can tell"
+
+    class Close(models.TextChoices):
+        BY_HAND = "by_hand", "By hand"
+        WHEN_DONE = "when_done", "By itself, when it is done"
 
     token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True, validators=[validate_name])
@@ -90,7 +126,29 @@ class Round(Freezable):
         User, blank=True, limit_choices_to={"is_staff": True}, related_name="+"
     )
 
+    extends = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, editable=False, related_name="+"
+    )
+    # Where a chain of extensions starts. Its name is on their battles, and its organisers are theirs.
+    first_round = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, editable=False, related_name="extensions"
+    )
+
     contestants = models.ManyToManyField(Contestant, related_name="rounds", verbose_name="models")
+    opponents = models.ManyToManyField(
+        Contestant,
+        blank=True,
+        related_name="+",
+        help_text="Of an extension. Blank for all the earlier models.",
+    )
+    baseline = models.ForeignKey(
+        Contestant,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Every battle is against this model.",
+    )
     dimensions = models.ManyToManyField(Dimension, blank=True, related_name="rounds")
     overall_set = models.ForeignKey(
         PromptSet,
@@ -125,6 +183,26 @@ class Round(Freezable):
         default=False, help_text="Nothing is public until the organisers release it."
     )
 
+    stop = models.CharField(
+        max_length=7,
+        choices=Stop,
+        default=Stop.NEVER,
+        blank=True,
+        help_text="Stopping early needs a baseline.",
+    )
+    margin = models.FloatField(
+        default=DEFAULT_MARGIN,
+        blank=True,
+        validators=[MinValueValidator(0.001), MaxValueValidator(0.49)],
+        help_text="At an early stop, a win rate surely this near to 0.5 is called equal.",
+    )
+    close = models.CharField(max_length=9, choices=Close, default=Close.BY_HAND, blank=True)
+    close_at = models.DateTimeField(null=True, blank=True, help_text="In UTC. It closes by itself then.")
+
+    mail_due = models.BooleanField(default=False, editable=False)
+    weighed_as = models.CharField(max_length=100, blank=True, editable=False)  # see rounds.watching
+    # Those who read its battles while it ran, authors and all.
+    readers = models.ManyToManyField(User, editable=False, related_name="rounds_read")
     protocol_bytes = models.BinaryField(null=True)
     closing_bytes = models.BinaryField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -140,18 +218,39 @@ class Round(Freezable):
             raise ValidationError(f"{self} has opened, and cannot be a draft again.")
         super().save(*args, **kwargs)
 
+    def clean(self) -> None:
+        self.stop = self.stop or self.Stop.NEVER
+        self.close = self.close or self.Close.BY_HAND
+        if self.margin is None:
+            self.margin = DEFAULT_MARGIN
+
+    @property
+    def first(self) -> "Round":
+        """Itself, unless it is an extension."""
+        return self.first_round or self
+
+    @property
+    def stops_early(self) -> bool:
+        return self.stop == self.Stop.DECIDED
+
+    @property
+    def closes_when_done(self) -> bool:
+        return self.stops_early or self.close == self.Close.WHEN_DONE
+
     @property
     def is_public(self) -> bool:
         return self.opened_at is not None and (not self.private or self.released_at is not None)
 
     @property
     def reveals_authors(self) -> bool:
+        if self.reveal == self.Reveal.NEVER:
+            return False
         return self.is_public and (self.reveal == self.Reveal.VOTE or self.state == self.State.CLOSED)
 
     @property
     def votes_in_secret(self) -> bool:
         """By its protocol, a vote tells no author, and so uses up no output."""
-        return self.private or self.reveal == self.Reveal.CLOSE
+        return self.private or self.reveal != self.Reveal.VOTE
 
     def frozen_fields(self) -> tuple[str, ...]:
         return () if self.state == self.State.DRAFT else PROTOCOL_FIELDS

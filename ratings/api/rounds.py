@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 from rest_framework.exceptions import NotFound
 
 from battles import models
-from battles.visibility import public_rounds
+from battles.visibility import public_rounds, unreleased_extensions
 from ratings import snapshots
 from ratings.api import queries
 from ratings.api.endpoint import Call, Encoded, Endpoint, Page
@@ -30,7 +30,10 @@ class Dimension(Struct):
 
 
 class Round(Struct):
-    """A benchmark with a frozen protocol. Its boards appear in the first snapshot after it has closed."""
+    """A benchmark with a frozen protocol. Its boards appear in the first snapshot after it has closed.
+
+    An extension's are those of the round whose name is in `extends`.
+    """
 
     id: str
     name: str
@@ -41,6 +44,7 @@ class Round(Struct):
     protocol_sha256: str
     url: str
     protocol_url: str
+    extends: str | None
 
 
 class RoundRecord(Round):
@@ -48,6 +52,7 @@ class RoundRecord(Round):
 
     protocol: Protocol
     closing: Closing | None
+    unreleased_extensions: int
 
 
 class CategoryList(Endpoint):
@@ -92,7 +97,12 @@ class RoundDetail(Endpoint):
     def answer(self, call: Call, id: str) -> RoundRecord:
         round_ = _round(id)
         summary = structs.asdict(_summary(call, round_))
-        return RoundRecord(**summary, protocol=protocol_of(round_), closing=closing_of(round_))
+        return RoundRecord(
+            **summary,
+            protocol=protocol_of(round_),
+            closing=closing_of(round_),
+            unreleased_extensions=unreleased_extensions(round_),
+        )
 
 
 class RoundProtocol(Endpoint):
@@ -122,4 +132,5 @@ def _summary(call: Call, round_: models.Round) -> Round:
         protocol_sha256=protocol_digest(round_),
         url=call.url("api_round", round_.token),
         protocol_url=call.url("api_round_protocol", round_.token),
+        extends=protocol_of(round_).extends,
     )

@@ -13,7 +13,8 @@ from humaneval_ratings.compare.verdicts import BoardComparison, compare_on
 from humaneval_ratings.leaderboard import Board, RatedModel
 from humaneval_ratings.manifest import Source
 from ratings import snapshots
-from ratings.pages.serving import AddressError
+from ratings.pages.serving import AddressError, asks_for_own_results
+from ratings.round_results import results_for
 from ratings.snapshots import Published
 from ratings.tables import Axis, Line, board_query, line
 
@@ -48,8 +49,7 @@ class Shown:
 
     @property
     def closed(self) -> bool:
-        """A round reaches a dump only when it has closed, and imported ones never take votes here."""
-        return self.board.round is not None
+        return not self.published.is_running(self.board)
 
     @cached_property
     def margins(self) -> BoardMargins | None:
@@ -104,7 +104,8 @@ def asked_snapshot(request: HttpRequest) -> tuple[Published | None, bool]:
     name = request.GET.get("snapshot", "")
     if name in ("", "latest"):
         return snapshots.current(), False
-    if (published := snapshots.named(name)) is None:
+    published = results_for(request.user, name) if asks_for_own_results(request) else snapshots.named(name)
+    if published is None:
         raise AddressError("There is no snapshot of that name.")
     return published, True
 

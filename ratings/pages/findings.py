@@ -11,7 +11,7 @@ from humaneval_ratings.manifest import Manifest
 from humaneval_ratings.records import VOTES_FILE
 from ratings.pages.addresses import Shown
 from ratings.pages.headline import Headline, headline
-from ratings.pages.wording import counted, name_of, sentences
+from ratings.pages.wording import counted, name_of, sentences, unnamed_prompts
 from ratings.tables import points, signed
 
 # Where a finding gets its mark. These only choose words: the figures are always printed.
@@ -56,6 +56,8 @@ def findings(shown: Shown, audit: BoardAudit, unweighted: Unweighted | None) -> 
     ]
     if audit.votes < ENOUGH_VOTES:
         estimates = [_too_few_votes(finding, audit) for finding in estimates]
+    if audit.top_two.leader != top.leader.model:
+        estimates[:2] = [_of_another_leader(finding) for finding in estimates[:2]]
     return [_lead(top, audit), *estimates, _exposure(audit)]
 
 
@@ -65,6 +67,13 @@ def _too_few_votes(finding: Finding, audit: BoardAudit) -> Finding:
     detail = f"This check takes {ENOUGH_VOTES} votes, and the board has {audit.votes}."
     if finding.question == WEIGHTS:
         detail = sentences(detail, finding.detail)
+    return replace(finding, answer=UNKNOWN, detail=detail, caution=None)
+
+
+def _of_another_leader(finding: Finding) -> Finding:
+    if finding.caution is not False:
+        return finding
+    detail = sentences(finding.detail, "That says nothing of the model that is now rated highest.")
     return replace(finding, answer=UNKNOWN, detail=detail, caution=None)
 
 
@@ -83,6 +92,12 @@ def _lead(top: Headline, audit: BoardAudit) -> Finding:
         return Finding(question, top.answer, detail, True)
     if swap is not None and swap < FRAGILE_SHARE_OF_VOTES * audit.votes:
         return Finding(question, f"{top.answer}, but it rests on under 1% of the votes", detail, True)
+    if audit.votes < ENOUGH_VOTES or top.leader.provisional:
+        return Finding(question, f"{top.answer}, but from few votes", detail, True)
+    if unnamed := unnamed_prompts(top.shown):
+        return Finding(
+            question, f"{top.answer}, unless prompts were shared", sentences(detail, unnamed), None
+        )
     return Finding(question, top.answer, detail, False)
 
 
@@ -98,6 +113,8 @@ def _leaves_its_interval(model: RatedModel, shift: float) -> bool:
 
 
 def _would_move(model: RatedModel, shift: float) -> str:
+    if abs(shift) < 0.05:
+        return format_html("{} would stay where it is", name_of(model))
     return format_html(
         "{} would {} by {} points", name_of(model), "rise" if shift > 0 else "fall", f"{abs(shift):.1f}"
     )
@@ -127,7 +144,12 @@ def _one_voter(shown: Shown, audit: BoardAudit) -> Finding:
         return Finding(question, "Further than the intervals allow", detail, True)
     if moved.provisional or moved.separated:
         return Finding(
-            question, UNKNOWN, sentences(detail, "Its interval is too wide to judge that by."), None
+            question,
+            UNKNOWN,
+            sentences(
+                detail, format_html("The interval of {} is too wide to judge that by.", name_of(moved))
+            ),
+            None,
         )
     return Finding(question, "Only within the intervals", detail, False)
 
@@ -144,8 +166,12 @@ def _weights(shown: Shown, audit: BoardAudit, unweighted: Unweighted | None) -> 
         return Finding(WEIGHTS, "With equal weights, the leader changes", detail, True)
     if any(_leaves_its_interval(model, shifts[model.model]) for model in shown.board.models):
         return Finding(WEIGHTS, "They move a rating beyond its interval", detail, True)
-    if manifest.left_out.get(WEIGHTLESS, 0) > MANY_LEFT_OUT * (manifest.files[VOTES_FILE].rows or 0):
+    weightless = manifest.left_out.get(WEIGHTLESS, 0)
+    if weightless > MANY_LEFT_OUT * (manifest.files[VOTES_FILE].rows or 0):
         return Finding(WEIGHTS, "Many votes got no weight, and are not published", detail, True)
+    if weightless > MANY_LEFT_OUT * audit.votes:
+        unknown = "The dump does not say which boards they were on, and they are many beside this one’s."
+        return Finding(WEIGHTS, UNKNOWN, sentences(detail, unknown), None)
     answer = "Only within the intervals" if unweighted.lighter_votes else "Every published vote weighs 1"
     return Finding(WEIGHTS, answer, detail, False)
 

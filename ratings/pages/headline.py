@@ -18,7 +18,7 @@ CLEAR, CLOSE = "A clear lead", "Too close to call"
 
 @dataclass(frozen=True)
 class Headline:
-    """About the first of `field`: the main group, or its ranked models where those above are unproven."""
+    """About the first of `field`: the main group, or its ranked models if a provisional one is on top."""
 
     shown: Shown
     field: Sequence[RatedModel]
@@ -96,7 +96,7 @@ class Headline:
             return wording.no_margins(self.shown)
         if self.clear:
             return self._why_clear()
-        if not self.tested:
+        if not self.tested and self.next_meeting.early_stop is None:
             prompts = self.next_meeting.comparison.prompts if self.next_meeting.comparison else 0
             return wording.sentences("Cannot be told.", wording.too_few_prompts(prompts), self._outlook)
         return self._why_not_clear()
@@ -106,6 +106,8 @@ class Headline:
         """Where the table seems to say otherwise, why."""
         if self.shown.margins is None:
             return ""
+        if stop := self.next_meeting.early_stop:
+            return wording.early_stop(stop)
         if self.clear:
             overlap = any(meeting.raw and meeting.raw.apart is False for meeting in self.meetings.values())
             about_overlap = wording.why_intervals_look_less_sure() if overlap else ""
@@ -137,7 +139,7 @@ class Headline:
             parts.append(format_html("The votes put {} clearly ahead of it.", names_of(ahead)))
         if level:
             cannot = "could not" if self.shown.closed else "cannot"
-            rivals = names_of([each.opponent for each in level], "or")
+            rivals = names_of([each.opponent for each in level], "or", wording.name_with_caveat)
             parts.append(format_html("The votes {} tell it from {}.", cannot, rivals))
         if cut_off:
             parts.append(format_html("No chain of battles links it to {}.", names_of(cut_off, "or")))
@@ -145,10 +147,14 @@ class Headline:
 
     @property
     def _outlook(self) -> str:
-        nearest = self.next_meeting
-        if nearest.comparison is None or nearest.verdict != "unclear":
+        """About the nearest model below it that it has not beaten."""
+        below = (
+            each for each in self.unbeaten if each.opponent not in self.above and each.verdict == "unclear"
+        )
+        nearest = self.next_meeting if self.next_meeting.verdict == "unclear" else next(below, None)
+        if nearest is None or nearest.comparison is None or nearest.early_stop:
             return ""
-        gap = format_html("its lead over {}", name_of(nearest.opponent))
+        gap = format_html("the gap to {}", name_of(nearest.opponent))
         return wording.outlook(self.shown, nearest.comparison.raw, gap)
 
     @property
@@ -161,10 +167,9 @@ def headline(shown: Shown) -> Headline | None:
     connected = [model for model in shown.board.models if model.connected]
     if not connected:
         return None
-    of_all = Headline(shown, connected)
     ranked = [model for model in connected if model.raw.rank]
-    if connected[0].raw.rank or len(ranked) < 2 or of_all.clear:
-        return of_all
+    if connected[0].raw.rank or len(ranked) < 2:
+        return Headline(shown, connected)
     return Headline(shown, ranked)
 
 

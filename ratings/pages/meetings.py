@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from humaneval_ratings.compare.verdicts import BoardComparison, Difference, rate_in_words
+from humaneval_ratings.compare.margins import EarlyStop
+from humaneval_ratings.compare.verdicts import BoardComparison, Difference
+from humaneval_ratings.compare.words import rate_in_words
 from humaneval_ratings.leaderboard import Estimate, RatedModel, expected_score
 from ratings.pages import wording
 from ratings.pages.addresses import Shown
@@ -11,6 +13,16 @@ from ratings.tallies import Record, Tally
 
 LABELS = {"a": "Clearly ahead", "b": "Clearly behind", "unclear": "Too close to call"}
 UNTESTED = "Cannot be told"
+EQUAL = "About equal"
+UNLINKED = "Not linked by battles to"
+# As they stand before an opponent.
+RELATIONS = {
+    LABELS["a"]: "Clearly ahead of",
+    LABELS["b"]: "Clearly behind",
+    EQUAL: "About equal to",
+    LABELS["unclear"]: "Too close to call against",
+    UNTESTED: "Too little data against",
+}
 
 
 @dataclass(frozen=True)
@@ -67,7 +79,21 @@ class Meeting:
 
     @property
     def label(self) -> str:
+        if self.called_equal:
+            return EQUAL
         return self.raw.label if self.raw else UNTESTED
+
+    @property
+    def relation(self) -> str:
+        return RELATIONS[self.label] if self.raw else UNLINKED
+
+    @property
+    def early_stop(self) -> EarlyStop | None:
+        return self.comparison.early_stop if self.comparison else None
+
+    @property
+    def called_equal(self) -> bool:
+        return self.early_stop is not None and self.early_stop.verdict == "equal"
 
     @property
     def explanation(self) -> str:
@@ -76,6 +102,8 @@ class Meeting:
             return "No chain of battles links the two, so their ratings need not be on one scale."
         if self.comparison is None:
             return wording.no_margins(self.shown)
+        if stop := self.comparison.early_stop:
+            return wording.early_stop(stop)
         if self.raw.verdict != "unclear":
             overlap = wording.why_intervals_look_less_sure() if self.raw.apart is False else ""
             return wording.sentences(overlap, wording.unnamed_prompts(self.shown))

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 from battles.visibility import running_rounds
 from humaneval_ratings.leaderboard import expected_score
 from ratings import snapshots
-from ratings.publishing import site_parameters
+from ratings.rating import site_parameters
 from ratings.snapshots import Published
 
 # Only these reach the page. Nothing about vote quality belongs here.

@@ -11,6 +11,7 @@ from django.shortcuts import render
 
 from battles.models import Battle, GenerationSettings, Output, Prompt
 from battles.visibility import public_models, public_rounds, running_rounds
+from humaneval_ratings.compare.words import RUNS_HIGH
 from humaneval_ratings.leaderboard import CENTRE, Board, RatedModel
 from ratings.ledger import ledger
 from ratings.pages import wording
@@ -18,7 +19,7 @@ from ratings.pages.addresses import BOARD_PARTS, Shown, asked_board, boards_hold
 from ratings.pages.boards import about
 from ratings.pages.charts import chart, series
 from ratings.pages.csv_files import RATED_COLUMNS, csv_file, rated_cells, wants_csv
-from ratings.pages.meetings import LABELS, UNTESTED, Meeting
+from ratings.pages.meetings import RELATIONS, UNLINKED, Meeting
 from ratings.pages.navigation import lasting_links
 from ratings.pages.serving import AddressError, public_page
 from ratings.snapshots import Published, key_of
@@ -27,12 +28,6 @@ from ratings.tallies import Tally, tallies_on
 from ratings.timelines import model_timeline
 
 STYLE_MEASURES = ("Length", "Density of formatting", "List items", "Headings")
-VERDICT_WORDS = {
-    LABELS["a"]: "clearly ahead of",
-    LABELS["b"]: "clearly behind",
-    LABELS["unclear"]: "too close to call against",
-    UNTESTED: "too little data against",
-}
 
 
 @dataclass(frozen=True)
@@ -115,7 +110,7 @@ def _on_board(shown: Shown, rated: RatedModel) -> dict[str, object]:
         "shown": shown,
         "board": board,
         "line": shown.line(rated, axis_for([rated])),
-        "verdicts": _verdicts_in_words(shown, meetings),
+        "verdicts": _verdicts_in_words(shown, name, meetings),
         "ranked": sum(bool(each.raw.rank) for each in board.models),
         "chart": chart({"Raw": series(timeline), "Style-controlled": series(timeline, styled=True)}),
         "meetings": [(each, stem + quote_plus(each.opponent.model)) for each in meetings if each.record],
@@ -125,12 +120,16 @@ def _on_board(shown: Shown, rated: RatedModel) -> dict[str, object]:
     }
 
 
-def _verdicts_in_words(shown: Shown, meetings: list[Meeting]) -> str:
+def _verdicts_in_words(shown: Shown, name: str, meetings: list[Meeting]) -> str:
     if shown.margins is None:
         return wording.no_margins(shown)
-    counts = Counter(meeting.label for meeting in meetings)
-    parts = [f"{words} {counts[label]:,}" for label, words in VERDICT_WORDS.items() if counts[label]]
+    counts = Counter(meeting.relation for meeting in meetings)
+    parts = [
+        f"{words.lower()} {counts[words]:,}" for words in (*RELATIONS.values(), UNLINKED) if counts[words]
+    ]
     verdicts = f"Of {wording.counted(len(meetings), 'other model')}: {', '.join(parts)}."
+    if stop := next((each.early_stop for each in meetings if each.early_stop), None):
+        return wording.sentences(verdicts, RUNS_HIGH if stop.baseline == name else wording.early_stop(stop))
     if any(each.verdict == "unclear" and each.raw and each.raw.apart for each in meetings):
         return wording.sentences(
             verdicts, wording.why_intervals_look_surer(shown, "The intervals and rank bands")

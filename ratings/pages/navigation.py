@@ -6,11 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from battles.models import Round
 from battles.visibility import public_rounds
 from humaneval_ratings.combine.dimensions import combinable_rounds
 from ratings import snapshots
 from ratings.pages.addresses import Shown
 from ratings.pages.combining import combine_url
+from ratings.pages.serving import asks_for_own_results
+from ratings.snapshots import OwnResults
 from rounds.protocol import protocol_of
 
 VIEWS = {
@@ -51,7 +54,7 @@ def lasting_links(shown: Shown, view: str, /, **kept: str) -> dict[str, object]:
 
 
 def render_no_board(request: HttpRequest) -> HttpResponse:
-    return render(request, "ratings/empty.html")
+    return render(request, "ratings/empty.html", {"own_results": asks_for_own_results(request)})
 
 
 def _switches(shown: Shown, view: str, kept: dict[str, str]) -> dict[str, list[Link]]:
@@ -80,10 +83,15 @@ def _switches(shown: Shown, view: str, kept: dict[str, str]) -> dict[str, list[L
 
 def _about_round(shown: Shown) -> dict[str, object]:
     name, about = shown.board.round, dict[str, object]()
-    if name and (round_ := public_rounds().filter(name=name).first()):
+    if isinstance(shown.published, OwnResults):
+        round_: Round | None = shown.published.round
+    else:
+        round_ = public_rounds().filter(name=name).first() if name else None
+    if round_:
         criteria = {part.dimension: part.criterion for part in protocol_of(round_).parts}
-        about["protocol_url"] = reverse("round", args=[round_.token])
         about["criterion"] = criteria.get(shown.board.dimension)
+    if round_ and round_.is_public:
+        about["protocol_url"] = reverse("round", args=[round_.token])
     if (name or "") in combinable_rounds(shown.published.leaderboard):
         about["combine_url"] = combine_url(name or "", snapshot=shown.query.get("snapshot", ""))
     return about

@@ -1,19 +1,38 @@
 """A round's public page, and its protocol as a file."""
 
+from dataclasses import dataclass
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from battles.visibility import public_rounds
+from battles.models import Round
+from battles.visibility import public_parts, public_rounds, unreleased_extensions
+from dumps.models import DumpFile
+from humaneval_ratings.compare.words import RUNS_HIGH, margin_in_words
 from ratings import snapshots
-from ratings.pages.addresses import Shown
+from ratings.pages.addresses import Shown, page_url
 from ratings.snapshots import Published
-from rounds.protocol import closing_of, protocol_digest, protocol_of
+from rounds.protocol import Protocol, closing_of, document_name, protocol_digest, protocol_of
+
+
+@dataclass(frozen=True)
+class Part:
+    """A first round, or one of its extensions."""
+
+    round: Round
+    protocol: Protocol
+    results_url: str | None
 
 
 @require_safe
 def rounds(request: HttpRequest) -> HttpResponse:
-    listed = public_rounds().defer("protocol_bytes", "closing_bytes").order_by("-opened_at")
+    listed = (
+        public_rounds()
+        .select_related("first_round")
+        .defer("protocol_bytes", "closing_bytes")
+        .order_by("-opened_at")
+    )
     published = snapshots.current()
     context = {"rounds": listed, "imported": _imported_rounds(published) if published else []}
     return render(request, "ratings/rounds.html", context)
@@ -40,8 +59,25 @@ def round_page(request: HttpRequest, token: str) -> HttpResponse:
         "modalities": {part.modality for part in protocol.parts},
         "digest": protocol_digest(round_),
         "closing": closing_of(round_),
+        "results_url": _results_url(round_),
+        "runs_high": RUNS_HIGH,
+        "equal_range": margin_in_words(protocol.margin) if protocol.margin else "",
+        "parts": [Part(each, protocol_of(each), _results_url(each)) for each in public_parts(round_)],
+        "unreleased": unreleased_extensions(round_),
     }
     return render(request, "ratings/round.html", context)
+
+
+def _results_url(round_: Round) -> str | None:
+    """Its boards as they stood when it was first published."""
+    closing = closing_of(round_)
+    files = DumpFile.objects.filter(name=document_name("closing", round_.token))
+    if round_.first_round and round_.first_round.closed_at:  # whose close it may have waited for
+        files = files.filter(dump__cutoff__gte=round_.first_round.closed_at)
+    dump = files.order_by("dump_id").values_list("dump__name", flat=True).first()
+    if not (closing and closing.votes_counted and dump and round_.first.closed_at):
+        return None
+    return page_url("leaderboard", round=round_.first.name, snapshot=dump)
 
 
 @require_safe

@@ -16,9 +16,10 @@ from django.utils.cache import (
     patch_vary_headers,
     set_response_etag,
 )
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from ratings.snapshots import newest_folder
+from ratings.snapshots import OWN_RESULTS, newest_folder
 
 # A new snapshot shows at once. This is how long an edit to a model's maker or licence can take.
 KEPT_SECONDS = 60
@@ -38,6 +39,11 @@ class AddressError(Exception):
         self.status = status
 
 
+def asks_for_own_results(request: HttpRequest) -> bool:
+    """Those of a round, which only its organisers get."""
+    return request.GET.get("snapshot", "").startswith(OWN_RESULTS)
+
+
 def public_page(view: View) -> View:
     """For a view that is the same for all readers. It must print nothing personal, such as a CSRF token."""
 
@@ -45,6 +51,8 @@ def public_page(view: View) -> View:
     @wraps(view)
     def serve(request: HttpRequest) -> HttpResponse:
         try:
+            if asks_for_own_results(request):
+                return never_cache(view)(request)
             folder = newest_folder()
             if folder is None or get_messages(request):
                 return view(request)

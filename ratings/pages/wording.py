@@ -1,13 +1,14 @@
 """Sentences about verdicts that several pages share. Names are set apart, as one may run right to left."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from django.template.defaultfilters import pluralize
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from humaneval_ratings.compare.margins import FEWEST_PROMPTS
+from humaneval_ratings.compare.margins import FEWEST_PROMPTS, EarlyStop
 from humaneval_ratings.compare.verdicts import Difference
+from humaneval_ratings.compare.words import RUNS_HIGH, early_stop_in_words
 from humaneval_ratings.leaderboard import Estimate, RatedModel
 from ratings.pages.addresses import Shown
 
@@ -26,20 +27,29 @@ def name_of(model: RatedModel) -> SafeString:
     return format_html("<bdi>{}</bdi>", model.model)
 
 
-def names_of(models: Sequence[RatedModel], last_link: str = "and") -> SafeString:
+def name_with_caveat(model: RatedModel) -> SafeString:
+    return format_html("{} (provisional)", name_of(model)) if model.provisional else name_of(model)
+
+
+def names_of(
+    models: Sequence[RatedModel], last_link: str = "and", name: Callable[[RatedModel], SafeString] = name_of
+) -> SafeString:
     """As in "x, y, z and 4 others"."""
-    names: list[str] = [name_of(model) for model in models[:MOST_NAMED]]
+    names: list[str] = [name(model) for model in models[:MOST_NAMED]]
     if len(models) > MOST_NAMED:
         names[NAMED_OF_MANY:] = [f"{len(models) - NAMED_OF_MANY:,} others"]
     if len(names) == 1:
-        return name_of(models[0])
+        return name(models[0])
     return format_html("{} {} {}", format_html_join(", ", "{}", zip(names[:-1])), last_link, names[-1])
 
 
 def too_few_prompts(prompts: int) -> str:
     if prompts < FEWEST_PROMPTS:
         return f"A verdict takes at least {FEWEST_PROMPTS} prompts, and this rests on {prompts}."
-    return f"A verdict takes at least {FEWEST_PROMPTS} prompts, and this rests mostly on fewer."
+    return (
+        "Too much of the evidence lies on a few prompts, or on thin links between the models. "
+        "A verdict takes votes that are spread more evenly."
+    )
 
 
 def outlook(shown: Shown, difference: Difference, gap: str = "this gap") -> str:
@@ -52,6 +62,11 @@ def outlook(shown: Shown, difference: Difference, gap: str = "this gap") -> str:
         return ""
     would = "might never have settled" if shown.closed else "may never settle"
     return format_html("More prompts {} {}, as it is so small.", would, gap)
+
+
+def early_stop(stop: EarlyStop) -> str:
+    who = format_html("<bdi>{}</bdi> met the baseline in a round that stops early.", stop.model)
+    return sentences(who, early_stop_in_words(stop), RUNS_HIGH if stop.verdict in ("better", "worse") else "")
 
 
 def lie_apart(one: Estimate, other: Estimate) -> bool:

@@ -4,7 +4,7 @@ from itertools import accumulate
 
 from django import template
 
-from humaneval_ratings.compare.verdicts import rate_in_words
+from humaneval_ratings.compare.words import rate_in_words
 
 register = template.Library()
 
@@ -20,8 +20,10 @@ def rate(share: float) -> str:
 
 
 @register.filter
-def rest(share: float) -> float:
-    return 1 - share
+def other_rate(share: float) -> str:
+    """The opponent's, rounded so that the two add up."""
+    whole = float(f"{share:.2f}")
+    return rate_in_words(1 - (share if whole in (0, 0.5, 1) else whole))
 
 
 @register.inclusion_tag("ratings/parts/split.html")

@@ -1,45 +1,68 @@
 """The organisers' pages."""
 
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
+from django.utils.text import slugify
+from django.views.decorators.http import require_POST
 
 from battles.admin.gated import GatedAdmin
 from battles.models import Dimension, Round
+from battles.models.rounds import SHARED_FIELDS
 from battles.tasks import wake
-from battles.visibility import changeable_dimensions, dimensions_for, models_for, organised_by
+from battles.visibility import changeable_dimensions, dimensions_for, models_for, organised_by, parts_of
 from humaneval_ratings.errors import InputError
 from infra.admin_pages import FreezableAdmin, acting_user, task_page
+from ratings.round_results import export_results, results_name
 from ratings.tables import rank_band
 from ratings.tasks import publish_nightly
+from rounds.admin.extending import ExtensionForm
 from rounds.admin.interim import interim_boards
+from rounds.advice import describe, needed_for, read_difference, warnings
 from rounds.closing import release, stop_voting
+from rounds.contests import verdicts_of
+from rounds.extending import secret_told_by
 from rounds.files import MAX_FILE_BYTES, load_round
 from rounds.opening import hold_drafts, open_round
-from rounds.plan import describe, plan_round
+from rounds.plan import Plan, plan_round
 from rounds.progress import hindrances, round_progress
+from rounds.protocol import protocol_of
 
 
 class FileForm(forms.Form):
     file = forms.FileField(help_text="A TOML file. It makes a draft, or rewrites the draft of the same name.")
 
 
+def _needed(plan: Plan, difference: str) -> str:
+    try:
+        return needed_for(plan, read_difference(difference)) if difference else ""
+    except InputError as error:
+        return str(error)
+
+
 @admin.register(Round)
 class RoundAdmin(FreezableAdmin[Round]):
-    list_display = ["name", "state", "private", "opened_at", "closed_at", "run_link"]
-    filter_horizontal = ["contestants", "dimensions", "organisers"]
+    list_display = ["name", "first_round", "state", "private", "opened_at", "closed_at", "run_link"]
+    filter_horizontal = ["contestants", "opponents", "dimensions", "organisers"]
+    list_select_related = ["first_round"]
     ordering = ["-id"]
     fieldsets = [
         (None, {"fields": ["name", "description", "organisers"]}),
         ("What is compared", {"fields": ["contestants", "dimensions", "overall_set", "settings"]}),
+        ("Against whom", {"fields": ["extends", "opponents", "baseline"]}),
         ("How", {"fields": ["battles_per_model", "votes_per_battle", "counting", "seed"]}),
+        ("Until when", {"fields": ["stop", "margin", "close", "close_at"]}),
         ("By whom", {"fields": ["voters", "qualification", "reveal", "private"]}),
     ]
 
@@ -50,13 +73,25 @@ class RoundAdmin(FreezableAdmin[Round]):
         hold_drafts()
 
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        if visible := {"contestants": models_for, "dimensions": dimensions_for}.get(db_field.name):
+        gates = {"contestants": models_for, "opponents": models_for, "dimensions": dimensions_for}
+        if visible := gates.get(db_field.name):
             kwargs["queryset"] = visible(acting_user(request))
         return super().formfield_for_manytomany(db_field, request, **kwargs)
 
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name == "baseline":
+            kwargs["queryset"] = models_for(acting_user(request))
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
+
     def get_readonly_fields(self, request: HttpRequest, obj: Round | None = None) -> tuple[str, ...]:
-        frozen = super().get_readonly_fields(request, obj)
-        return (*frozen, "contestants", "dimensions") if frozen else ()
+        fixed = ["extends"]
+        if frozen := super().get_readonly_fields(request, obj):
+            fixed += [*frozen, "contestants", "opponents", "dimensions"]
+        if obj and obj.first_round_id:
+            fixed += [*SHARED_FIELDS, "dimensions", "organisers"]
+        else:
+            fixed.append("opponents")
+        return tuple(dict.fromkeys(fixed))
 
     def has_delete_permission(self, request: HttpRequest, obj: Round | None = None) -> bool:
         return not (obj and obj.opened_at) and super().has_delete_permission(request, obj)
@@ -67,8 +102,11 @@ class RoundAdmin(FreezableAdmin[Round]):
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
+        round_ = form.instance
+        if round_.state == Round.State.DRAFT and round_.baseline and not round_.first_round_id:
+            round_.contestants.add(round_.baseline)
         if not change:
-            form.instance.organisers.add(acting_user(request))
+            round_.organisers.add(acting_user(request))
 
     def response_post_save_add(self, request: HttpRequest, obj: Round) -> Any:
         return redirect("admin:run_round", obj.pk)
@@ -78,6 +116,8 @@ class RoundAdmin(FreezableAdmin[Round]):
         return [
             path("file/", guarded(self.file_view), name="round_from_file"),
             path("<int:pk>/run/", guarded(self.run_view), name="run_round"),
+            path("<int:pk>/extend/", guarded(self.extend_view), name="extend_round"),
+            path("<int:pk>/export/", guarded(require_POST(self.export_view)), name="export_round"),
             *super().get_urls(),
         ]
 
@@ -104,9 +144,19 @@ class RoundAdmin(FreezableAdmin[Round]):
         context: dict[str, Any] = {"title": round_.name, "round": round_, "may_act": may_act}
         if round_.state == Round.State.DRAFT:
             plan = plan_round(round_)
-            context |= {"plan": plan, "figures": describe(plan)}
+            context |= {"plan": plan, "figures": describe(plan), "warnings": warnings(plan)}
+            context["needed"] = _needed(plan, request.GET.get("difference", ""))
         else:
-            context |= {"progress": round_progress(round_), "hindrances": hindrances(round_)}
+            context |= {
+                "progress": round_progress(round_),
+                "hindrances": hindrances(round_),
+                "protocol": protocol_of(round_),
+                "verdicts": verdicts_of(round_),
+                "results": results_name(round_),
+                "may_extend": self.has_add_permission(request),
+                "unreleasable": not round_.is_public and secret_told_by(round_),
+                "parts": parts_of(round_).exclude(pk=round_.pk).only("name"),
+            }
         if round_.opened_at and "ratings" in request.GET:
             context["boards"] = [
                 (board, [(rank_band(model.raw), model) for model in board.models])
@@ -115,6 +165,34 @@ class RoundAdmin(FreezableAdmin[Round]):
         return render(
             request, "admin/battles/round/run.html", self.admin_site.each_context(request) | context
         )
+
+    def extend_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        parent = get_object_or_404(self.get_queryset(request), pk=pk, opened_at__isnull=False)
+        made: list[Round] = []
+
+        def extend(form: ExtensionForm) -> str:
+            made.append(form.save())
+            return f"{made[0]} is a draft. See its plan before you open it."
+
+        form = partial(ExtensionForm, parent, acting_user(request))
+        page = task_page(request, f"Add models to {parent.first}", "battles.add_round", form, extend)
+        return redirect("admin:run_round", made[0].pk) if made else page
+
+    def export_view(self, request: HttpRequest, pk: int) -> HttpResponseBase:
+        round_ = get_object_or_404(self.get_queryset(request), pk=pk, opened_at__isnull=False)
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        if round_.state == Round.State.OPEN and "sure" not in request.POST:
+            messages.error(request, "Tick the box to confirm.")
+            return redirect("admin:run_round", pk)
+        archive = TemporaryFile()  # noqa: SIM115  (the response closes it)
+        with TemporaryDirectory() as scratch, ZipFile(archive, "w", ZIP_DEFLATED) as zipped:
+            export_results(round_, Path(scratch), acting_user(request))
+            for file in sorted(Path(scratch).iterdir()):
+                zipped.write(file, file.name)
+        archive.seek(0)
+        self.log_change(request, round_, "Exported its results.")
+        return FileResponse(archive, as_attachment=True, filename=f"{slugify(round_.name) or 'round'}.zip")
 
     def _take_step(self, request: HttpRequest, round_: Round) -> None:
         steps = {

@@ -130,6 +130,8 @@ GET  /admin/battles/output/import/                    sign-in  sign-in  200     
 GET  /admin/battles/output/media/prompt/{picture_pk}/ sign-in  sign-in  200      403      200
 GET  /admin/battles/round/file/                       sign-in  sign-in  403      200      200
 GET  /admin/battles/round/{round_pk}/run/             sign-in  sign-in  404      200      200
+GET  /admin/battles/round/{round_pk}/extend/          sign-in  sign-in  404      200      200
+POST /admin/battles/round/{round_pk}/export/?sure=on  sign-in  sign-in  404      200      200
 POST /admin/battles/round/{round_pk}/run/             sign-in  sign-in  404      moves    moves
 GET  /admin/voting/goldtask/copy/                     sign-in  sign-in  403      403      200
 """

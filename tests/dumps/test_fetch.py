@@ -74,6 +74,7 @@ def test_what_cannot_be_had_is_said_and_nothing_is_overwritten(url, run, tmp_pat
         (url, "cut", "not the file that the manifest lists"),
         (f"{url}/downloads/1999-01-01/", "new", "no dump to be had"),
         (f"http://127.0.0.1:{free_port()}", "new", "cannot be reached"),
+        ("http://[", "new", "not a web address"),
         ("arena.example.org", "new", "not a web address"),
     ]:
         status, said = run(address, out=out)

@@ -34,7 +34,7 @@ ALL_RULES = {"rules": {"target-size": {"enabled": True}}}
 RULES_OF_LOOKS = {
     "runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]
 }
-LOOKS = [("dark", 1280, ALL_RULES), ("light", 340, RULES_OF_LOOKS)]
+LOOKS = [("dark", 1280, ALL_RULES), ("light", 320, RULES_OF_LOOKS)]
 LOGO = """<svg xmlns="http://www.w3.org/2000/svg" width="60" height="20"><style>rect { fill: teal }</style>
 <rect width="60" height="20"/></svg>"""
 GAP_BETWEEN_RATINGS = """() => Math.min(...[...document.querySelectorAll("td.styled")].map(cell => {

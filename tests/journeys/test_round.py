@@ -8,9 +8,11 @@ from ast import literal_eval
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from urllib.parse import urlsplit
 
 import pytest
 import requests
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.builders import HTMX, MODELS, write_jsonl
@@ -113,6 +115,59 @@ def test_a_two_dimension_round_goes_from_its_file_to_a_verified_dump(site, texts
         ("accuracy", True),
         ("detail", True),
     ]
+
+
+def test_a_fourth_image_model_joins_a_public_round_with_two_dimensions(site, chromium):
+    prompts = write_jsonl(site.folder / "scenes.jsonl", [{"id": n, "prompt": f"Scene {n}"} for n in range(2)])
+    for number, (folder, model) in enumerate([*(("old", model) for model in MODELS[:3]), ("new", MODELS[3])]):
+        for prompt in range(2):
+            path = site.folder / folder / str(prompt) / f"{model}.png"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            Image.new("RGB", (64, 64), (60 * number, 100 * prompt, 90)).save(path)
+    dimensions = [("looks", "scenes"), ("fidelity", "scenes")]
+    file = write_round(
+        site.folder, dimensions, name="May", models=MODELS[:3], battles_per_model=4, votes_per_battle=1
+    )
+    file.write_text(
+        file.read_text().replace('"looks"', '"looks"\nhide_prompt = true\nguidance = "Looks alone."')
+    )
+    (site.folder / "june.toml").write_text(f'name = "June"\nextends = "May"\nmodels = ["{MODELS[3]}"]')
+    for words in (
+        ["import_prompts", prompts, "--set", "scenes", "--approve", "--category", "scenes"],
+        ["import_outputs", "old", "new", "--set", "scenes"],
+        ["round", "create", file],
+        ["round", "open", "May"],
+    ):
+        site.command(*words)
+
+    def link_to(name):
+        return site.url + urlsplit(site.command("round", "invite", name).strip()).path
+
+    work_through(site, link_to("May"), lambda page: "left")
+    _, before, _ = close_and_verify(site, "May")
+    site.command("round", "create", site.folder / "june.toml")
+    site.command("round", "open", "June")
+    with chromium.new_context() as context:
+        page = context.new_page()
+        page.goto(link_to("June"))
+        page.check("[name=consent]")
+        page.get_by_role("button", name="Start voting").click()
+        for number in range(4):
+            expect(page.locator(".standing")).to_contain_text(f"{number} of 100")
+            looks = "looks" in page.locator("h1").inner_text()
+            assert (page.locator(".prompt").count(), page.locator(".guidance").count()) == (not looks, looks)
+            assert page.locator("#new-question").count() == (number == 2)
+            assert page.locator(".pair .enlarge img").count() == 2
+            page.get_by_role("button", name="Tie").click()
+        expect(page.locator("#completion-code")).to_be_visible()
+    close_and_verify(site, "June")
+    after = [
+        board for board in json.loads(site.get("/api/v1/leaderboard/"))["boards"] if board["round"] == "May"
+    ]
+    assert [(len(board["models"]), board["modality"]) for board in before + after] == [(3, "image")] * 2 + [
+        (4, "image")
+    ] * 2
+    assert [new["votes"] - old["votes"] for old, new in zip(before, after, strict=True)] == [2, 2]
 
 
 @pytest.mark.either_database

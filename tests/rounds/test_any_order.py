@@ -28,7 +28,7 @@ from hypothesis.stateful import (
 from battles.models import Contestant, Output, Prompt, Round
 from battles.takedowns import take_down
 from humaneval_ratings.compute import compute_files
-from ratings.publishing import site_parameters
+from ratings.rating import site_parameters
 from rounds.closing import stop_voting
 from tests.support.builders import HTMX, MODELS, Page, command, download, dumped, fill_pool
 from tests.support.round_rules import check_closed_rounds, check_places

@@ -36,6 +36,7 @@ def test_the_plan_gives_the_work_and_the_precision(tmp_path):
         "Voter-hours, at 60 s a vote: 5.0",
         "Fewest voters: 5",
         "Expected 95% interval: ±93 points",
+        "Smallest difference that it can detect: a win rate of 83.2%",
         "Nothing blocks it.",
     ]
     assert "Fewest voters: 15" in command("round", "create", write_round(tmp_path, reveal="Vote", **fields))

@@ -26,7 +26,8 @@ from humaneval_ratings.files import encode_document
 from humaneval_ratings.leaderboard import Board, Estimate, Inputs, Leaderboard, RatedModel, StyleCoefficients
 from humaneval_ratings.manifest import write_manifest
 from ratings.models import Snapshot
-from ratings.publishing import publish, site_parameters
+from ratings.publishing import publish
+from ratings.rating import site_parameters
 from ratings.timelines import record_timelines
 
 CATEGORIES = ("coding", "reasoning", "writing")

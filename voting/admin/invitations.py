@@ -10,7 +10,7 @@ from django.utils.html import format_html
 from battles.visibility import organised_by
 from infra.admin_pages import acting_user
 from infra.spreadsheets import csv_response
-from voting.invitations import work_done
+from voting.invitations import carry_over_from, work_done
 from voting.models import Invitation
 from voting.visibility import invitations_for, may_invite_to_open_arena
 
@@ -18,14 +18,20 @@ from voting.visibility import invitations_for, may_invite_to_open_arena
 @admin.register(Invitation)
 class InvitationAdmin(admin.ModelAdmin[Invitation]):
     list_display = ["name", "round", "link", "joined", "quota", "active"]
-    list_select_related = ["round"]
+    list_select_related = ["round", "original"]
     actions = ["export_work"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Invitation]:
         return invitations_for(acting_user(request)).annotate(people=Count("participants"))
 
     def get_readonly_fields(self, request: HttpRequest, obj: Invitation | None = None) -> list[str]:
+        if obj and obj.original_id:
+            return ["round", "link", "places", "active", "covers_extensions"]
         return ["round", "link"] if obj else []
+
+    def save_model(self, request: HttpRequest, obj: Invitation, form: Any, change: bool) -> None:
+        obj.save()
+        carry_over_from(obj)
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         user = acting_user(request)
@@ -37,7 +43,8 @@ class InvitationAdmin(admin.ModelAdmin[Invitation]):
     @admin.display(description="Link")
     def link(self, invitation: Invitation) -> str:
         return format_html(
-            '<a href="{0}">{0}</a>', settings.ARENA_URL + reverse("join", args=[invitation.token])
+            '<a href="{0}">{0}</a>',
+            settings.ARENA_URL + reverse("join", args=[(invitation.original or invitation).token]),
         )
 
     @admin.display(description="Joined")

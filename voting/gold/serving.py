@@ -8,6 +8,7 @@ from battles.pool import approved_prompts, in_play, playable_prompts
 from infra.statements import compiled
 from voting.already_seen import met_before
 from voting.models import GoldTask, Voter
+from voting.rounds.runs import Run
 
 _OVERALL = Q(battle__dimension=None)
 
@@ -54,11 +55,18 @@ def tasks_for_one_voter(round_: Round | None, most: int) -> int:
     return min(len(told) // 2, most)
 
 
-def choose_gold_task(voter: Voter, round_: Round | None, *, qualifying: bool) -> GoldTask | None:
+def choose_gold_task(
+    voter: Voter, round_: Round | None, *, qualifying: bool, run: Run | None = None
+) -> GoldTask | None:
+    """A check keeps to the voter's question, or it would stand out. A qualifying task does where it can."""
     if not _any_task():
         return None
     unmet = servable_tasks(round_, qualifying=qualifying).exclude(met_before(voter, "battle__"))
-    return unmet.select_related("battle").order_by("?").first()
+    shuffled = unmet.select_related("battle").order_by("?")
+    if run is None:
+        return shuffled.first()
+    task = shuffled.filter(run.holds("battle__")).first()
+    return shuffled.first() if task is None and qualifying else task
 
 
 @compiled

@@ -41,6 +41,14 @@ class Invitation(models.Model):
         help_text="If your crowd platform sets one. Left blank, each participant gets their own.",
     )
     active = models.BooleanField(default=True, help_text="Untick it to stop more people from joining.")
+    covers_extensions = models.BooleanField(
+        default=False, help_text="Its people are invited to each later extension too, with the same quota."
+    )
+    # Each covered extension gets a copy, so that quotas, codes and work stay apart.
+    original = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="copies")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["original", "round"], name="one_copy_per_extension")]
 
     def __str__(self) -> str:
         return self.name

@@ -11,12 +11,14 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from humaneval_ratings.arrays import Floats
+from infra.database import batches
 from voting.models import Assessment, GoldTask, QualityPolicy, Ruling
 from voting.quality.ballots import Ballots, Finding, Pipeline, Verdict
 from voting.quality.collecting import Collector, Person
 from voting.quality.groups import sum_by
 from voting.quality.parameters import read_parameters
 from voting.quality.rulings import rulings_in_force
+from voting.visibility import voters_only_in_private
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,19 @@ class Weighing:
     @transaction.atomic
     def store(self) -> None:
         """Replace the assessments that staff see, and flag gold tasks. Call it outside the cut."""
-        Assessment.objects.all().delete()
+        Assessment.objects.exclude(voter__in=voters_only_in_private()).delete()
         # Another weighing may be storing its own; either's rows will do.
         Assessment.objects.bulk_create(self.assessments, batch_size=2000, ignore_conflicts=True)
         GoldTask.objects.filter(pk__in=self.doubtful_gold).update(flagged=True)
+
+    @transaction.atomic
+    def store_private(self) -> None:
+        """After weighing a private round. An assessment can exclude its voter, so a public one stays."""
+        private = set(voters_only_in_private().values_list("pk", flat=True))
+        theirs = [each for each in self.assessments if each.voter_id in private]
+        for batch in batches([each.token for each in theirs]):
+            Assessment.objects.filter(token__in=batch).delete()
+        Assessment.objects.bulk_create(theirs, batch_size=2000, ignore_conflicts=True)
 
 
 def apply_pipeline(collector: Collector) -> Weighing:

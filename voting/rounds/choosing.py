@@ -8,11 +8,18 @@ from battles.pool import in_play
 from voting.already_seen import met_before
 from voting.models import Voter
 from voting.rounds.places import take_place, try_for_place
+from voting.rounds.runs import Run
 
 
-def claim_battle(voter: Voter, round_: Round) -> Battle | None:
+def claim_battle(voter: Voter, round_: Round, run: Run | None = None) -> Battle | None:
     """The battle nearest to completion that the voter can judge, with one of its places taken."""
     queue = _wanting(voter, round_).order_by("free_places", "id")
+    if run and run.goes_on and (battle := _claim_first(queue.filter(run.holds()))):
+        return battle
+    return _claim_first(queue)
+
+
+def _claim_first(queue: QuerySet[Battle]) -> Battle | None:
     if connection.features.has_select_for_update_skip_locked and (battle := _claim_unlocked(queue)):
         return battle
     while battle := queue.first():
@@ -31,11 +38,14 @@ def _claim_unlocked(queue: QuerySet[Battle]) -> Battle | None:
     return None
 
 
-def spare_battle(voter: Voter, round_: Round) -> Battle | None:
+def spare_battle(voter: Voter, round_: Round, run: Run | None = None) -> Battle | None:
     """For a voter whose vote will not count: the battle that is wanted last, with no place taken."""
-    return _wanting(voter, round_).order_by("-free_places", "-id").first()
+    queue = _wanting(voter, round_).order_by("-free_places", "-id")
+    if run and run.goes_on and (battle := queue.filter(run.holds()).first()):
+        return battle
+    return queue.first()
 
 
 def _wanting(voter: Voter, round_: Round) -> QuerySet[Battle]:
-    incomplete = Battle.objects.filter(round=round_, free_places__gt=0)
+    incomplete = Battle.objects.filter(round=round_, free_places__gt=0, passed_over=False, not_needed=False)
     return incomplete.filter(~met_before(voter), in_play(in_round=True))

@@ -12,11 +12,13 @@ from django_htmx.http import reswap, retarget
 
 from battles.models import Round
 from battles.pool import playable_prompts
-from voting.blind import blind_turns, earlier_messages
+from voting.already_seen import has_read
+from voting.blind import blind_turns, earlier_messages, guidance_for, hides_prompt
 from voting.casting import Choice, Reveal, cast_vote, reveal, reveals, skip
 from voting.invitations import has_earned_code, is_resting, participation, unfinished_round
 from voting.languages import translations_for
 from voting.models import Eligibility, Showing, Vote, Voter
+from voting.rounds.runs import last_question
 from voting.showings import answering, current_showing, own_showing
 from voting.standing import standing
 from voting.views.access import account_view, is_htmx, signed_in_user, voter_view, voting_url
@@ -158,6 +160,7 @@ def _next_contents(request: HttpRequest, voter: Voter, round_: Round | None) -> 
         return context | _contents(request, shown)
     if round_:  # it may have closed just now
         context["closed"] = Round.objects.filter(pk=round_.pk).exclude(state=Round.State.OPEN).exists()
+        context["has_read"] = has_read(voter, round_)
     context["earned_code"] = participant and has_earned_code(participant)
     if round_ is None:
         context["arena_is_empty"] = not (playable_prompts().exists() and voter.showings.exists())
@@ -175,10 +178,16 @@ def _page(request: HttpRequest, voter: Voter, round_: Round | None, context: Con
 def _contents(request: HttpRequest, shown: Showing) -> Context:
     translations = translations_for(request, shown)
     dimension = shown.battle.dimension
+    last = last_question(shown)
+    awaits_vote = shown.state == Showing.State.OPEN
     return {
         "token": shown.token,
         "action": reverse("showing", args=[shown.token]),
         "criterion": dimension.criterion if dimension else None,
+        "guidance": guidance_for(dimension),
+        "hides_prompt": hides_prompt(shown),
+        "first_in_round": last is None,
+        "new_question": awaits_vote and last and last.dimension_id != shown.battle.dimension_id,
         "translations": translations,
         "earlier": earlier_messages(shown),
         "turns": blind_turns(shown, translations.prompt),

@@ -1,11 +1,13 @@
 """Becoming a voter: by an invitation link, or by consenting from an account."""
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
@@ -13,7 +15,7 @@ from django.views.decorators.http import require_http_methods
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
 from voting.forms import ConsentForm
-from voting.invitations import is_accepting, join
+from voting.invitations import carry_over_from, is_accepting, join, round_to_vote_in
 from voting.models import Invitation
 from voting.views.access import signed_in_user, voting_url
 from voting.voters import record_consent
@@ -32,23 +34,51 @@ class JoinForm(ConsentForm):
     field_order = ["label", "consent"]
 
 
+class PrivateJoinForm(JoinForm):
+    consent = forms.BooleanField(
+        label=_("I agree that the organisers use my votes, and that they may be published anonymously."),
+        label_suffix="",
+        help_text=format_lazy(
+            _(
+                "Votes in a private round go to its organisers, who can export them without your name. They "
+                "are published only if the organisers release the round. Your other votes here are always "
+                "published. Published votes appear under a random token, with the day but not the time, "
+                "under the licence {licence}, and cannot be recalled."
+            ),
+            licence=settings.ARENA_DATA_LICENCE,
+        ),
+    )
+
+
+def _may_be_private(invitation: Invitation) -> bool:
+    return invitation.round is not None and (invitation.covers_extensions or not invitation.round.is_public)
+
+
 @never_cache
 @require_http_methods(["GET", "POST"])
 def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
     invitation = get_object_or_404(Invitation.objects.select_related("round"), token=token)
     user = request.user if isinstance(request.user, User) else None
     if user and invitation.participants.filter(voter__user=user).exists():
-        return redirect(voting_url(invitation.round))
+        carry_over_from(invitation)
+        return redirect(voting_url(round_to_vote_in(invitation, user)))
     label = next((request.GET[name] for name in ID_PARAMETERS if name in request.GET), "")
-    form = JoinForm(request.POST if request.method == "POST" else None, initial={"label": label})
+    form_class = PrivateJoinForm if _may_be_private(invitation) else JoinForm
+    form = form_class(request.POST if request.method == "POST" else None, initial={"label": label})
     if form.is_valid():
         try:
-            login(request, join(invitation, user, form.cleaned_data["label"]))
-            return redirect(voting_url(invitation.round))
+            joined = join(invitation, user, form.cleaned_data["label"])
+            login(request, joined)
+            return redirect(voting_url(round_to_vote_in(invitation, joined)))
         except InputError as error:
             form.add_error(None, str(error))
     accepting = is_accepting(invitation) or getattr(request, "lost_its_reply", False)
-    context = {"form": form, "quota": invitation.quota, "accepting": accepting}
+    context = {
+        "form": form,
+        "quota": invitation.quota,
+        "lasting": invitation.covers_extensions,
+        "accepting": accepting,
+    }
     return render(request, "voting/join.html", context)
 
 

@@ -13,6 +13,7 @@ from arena.checks import conflict_with_stored_data, reasons_not_to_start
 from arena.first_admin import setup_path
 from arena.processes import supervise
 from infra.locks import job_lock
+from infra.site_address import remember_address
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +50,7 @@ class Command(BaseCommand):
         jobs = [] if settings.REDIS_URL else [[*TETHERED, *job.split()] for job in (WORKER, BEAT)]
         # Listening first, so that whoever follows the address at once waits and is not refused.
         with self._listen(host, port) as listener:
+            remember_address(url)
             self._announce(url)
             connections.close_all()
             web += ["--bind", f"fd://{listener.fileno()}"]

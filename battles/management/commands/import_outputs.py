@@ -30,6 +30,9 @@ class Command(ArenaCommand):
             "--settings", metavar="NAME", type=name_argument, help="the generation settings that were used"
         )
         parser.add_argument("--replace", action="store_true", help="replace outputs that have changed")
+        parser.add_argument(
+            "--unreleased", action="store_true", help="keep its new models secret, for private rounds alone"
+        )
         wide = parser.add_argument_group("a table with a column of prompts and one of answers for each model")
         wide.add_argument("--wide", action="store_true", help="read it so, and make its prompts too")
         wide.add_argument("--approve", action="store_true", help="approve its undecided prompts")

@@ -20,7 +20,7 @@ def test_ranks_are_bands_and_provisional_models_have_none(client, tmp_path):
     page = client.get("/leaderboard/").text
     assert ranks(page) == [("1–2", "x"), ("1–2", "y"), ("3", "z"), ("–", "new")]
     assert page.index("Not ranked yet") < page.index("needs 97 more votes")
-    assert "Too close to call The votes cannot tell it from new or y." in words(client.get("/"))
+    assert "Too close to call The votes cannot tell it from new (provisional) or y." in words(client.get("/"))
     for model in json.loads(download("leaderboard.json"))["boards"][0]["models"]:
         assert f"<strong>{model['raw']['rating']:.0f}</strong>" in page
 

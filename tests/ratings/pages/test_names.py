@@ -29,7 +29,7 @@ def test_awkward_names_are_plain_text_in_every_page_chart_address_and_csv(client
     assert {"'=1+1", "'@sum(1)", "<script>", "a/b:1.0", "W" * 200} < cells
     assert not [cell for cell in cells if re.match(r"[=+@]|-(?![\d.]+$)", cell)]
     profiles = [words(page) for at, page in found.items() if "profile" in at and "csv" not in at]
-    titles = {re.search(r"Models (\S+)", text)[1] for text in profiles}
+    titles = {re.search(r"Models (?:today )?(\S+)", text)[1] for text in profiles}
     assert titles == set(AWKWARD_NAMES)
     assert "<polyline" in client.get("/leaderboard/compare/", {"a": "<script>"}).text
 

@@ -4,13 +4,15 @@ import json
 import re
 
 import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.test import Client
 
 from dumps.models import DumpFile
 from dumps.retention import withdraw
 from humaneval_ratings.audit import audit_folder, keeps_digest
 from humaneval_ratings.cli import main
-from humaneval_ratings.compare.verdicts import rate_in_words
+from humaneval_ratings.compare.words import rate_in_words
 from ratings import snapshots
 from ratings.models import ModelTally, Snapshot
 from ratings.pages.serving import kept_pages
@@ -45,7 +47,7 @@ def test_many_votes_on_few_lucky_answers_are_no_clear_lead(show):
     for path in ("/", "/leaderboard/", "/leaderboard/trust/", "/leaderboard/compare/"):
         assert read(path).count("Too close to call") >= 1 and "clear lead" not in read(path), path
     assert "The rank bands look surer because they treat each vote as independent" in read()
-    assert re.search(r"If its lead over y is real, about \d+ more prompts would settle it", read())
+    assert re.search(r"If the gap to y is real, about \d+ more prompts would settle it", read())
     assert "Their intervals look surer" in read("/leaderboard/compare/")
     assert "too close to call against 1." in read("/models/profile/?name=x")
     assert "Clearly" not in read("/leaderboard/win-rates/")
@@ -60,9 +62,17 @@ def test_a_provisional_model_above_the_leader_is_named_and_spoils_a_clear_lead(s
     assert "look surer because they leave out the models that have no rank" in read()
 
 
-def test_a_provisional_model_that_beats_all_others_has_the_lead(show):
-    text = show(on_prompts("new", "x", 38, 2, on_prompts("x", "y", 150, 50)))()
-    assert "Highest rated new Provisional, with 40 votes." in text and "A clear lead" in text
+def test_a_few_votes_never_take_the_lead_from_ranked_models_nor_pass_the_check_of_first_place(show):
+    read = show(on_prompts("new", "x", 12, 0))
+    assert "A clear lead, but from few votes Take care" in read("/leaderboard/trust/")
+    read = show(on_prompts("x", "y", 150, 50, on_prompts("new", "x", 12, 0)))
+    assert "Highest ranked x" in read() and "The votes put new clearly ahead of it." in read()
+    assert "A clear lead" not in read("/") + read("/leaderboard/trust/")
+
+
+def test_a_board_of_ties_claims_no_lead_and_no_lone_anchor(show):
+    text = show(Arena().record("x", "y", 0, 0, 120).record("y", "z", 0, 0, 120))()
+    assert text.count("Only ties") == 3 and "only established" not in text and "its lead" not in text
 
 
 def test_a_model_that_is_cut_off_is_never_said_to_be_beaten(show):
@@ -138,6 +148,12 @@ def test_an_earlier_releases_snapshots_get_verdicts_while_their_votes_last(show,
     waiting = words(client.get("/leaderboard/"))
     assert "still being worked out" in waiting and "clear lead" not in waiting
     assert client.get("/api/v1/compare/?a=x&b=y").status_code == 503
+    stored = DumpFile.objects.filter(name="votes.jsonl").last().storage_path
+    with default_storage.open(stored) as file:
+        votes = ContentFile(file.read())
+    default_storage.delete(stored)
+    assert publish_if_due() is None and snapshots.current().awaits_margins
+    default_storage.save(stored, votes)
     assert publish_if_due() is None
     kept_pages.clear()
     assert "A clear lead" in words(client.get("/leaderboard/"))

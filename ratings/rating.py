@@ -1,0 +1,67 @@
+"""From an export's files to a whole dump. The nightly job and a round's own results both take this path."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+from django.conf import settings
+from msgspec.structs import replace
+
+from dumps.export import Export
+from humaneval_ratings.audit.boards import audit_dataset
+from humaneval_ratings.compare import write_margins
+from humaneval_ratings.compare.boards import compute_margins
+from humaneval_ratings.compute import compute_files
+from humaneval_ratings.dataset import load_dataset
+from humaneval_ratings.files import write_document
+from humaneval_ratings.leaderboard import Leaderboard, Parameters, Resample
+from humaneval_ratings.manifest import Manifest, write_manifest
+from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, MARGINS_FILE, VOTES_FILE
+from ratings.tallies import count_tallies, pack_tallies
+
+DEMO_NOTICE = "This is a demonstration. The models are invented and the votes are simulated."
+
+
+@dataclass(frozen=True)
+class Rated:
+    """What pages need of a dump."""
+
+    manifest: Manifest
+    leaderboard: Leaderboard
+    leaderboard_bytes: bytes
+    audit_bytes: bytes
+    margins_bytes: bytes
+    tallies: dict[str, bytes]
+
+
+def site_parameters() -> Parameters:
+    return Parameters(
+        seed=settings.ARENA_SEED,
+        bootstrap=settings.ARENA_BOOTSTRAP,
+        resample=cast(Resample, settings.ARENA_RESAMPLE),
+        min_votes=settings.ARENA_MIN_VOTES,
+    )
+
+
+def rate_export(folder: Path, export: Export, *, licence: str, notice: str | None = None) -> Rated:
+    parameters = site_parameters()
+    battles, votes = folder / BATTLES_FILE, folder / VOTES_FILE
+    leaderboard = compute_files(battles, votes, folder / LEADERBOARD_FILE, parameters)
+    dataset = load_dataset(battles, votes, details=True)
+    audit = replace(audit_dataset(dataset, parameters), left_out=dict(sorted(export.left_out.items())))
+    write_document(folder / AUDIT_FILE, audit)
+    write_margins(folder, compute_margins(dataset))
+    notices = [each for each in (notice, DEMO_NOTICE if settings.ARENA_DEMO else None) if each]
+    manifest = write_manifest(
+        folder,
+        cutoff=export.cutoff,
+        licence=licence,
+        parameters=parameters,
+        left_out=export.left_out,
+        notice=" ".join(notices) or None,
+        sources=export.sources,
+    )
+    documents = ((folder / name).read_bytes() for name in (LEADERBOARD_FILE, AUDIT_FILE, MARGINS_FILE))
+    leaderboard_bytes, audit_bytes, margins_bytes = documents
+    tallies = pack_tallies(count_tallies(dataset))
+    return Rated(manifest, leaderboard, leaderboard_bytes, audit_bytes, margins_bytes, tallies)
