@@ -57,6 +57,7 @@ OLD_NAMES = {
     "dumps.rounds:settle_open_rounds": "rounds.closing:settle_open_rounds",
     "dumps.voter_admin": "voting.admin.assessments",
     "dumps.withdrawal": "dumps.retention",
+    "infra.spreadsheets:unguarded": "humaneval_ratings.formulas:unguarded",
     "ratings.admin": "rounds.admin",
     "ratings.admin.rounds": "rounds.admin.rounds",
     "ratings.history": "ratings.timelines",

@@ -20,9 +20,9 @@ from battles.importing.chats import (
 )
 from battles.texts import text_problem
 from humaneval_ratings.errors import InputError, quoted
+from humaneval_ratings.formulas import unguarded
 from humaneval_ratings.records import MAX_NAME_LENGTH
 from humaneval_ratings.tables import column_key, read_table
-from infra.spreadsheets import unguarded
 
 CHAT_COLUMNS = ("messages", "conversation", "conversations")
 SYSTEM_COLUMNS = ("system", "system_prompt", "system_message")

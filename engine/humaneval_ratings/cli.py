@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from . import __version__
-from .commands import audit, combine, compare, compute, convert, fetch, methodology, verify
+from .commands import audit, combine, compare, compute, convert, export, fetch, judge, methodology, verify
 from .commands.terminal import printable
 from .errors import EngineError
 
@@ -19,6 +19,8 @@ COMMANDS = {
     "audit": audit,
     "combine": combine,
     "convert": convert,
+    "export": export,
+    "judge": judge,
     "methodology": methodology,
 }
 

@@ -39,7 +39,7 @@ class UnitFinder:
             if observations.majority or ((places := self.voter_places[observations.vote]) < 0).any():
                 return None
         else:
-            places = (self._battle_places if resample == "battle" else self._prompt_places)[
+            places = (self._battle_places if resample == "battle" else self.prompt_places)[
                 observations.battle
             ]
         distinct, unit = np.unique(places, return_inverse=True)
@@ -47,7 +47,7 @@ class UnitFinder:
 
     def prompts(self, observations: Observations) -> Integers:
         """Each observation's prompt, numbered from 0 within the board."""
-        return np.unique(self._prompt_places[observations.battle], return_inverse=True)[1]
+        return np.unique(self.prompt_places[observations.battle], return_inverse=True)[1]
 
     @cached_property
     def voter_places(self) -> Integers:
@@ -59,7 +59,8 @@ class UnitFinder:
         return _places(list(self._dataset.battles.ids))
 
     @cached_property
-    def _prompt_places(self) -> Integers:
+    def prompt_places(self) -> Integers:
+        """For each battle, its prompt's place among the sorted ids."""
         battles = self._dataset.battles
         places = _places(battles.prompts)[battles.prompt]
         if None not in battles.prompts:

@@ -7,6 +7,7 @@ import pytest
 from benchmarks.quality_real import mt_bench, plant
 from humaneval_ratings.cli import main
 from humaneval_ratings.compute import compute_leaderboard
+from humaneval_ratings.judge import judge_folders
 from humaneval_ratings.leaderboard import decode_leaderboard
 from tests.engine.arenas import read_lines
 from tests.support.builders import command, download
@@ -51,6 +52,15 @@ def test_mt_bench_keeps_every_win_of_its_65_judges_on_80_prompts(data, tmp_path)
     }
     counts = [len({vote[name] for vote in votes}) for name in ("battle_id", "voter", "prompt_id")]
     assert counts == [len(distinct), 65, 80]
+
+
+def test_gpt_4_agrees_with_mt_benchs_judges_as_zheng_and_others_found(data, tmp_path):
+    people = convert(data / "mt-bench/human/human.jsonl", tmp_path / "people")
+    report = judge_folders(people, convert(data / "mt-bench/judge/gpt4_pair.jsonl", tmp_path / "judge"))
+    assert [round(each.value, 3) for each in (report.agreement, report.agreement_without_ties)] == [
+        0.662,
+        0.856,
+    ]
 
 
 def test_voters_planted_among_mt_benchs_are_found(data):

@@ -21,17 +21,20 @@ def left_bias(evidence: Evidence) -> LeftBias | None:
         return None
     lean = ballots.left * (ballots.half_points - 1)
     decided = lean != 0
-    share = _wilson(lean[decided] > 0, ballots.weight[decided]) if decided.any() else None
+    share = _weighted_share(lean[decided] > 0, ballots.weight[decided]) if decided.any() else None
     return LeftBias(int(known), share, _advantage(evidence))
 
 
-def _wilson(left_won: Flags, weight: Floats) -> Interval:
-    """Wilson's interval, with unequal weights counting as fewer votes."""
+def _weighted_share(left_won: Flags, weight: Floats) -> Interval:
+    """Unequal weights count as fewer votes."""
     weight = weight / weight.max()
-    share, votes = weight[left_won].sum() / weight.sum(), weight.sum() ** 2 / (weight**2).sum()
-    pull = Z_95**2 / votes
+    return wilson(weight[left_won].sum() / weight.sum(), weight.sum() ** 2 / (weight**2).sum())
+
+
+def wilson(share: float, votes: float, errors: float = Z_95) -> Interval:
+    pull = errors**2 / votes
     centre = (share + pull / 2) / (1 + pull)
-    margin = Z_95 * np.sqrt(share * (1 - share) / votes + pull / (4 * votes)) / (1 + pull)
+    margin = errors * np.sqrt(share * (1 - share) / votes + pull / (4 * votes)) / (1 + pull)
     return Interval(*(rounded(value, 4) for value in (share, centre - margin, centre + margin)))
 
 

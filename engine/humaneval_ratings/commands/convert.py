@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
     parser.add_argument("--lower-wins", action="store_true", help="the lower score wins, as with ranks")
     parser.add_argument("--a-is-left", action="store_true", help="voters saw the first model on the left")
+    parser.add_argument("--keep-ids", action="store_true", help="keep the table's battle ids as they are")
     parser.add_argument("--date-format", metavar="FORMAT", help="how dates are written, such as %%d/%%m/%%Y")
     parser.add_argument(
         "--style",
@@ -53,6 +54,7 @@ def run(options: argparse.Namespace) -> int:
         date_format=options.date_format,
         style=options.style,
         lower_wins=options.lower_wins,
+        keep_ids=options.keep_ids,
     )
     with progress_bar("Rows read", total=None) as progress:
         result = convert_table(options.table, options.out, description, progress=progress)

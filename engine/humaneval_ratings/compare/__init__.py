@@ -20,6 +20,7 @@ __all__ = [
     "Margins",
     "compare_boards",
     "compare_folder",
+    "dataset_margins",
     "decode_margins",
     "folder_margins",
     "write_margins",
@@ -50,9 +51,13 @@ def compare_folder(
 
 def folder_margins(folder: Path | str) -> Margins:
     """What margins.json holds, computed from the folder's battles and votes."""
+    return dataset_margins(_load(Path(folder)))
+
+
+def dataset_margins(dataset: Dataset) -> Margins:
     from .boards import compute_margins
 
-    return compute_margins(_load(Path(folder)))
+    return compute_margins(dataset)
 
 
 def write_margins(folder: Path, margins: Margins) -> None:

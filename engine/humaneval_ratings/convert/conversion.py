@@ -41,7 +41,7 @@ class Conversion:
     left_out: list[LeftOut] = field(default_factory=list)
     _repeats: Counter[str] = field(default_factory=Counter, repr=False)
 
-    def add(self, battle: Battle, vote: Vote) -> None:
+    def add(self, battle: Battle, vote: Vote, *, keep_id: bool = False) -> None:
         """Ids come from content, so a later and longer export of the same table keeps them."""
         battle.model_a, battle.model_b = self.models.add(battle.model_a), self.models.add(battle.model_b)
         battle.category = self.categories.add(battle.category)
@@ -55,10 +55,13 @@ class Conversion:
             vote.vote_id = short_digest(said, self._repeats[said])
         if vote.vote_id in self.votes:
             raise RowError(f"the id {quoted(vote.vote_id)} is repeated")
-        vote.battle_id = battle.battle_id = (
-            content if battle.battle_id else short_digest(content, vote.vote_id)
-        )
-        if self.battles.setdefault(battle.battle_id, battle).model_a != battle.model_a:
+        if not keep_id:
+            battle.battle_id = content if battle.battle_id else short_digest(content, vote.vote_id)
+        vote.battle_id = battle.battle_id
+        known = self.battles.setdefault(battle.battle_id, battle)
+        if {known.model_a, known.model_b} != {battle.model_a, battle.model_b}:
+            raise RowError(f"an earlier row has the battle id {quoted(battle.battle_id)} with other models")
+        if known.model_a != battle.model_a:
             vote.winner = _MIRRORED_WINNER.get(vote.winner, vote.winner)
             vote.left = _MIRRORED_SIDE.get(vote.left)
         self.votes[vote.vote_id] = vote
@@ -104,7 +107,7 @@ def _convert_rows(table: Path, options: Options, progress: Callable[[float], Non
                 layout = choose_layout(row.cells, options)
                 conversion.layout = layout.name
             reader = RowReader(row, layout, options)
-            conversion.add(*reader.read())
+            conversion.add(*reader.read(), keep_id=options.keep_ids)
             conversion.blank_weights += reader.has_blank_weight
         except LeaveOutError as reason:
             conversion.left_out.append(LeftOut(row.line, str(reason)))

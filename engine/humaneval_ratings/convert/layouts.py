@@ -39,7 +39,13 @@ _USUAL_COLUMNS = {
     "text_a": ("conversation_a", "response_a"),
     "text_b": ("conversation_b", "response_b"),
 }
-_TIES: dict[str, Outcome] = {"tie": "tie", "draw": "tie", "both_bad": "both_bad", "tie_(bothbad)": "both_bad"}
+_TIES: dict[str, Outcome] = {
+    "tie": "tie",
+    "draw": "tie",
+    "tie_(inconsistent)": "tie",  # MT-Bench's judge changed its mind when the sides were swapped
+    "both_bad": "both_bad",
+    "tie_(bothbad)": "both_bad",
+}
 _USUAL_OUTCOMES: dict[str, Outcome] = {
     "model_a": "model_a",
     "a": "model_a",

@@ -37,3 +37,4 @@ class Options:
     date_format: str | None = None
     style: StyleSource = "texts"
     lower_wins: bool = False  # of two scores, as with ranks
+    keep_ids: bool = False  # the table's own battle ids, in place of ids made from content

@@ -1,6 +1,7 @@
 """What one row of a table says: a battle and a vote on it, or a reason to leave it out."""
 
 from ..errors import quoted
+from ..formulas import unguarded
 from ..records import Battle, Style, Vote, Winner
 from ..spellings import plain_form
 from ..tables import Row
@@ -46,9 +47,8 @@ class RowReader:
         if "anony" in self._row.cells and not as_truth(self._row.cells["anony"], "anony"):
             raise LeaveOutError("the vote was not blind")
         style_a, style_b = self._styles()
-        shared_id = self._name("battle_id")
         battle = Battle(
-            battle_id=short_digest(shared_id, self._name("turn")) if shared_id else "",
+            battle_id=self._battle_id(),
             category=self._name("category") or DEFAULT_CATEGORY,
             prompt_id=as_prompt_id(self._cell("prompt"), is_id=self._column("prompt").endswith(_ID_ENDINGS)),
             model_a=model_a,
@@ -80,7 +80,17 @@ class RowReader:
         return self._row.cells[column] if column else None
 
     def _name(self, role: str) -> str | None:
-        return as_name(self._cell(role), role)
+        cell = self._cell(role)
+        # Kept ids come from an export, whose CSV guards a name such as "=1".
+        return as_name(unguarded(cell) if self._options.keep_ids else cell, role)
+
+    def _battle_id(self) -> str:
+        given = self._name("battle_id")
+        if not self._options.keep_ids:
+            return short_digest(given, self._name("turn")) if given else ""
+        if given is None:
+            raise RowError("--keep-ids needs a battle id in every row; name its column with --battle-id")
+        return given
 
     def _lacks_a_needed_cell(self) -> bool:
         used = {*map(self._column, self._layout.columns), *self._layout.flags, "anony"}
