@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from dumps.models import SERVED, DumpFile
-from humaneval_ratings.compare.boards import compute_margins
+from humaneval_ratings.compare import dataset_margins
 from humaneval_ratings.compare.margins import encode_margins
 from humaneval_ratings.dataset import Dataset, load_dataset
 from humaneval_ratings.errors import EngineError
@@ -39,7 +39,7 @@ def catch_up(snapshots: list[Snapshot], scratch: Path) -> None:
         tallies = {}
         try:
             if dataset := _published_votes(snapshot, scratch):
-                margins = zlib.compress(encode_margins(compute_margins(dataset)))
+                margins = zlib.compress(encode_margins(dataset_margins(dataset)))
                 tallies = pack_tallies(count_tallies(dataset))
         except EngineError as error:
             logger.warning("Snapshot %s gets no verdicts: %s", snapshot, error)

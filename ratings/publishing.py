@@ -61,7 +61,7 @@ def finish_closing_rounds() -> None:
     for round_ in Round.objects.filter(state=Round.State.CLOSING):
         weighing = weigh_votes(round_)
         if not round_.is_public:
-            weighing.store_private()
+            weighing.store_private(round_)
         finish_closing(round_, weighing.weight_of)
 
 
@@ -69,7 +69,7 @@ def _settle_private_rounds() -> None:
     """Each is weighed by itself, so that it moves no public weight, nor one of another that is released."""
     for round_ in unreleased_rounds().filter(state=Round.State.OPEN):
         weighing = weigh_votes(round_)
-        weighing.store_private()
+        weighing.store_private(round_)
         settle_places(round_, weighing.weight_of, weighing.vacated)
 
 

@@ -8,9 +8,7 @@ from django.conf import settings
 from msgspec.structs import replace
 
 from dumps.export import Export
-from humaneval_ratings.audit.boards import audit_dataset
-from humaneval_ratings.compare import write_margins
-from humaneval_ratings.compare.boards import compute_margins
+from humaneval_ratings.compare import dataset_margins, write_margins
 from humaneval_ratings.compute import compute_files
 from humaneval_ratings.dataset import load_dataset
 from humaneval_ratings.files import write_document
@@ -44,13 +42,15 @@ def site_parameters() -> Parameters:
 
 
 def rate_export(folder: Path, export: Export, *, licence: str, notice: str | None = None) -> Rated:
+    from humaneval_ratings.audit.boards import audit_dataset  # SciPy would slow every command's start
+
     parameters = site_parameters()
     battles, votes = folder / BATTLES_FILE, folder / VOTES_FILE
     leaderboard = compute_files(battles, votes, folder / LEADERBOARD_FILE, parameters)
     dataset = load_dataset(battles, votes, details=True)
     audit = replace(audit_dataset(dataset, parameters), left_out=dict(sorted(export.left_out.items())))
     write_document(folder / AUDIT_FILE, audit)
-    write_margins(folder, compute_margins(dataset))
+    write_margins(folder, dataset_margins(dataset))
     notices = [each for each in (notice, DEMO_NOTICE if settings.ARENA_DEMO else None) if each]
     manifest = write_manifest(
         folder,

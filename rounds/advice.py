@@ -39,13 +39,13 @@ def describe(plan: Plan) -> list[tuple[str, str]]:
 
 
 def read_difference(typed: str) -> float:
-    """The distance from a half, of a win rate such as 55% or 0.55. It may also be given as 5% or 0.05."""
+    """How far a win rate such as 45% or 0.55 is from a half. Up to 25% it is that distance itself."""
     try:
         number = float(typed.strip().removesuffix("%").replace(",", "."))
     except ValueError:
         number = math.nan
     share = number / 100 if "%" in typed or number >= 1 else number
-    lead = share - 0.5 if share >= 0.5 else share
+    lead = abs(share - 0.5) if share > 0.25 else share
     if not 0.001 <= lead < 0.5:
         raise InputError(f"{quoted(typed)} is no difference to look for. Give a win rate, such as 55%.")
     return lead

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr, expit
 
 from humaneval_ratings.compare.margins import FEWEST_PROMPTS
 from humaneval_ratings.compare.sequential import CAPITALS, ERROR_RATE
@@ -54,6 +53,8 @@ def _errors_to_decide(design: Design, prompts: int) -> float:
 
 def _one_battle(design: Design) -> tuple[float, float, float]:
     """Its score between equal models: how fast it rises with the win rate, and two parts of its variance."""
+    from scipy.special import bdtr, expit  # it would slow every command's start
+
     nodes, weights = np.polynomial.hermite_e.hermegauss(40)
     weights /= weights.sum()
     chance = expit(nodes * OUTPUT_SPREAD * math.sqrt(2))

@@ -13,6 +13,7 @@ from battles.models import Round
 from battles.pool import in_play
 from humaneval_ratings.compare.words import interval_in_words
 from rounds.protocol import ContestVerdict, Progress
+from rounds.stuck import waiting_for_voters
 from voting.models import Showing, Vote, Winner
 from voting.qualification import trouble_qualifying
 
@@ -93,6 +94,10 @@ def hindrances(round_: Round) -> list[str]:
     if blocked := round_.battles.filter(~in_play(in_round=True), free_places__gt=0, not_needed=False).count():
         found.append(
             f"Battles that can get no more votes, as a prompt or an output is out of play: {blocked:,}."
+        )
+    if round_.closes_when_done and (waiting := waiting_for_voters(round_)):
+        found.append(
+            f"Battles that wait for another voter, after a skip or a weight of 0: {waiting:,}. Invite one."
         )
     return found
 

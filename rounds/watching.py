@@ -3,29 +3,25 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import timedelta
 from smtplib import SMTPRecipientsRefused
 
 from django.conf import settings
 from django.core.mail import send_mail
 from django.db import transaction
-from django.db.models import Count, Exists, F, Max, OuterRef, Q
+from django.db.models import Count, Max
 from django.urls import reverse
 from django.utils import timezone
 
 from battles.models import Battle, Round
-from battles.pool import in_play
 from infra.database import batches
 from infra.site_address import full_link
 from rounds.closing import settle_places, stop_voting
 from rounds.contests import Contest, contests_of
 from rounds.progress import verdict_in_words
 from rounds.protocol import closing_of
-from voting.models import Participant, Showing
+from rounds.stuck import stuck_battles, unfinished_battles
 from voting.quality.applying import Weighing
-from voting.quality.rulings import excluded_voters
 from voting.rounds.places import Place, expire_abandoned, lock_battles
-from voting.showings import ANSWERABLE
 
 logger = logging.getLogger(__name__)
 Weigh = Callable[[Round], Weighing]
@@ -50,7 +46,7 @@ def _watch(round_: Round, weigh: Weigh) -> None:
     if state != round_.weighed_as:
         weighing = weigh(round_)
         if not round_.is_public:
-            weighing.store_private()
+            weighing.store_private(round_)
         settle_places(round_, weighing.weight_of, weighing.vacated)
         stuck = _pass_over_stuck(round_)
         for contest in contests_of(round_, weighing.weight_of):
@@ -78,51 +74,16 @@ def _stop_or_resume(contest: Contest) -> None:
 
 
 def _is_done(round_: Round, stuck: set[int]) -> bool:
-    wanted = round_.battles.filter(not_needed=False, passed_over=False)
-    if round_.showings.filter(place=Place.HELD, battle__in=wanted).exists():
-        return False
-    short = wanted.filter(free_places__gt=0).values_list("pk", flat=True)
-    return stuck.issuperset(short[: len(stuck) + 1])
+    return stuck.issuperset(unfinished_battles(round_).values_list("pk", flat=True)[: len(stuck) + 1])
 
 
 def _pass_over_stuck(round_: Round) -> set[int]:
     """Only a contest needs that on the record. Elsewhere a stuck battle may still find a voter."""
-    stuck = _stuck_battles(round_)
+    stuck = stuck_battles(round_)
     if round_.stops_early:
         for pk in sorted(stuck):
-            Battle.objects.filter(pk=pk, free_places__gt=0).update(passed_over=True)
+            unfinished_battles(round_).filter(pk=pk).update(passed_over=True)
     return stuck
-
-
-def _stuck_battles(round_: Round) -> set[int]:
-    """Out of play, or left short by a skip or a weight of 0 that the present voters cannot make good."""
-    short = round_.battles.filter(free_places__gt=0, not_needed=False, passed_over=False)
-    stuck = set(short.filter(~in_play(in_round=True)).values_list("pk", flat=True))
-    its_showings = Showing.objects.filter(battle=OuterRef("pk"))
-    lost = its_showings.filter(Q(state=Showing.State.SKIPPED) | Q(place=Place.VACATED))
-    in_hand = its_showings.filter(place=Place.HELD)
-    needs = dict(short.filter(Exists(lost), ~Exists(in_hand)).values_list("pk", "free_places"))
-    if not needs:
-        return stuck
-    present = _present_voters(round_)
-    for batch in batches(needs):
-        left = dict.fromkeys(batch, len(present))
-        spent = Showing.objects.filter(battle__in=batch).exclude(state__in=ANSWERABLE)
-        for battle, voter in spent.values_list("battle", "voter"):
-            left[battle] -= voter in present
-        stuck |= {pk for pk in batch if left[pk] < needs[pk]}
-    return stuck
-
-
-def _present_voters(round_: Round) -> set[int]:
-    """Those who joined or were shown a battle of late, and whose next vote could count."""
-    since = timezone.now() - timedelta(minutes=settings.ARENA_SHOWING_MINUTES)
-    participants = Participant.objects.filter(invitation__round=round_, voter__user__isnull=False)
-    lately = round_.showings.filter(shown_at__gte=since, voter__user__isnull=False)
-    present = set(lately.exclude(state=Showing.State.WITHDRAWN).values_list("voter", flat=True))
-    present |= set(participants.filter(joined_at__gte=since).values_list("voter", flat=True))
-    present -= set(participants.filter(votes__gte=F("invitation__quota")).values_list("voter", flat=True))
-    return present - set(excluded_voters().values_list("pk", flat=True))
 
 
 @transaction.atomic

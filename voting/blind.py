@@ -75,9 +75,13 @@ def hides_prompt(showing: Showing) -> bool:
 
 
 def guidance_for(dimension: Dimension | None) -> Guidance | None:
-    if dimension is None or not (dimension.guidance or dimension.listed_examples):
+    return render_guidance(dimension.guidance, dimension.listed_examples) if dimension else None
+
+
+def render_guidance(guidance: str | None, examples: list[str]) -> Guidance | None:
+    if not (guidance or examples):
         return None
-    return Guidance(_rendered(dimension.guidance), [_rendered(each) for each in dimension.listed_examples])
+    return Guidance(_rendered(guidance or ""), [_rendered(each) for each in examples])
 
 
 @lru_cache(maxsize=256)

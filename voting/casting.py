@@ -125,7 +125,7 @@ def _seat(voter: Voter, showing: Showing, eligibility: Eligibility) -> Eligibili
     """In a round, a vote counts only in one of its battle's places."""
     if eligibility != Eligibility.ELIGIBLE:
         give_up_place(showing)
-    elif is_excluded(voter):
+    elif is_excluded(voter, showing.round):
         give_up_place(showing)
         move(showing, "", Showing.Place.VACATED)  # so that it can return if the voter is cleared
     elif not count_vote(showing):

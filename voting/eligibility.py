@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 
-from battles.models import Prompt, Round
+from battles.models import Prompt
 from battles.pool import is_in_play
 from infra.clock import SKEW
 from voting.already_seen import is_blind
@@ -44,7 +44,7 @@ def decide_eligibility(voter: Voter, showing: Showing, now: datetime) -> Eligibi
         return Eligibility.AD_HOC
     if not is_in_play(showing.battle_id, in_round=showing.is_on_a_rounds_battle):
         return _what_left_play(prompt)
-    if showing.round and showing.round.state != Round.State.OPEN:
+    if showing.round and not showing.round.takes_votes:
         return Eligibility.ROUND_CLOSED
     if showing.state == Showing.State.EXPIRED and not is_blind(showing):
         return Eligibility.NOT_BLIND

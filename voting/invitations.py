@@ -40,6 +40,8 @@ def invite(round_: Round, **terms: object) -> Invitation:
     invitation = Invitation(name=f"Invitation of {timezone.now():%Y-%m-%d %H:%M}", round=round_, **terms)
     if round_.state in (Round.State.CLOSING, Round.State.CLOSED) and not invitation.covers_extensions:
         raise InputError(f"{round_} has closed. An invitation to it can only be for its later extensions.")
+    if invitation.places < 1:
+        raise InputError("places: An invitation needs at least one.")
     try:
         invitation.clean_fields(exclude=["original"])
     except ValidationError as error:
@@ -73,11 +75,11 @@ def carry_over_from(invitation: Invitation) -> None:
 
 
 def round_to_vote_in(invitation: Invitation, user: User) -> Round | None:
-    """Where the link leads: the oldest round that it covers and in which they have work left."""
+    """Where the link leads: the newest round that it covers and in which they have work left."""
     covered = Q(invitation=invitation) | Q(invitation__original=invitation)
     theirs = Participant.objects.filter(covered, voter__user=user).select_related("invitation__round")
-    places = list(theirs.order_by("id"))
-    return next(filter(_has_work_left, places), places[-1]).invitation.round if places else invitation.round
+    places = list(theirs.order_by("-id"))
+    return next(filter(_has_work_left, places), places[0]).invitation.round if places else invitation.round
 
 
 def _has_work_left(participant: Participant) -> bool:

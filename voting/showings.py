@@ -121,7 +121,7 @@ def _unanswered(voter: Voter, round_id: int | None) -> tuple[str | None, list[st
 
 
 def _next_showing(voter: Voter, round_: Round | None, expired_tokens: list[str]) -> Showing | None:
-    if round_ and hold_round(round_.pk).state != Round.State.OPEN:
+    if round_ and not hold_round(round_.pk).takes_votes:
         return None
     if round_ and has_read(voter, round_):
         return None
@@ -142,7 +142,7 @@ def _would_count(voter: Voter, round_: Round) -> bool:
         return False
     if provisional_window(voter, timezone.now()):
         return False
-    return not is_excluded(voter)
+    return not is_excluded(voter, round_)
 
 
 def _reissue(voter: Voter, tokens: list[str], gets_place: bool) -> Showing | None:

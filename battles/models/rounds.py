@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils import timezone
 
 from battles.models.contestants import Contestant
 from battles.models.frozen import Freezable
@@ -228,6 +229,11 @@ class Round(Freezable):
     def first(self) -> "Round":
         """Itself, unless it is an extension."""
         return self.first_round or self
+
+    @property
+    def takes_votes(self) -> bool:
+        """Its time to close holds even if no sweep has come yet."""
+        return self.state == self.State.OPEN and (self.close_at is None or timezone.now() < self.close_at)
 
     @property
     def stops_early(self) -> bool:

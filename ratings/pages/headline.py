@@ -128,7 +128,9 @@ class Headline:
             return reason
         if all(meeting.styled and meeting.styled.verdict == "a" for meeting in self.meetings.values()):
             return wording.sentences(reason, "That holds with style control too.")
-        return wording.sentences(reason, "With style control, that is not so.")
+        if any(meeting.early_stop for meeting in self.meetings.values()):
+            return wording.sentences(reason, "An early stop allows no verdict with style control.")
+        return wording.sentences(reason, "With style control, the votes cannot show that.")
 
     def _why_not_clear(self) -> str:
         ahead = [each.opponent for each in self.unbeaten if each.verdict == "b"]

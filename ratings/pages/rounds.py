@@ -14,6 +14,7 @@ from ratings import snapshots
 from ratings.pages.addresses import Shown, page_url
 from ratings.snapshots import Published
 from rounds.protocol import Protocol, closing_of, document_name, protocol_digest, protocol_of
+from voting.blind import render_guidance
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,17 @@ def _imported_rounds(published: Published) -> list[tuple[Shown, int]]:
 def round_page(request: HttpRequest, token: str) -> HttpResponse:
     round_ = get_object_or_404(public_rounds(), token=token)
     protocol = protocol_of(round_)
+    closing = closing_of(round_)
     context = {
         "round": round_,
         "protocol": protocol,
         "modalities": {part.modality for part in protocol.parts},
         "digest": protocol_digest(round_),
-        "closing": closing_of(round_),
+        "closing": closing,
+        "has_a_winner": closing and any(each.verdict in ("better", "worse") for each in closing.verdicts),
+        "guided": [
+            (part, text) for part in protocol.parts if (text := render_guidance(part.guidance, part.examples))
+        ],
         "results_url": _results_url(round_),
         "runs_high": RUNS_HIGH,
         "equal_range": margin_in_words(protocol.margin) if protocol.margin else "",

@@ -21,7 +21,7 @@ class ExtensionForm(forms.Form):
     )
     battles_per_model = forms.IntegerField(min_value=1)
     baseline: Any = forms.ModelChoiceField(
-        None, required=False, empty_label="None: they meet all earlier models"
+        None, required=False, empty_label="None: they meet the round's models"
     )
     stop = forms.ChoiceField(choices=Round.Stop.choices, help_text="Stopping early needs a baseline.")
     reveal = forms.ChoiceField(choices=Round.Reveal.choices, label="Reveal authors")
@@ -38,6 +38,7 @@ class ExtensionForm(forms.Form):
         fields["models"].queryset = (
             models_for(user).filter(outputs__isnull=False).exclude(pk__in=earlier).distinct()
         )
+        self.initial["private"] |= fields["models"].queryset.filter(unreleased=True).exists()
         fields["baseline"].queryset = earlier
 
     def save(self) -> Round:

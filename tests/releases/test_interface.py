@@ -97,5 +97,9 @@ def test_only_the_tables_mention_an_old_module():
     mention = re.compile(rf"(?<![\w./])({modules})\b")
     folders = ("engine", *interface.PACKAGES[1:], "benchmarks", "docs", "templates", "tests")
     paths = [path for folder in folders for path in (CHECKOUT / folder).rglob("*")]
-    texts = [path for path in paths if path.suffix in (".py", ".md") and path.name != "old_names.py"]
+    texts = [
+        path
+        for path in paths
+        if path.suffix in (".py", ".md") and path.name != "old_names.py" and ".work" not in path.parts
+    ]
     assert [path for path in texts if mention.search(path.read_text("utf-8"))] == []

@@ -28,6 +28,7 @@ from tests.support.weekly import (
 )
 from voting.models import Assessment, Voter
 from voting.quality.ballots import Verdict
+from voting.quality.rulings import excluded_voters
 
 pytestmark = pytest.mark.django_db
 
@@ -234,6 +235,7 @@ def test_a_private_rounds_votes_weigh_only_itself(tmp_path, settings):
     assert len(dumped("votes.jsonl")) == 2 and json.loads(download("manifest.json"))["left_out"] == {}
     weights = dict(Assessment.objects.values_list("voter__user__username", "weight"))
     assert (weights["both"], weights["outsider"]) == (1, 0)
+    assert not excluded_voters() and list(excluded_voters(Round.objects.get(name="One"))) == [outsider.voter]
     command("round", "close", "Two")
     counted = [
         json.loads(bytes(each.closing_bytes))["votes_counted"] for each in Round.objects.order_by("id")

@@ -54,7 +54,8 @@ def test_the_plan_warns_of_no_ranks_and_sizes_a_round_for_a_named_difference(tmp
     assert "Warning: no model could be ranked. Each gets 40 votes" in plan
     assert "can detect: a win rate of 72.8%" in plan  # 2.8 standard errors of 40 tosses, and a little
     needed = {
-        command("round", "plan", "spring", "--difference", typed) for typed in ("60%", "0.6", "0.1", "10")
+        command("round", "plan", "spring", "--difference", typed)
+        for typed in ("60%", "0.6", "0.1", "10", "40%")
     }
     assert len(needed) == 1 and re.search(r"about (19|20)\d votes", needed.pop())
     with pytest.raises(CommandError, match="no difference to look for"):

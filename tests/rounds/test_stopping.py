@@ -82,6 +82,24 @@ def test_careless_votes_decide_nothing(tmp_path, settings):
     assert after_a_sweep()["verdicts"][0]["verdict"] == "worse"
 
 
+@pytest.mark.parametrize(
+    "keys", [EARLY, {"close": "when_done", "battles_per_model": 8, "votes_per_battle": 1}]
+)
+def test_one_person_who_skips_or_spoils_everything_ends_no_round(tmp_path, settings, keys):
+    settings.ARENA_QUALITY_PIPELINE = f"{__name__}.the_first_voter_is_careless"
+    fill_pool(prompts=8)
+    path = start_round(tmp_path, **keys)
+    work(Person("visitor", window_waived=False), path, 8, "skip")
+    assert after_a_sweep() is None
+    work(Person("careless"), path, 8)
+    assert after_a_sweep() is None and not Battle.objects.filter(passed_over=True)
+    assert "wait for another voter, after a skip or a weight of 0: 8" in command(
+        "round", "progress", "spring"
+    )
+    work(Person("careful"), path, 8, "tie")
+    assert after_a_sweep()["votes_counted"] == 8
+
+
 def test_a_decided_contest_takes_no_more_votes_while_the_others_go_on(tmp_path):
     fill_pool(prompts=16, models=3)
     path = start_round(tmp_path, **EARLY | {"models": MODELS[1:3]})
@@ -133,6 +151,10 @@ def test_a_date_closes_a_round_at_its_end(tmp_path, typed):
     command("round", "create", file)
     command("round", "open", "spring")
     midnight = datetime(2030, 6, 1, tzinfo=UTC)
-    for moment, closed in ((midnight - timedelta(minutes=1), False), (midnight, True)):
-        with time_machine.travel(moment):
-            assert bool(after_a_sweep()) == closed
+    with time_machine.travel(midnight - timedelta(minutes=1)):
+        person = Person()
+        page = person.look(f"/vote/round/{Round.objects.get().token}/")
+        assert after_a_sweep() is None
+    with time_machine.travel(midnight):
+        assert "This round has closed" in person.answer(page, "left").text
+        assert after_a_sweep()["votes_counted"] == 0

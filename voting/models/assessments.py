@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from battles.models import Round
 from battles.tokens import TOKEN_LENGTH
 from humaneval_ratings.records import MAX_NAME_LENGTH
 from infra.value_checks import WEIGHT_FROM_0_TO_1, check_values
@@ -22,6 +23,9 @@ class Assessment(models.Model):
     votes = models.PositiveIntegerField("eligible votes")
     concern = models.TextField(blank=True)
     evidence = models.JSONField(help_text="Pairs of a label and a finding.")
+    private_round = models.ForeignKey(
+        Round, models.CASCADE, null=True, related_name="+", help_text="If that is all that it rests on."
+    )
     assessed_at = models.DateTimeField()
 
     class Meta:

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from battles.models import Round
 from humaneval_ratings.arrays import Floats
 from infra.database import batches
 from voting.models import Assessment, GoldTask, QualityPolicy, Ruling
@@ -42,10 +43,12 @@ class Weighing:
         GoldTask.objects.filter(pk__in=self.doubtful_gold).update(flagged=True)
 
     @transaction.atomic
-    def store_private(self) -> None:
+    def store_private(self, round_: Round) -> None:
         """After weighing a private round. An assessment can exclude its voter, so a public one stays."""
         private = set(voters_only_in_private().values_list("pk", flat=True))
         theirs = [each for each in self.assessments if each.voter_id in private]
+        for assessment in theirs:
+            assessment.private_round = round_
         for batch in batches([each.token for each in theirs]):
             Assessment.objects.filter(token__in=batch).delete()
         Assessment.objects.bulk_create(theirs, batch_size=2000, ignore_conflicts=True)

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from battles.models import Round
 from voting.models import Ruling, Voter
 from voting.rounds.places import vacate_places_of
 
@@ -15,15 +16,19 @@ def rulings_in_force() -> QuerySet[Ruling]:
     return Ruling.objects.filter(lifted_at=None)
 
 
-def is_excluded(voter: Voter) -> bool:
-    return excluded_voters().filter(pk=voter.pk).exists()
+def is_excluded(voter: Voter, round_: Round | None = None) -> bool:
+    return excluded_voters(round_).filter(pk=voter.pk).exists()
 
 
-def excluded_voters() -> QuerySet[Voter]:
-    """By a ruling or, without one, because every vote weighed 0 at the last assessment."""
+def excluded_voters(round_: Round | None = None) -> QuerySet[Voter]:
+    """By a ruling or, without one, because every vote weighed 0 at the last assessment.
+
+    One that rests on a private round holds only there.
+    """
+    holds = Q(assessment__private_round=None) | Q(assessment__private_round__in=[round_.pk] if round_ else [])
     ruled_out = Q(token__in=rulings_in_force().filter(kind=Ruling.Kind.EXCLUDED).values("token"))
     unruled = ~Q(token__in=rulings_in_force().values("token"))
-    return Voter.objects.filter(ruled_out | Q(unruled, assessment__weight=0))
+    return Voter.objects.filter(ruled_out | Q(unruled, holds, assessment__weight=0))
 
 
 def rule(tokens: Iterable[str], kind: Ruling.Kind | None, reason: str, by: User) -> None:

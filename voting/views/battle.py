@@ -151,7 +151,7 @@ def _next_battle(request: HttpRequest, voter: Voter, round_: Round | None) -> Ht
 def _next_contents(request: HttpRequest, voter: Voter, round_: Round | None) -> Context:
     participant = participation(voter, round_.pk if round_ else None)
     resting = participant and is_resting(participant, signed_in_user(request))
-    closed = round_ is not None and round_.state != Round.State.OPEN
+    closed = round_ is not None and not round_.takes_votes
     shown = None
     if not (resting or closed):
         shown = current_showing(voter, round_)
@@ -159,7 +159,9 @@ def _next_contents(request: HttpRequest, voter: Voter, round_: Round | None) -> 
     if shown:
         return context | _contents(request, shown)
     if round_:  # it may have closed just now
-        context["closed"] = Round.objects.filter(pk=round_.pk).exclude(state=Round.State.OPEN).exists()
+        context["closed"] = (
+            closed or Round.objects.filter(pk=round_.pk).exclude(state=Round.State.OPEN).exists()
+        )
         context["has_read"] = has_read(voter, round_)
     context["earned_code"] = participant and has_earned_code(participant)
     if round_ is None:
