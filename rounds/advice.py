@@ -62,10 +62,12 @@ def needed_for(plan: Plan, lead: float) -> str:
     prompts = min(min(each.prompts, each.battles) for each in designs)
     factor = max(factor + 3 / prompts, FEWEST_PROMPTS / prompts)
     votes, per_model = factor * plan.votes, factor * sum(part.target for part in plan.parts)
+    hidden_by_margin = plan.round.stops_early and lead < plan.round.margin
+    margin = f", and margin = {lead:.3g}, or it may be called equal" if hidden_by_margin else ""
     return (
         f"To find a win rate of {0.5 + lead:.1%} four times in five takes about "
         f"{math.ceil(votes):,} votes: battles_per_model = {math.ceil(per_model)}, "
-        f"on {math.ceil(factor * prompts):,} prompts or more in each set."
+        f"on {math.ceil(factor * prompts):,} prompts or more in each set{margin}."
     )
 
 
@@ -106,6 +108,8 @@ def _designs(plan: Plan) -> list[Design]:
 def _least_lead(plan: Plan) -> float | None:
     """On the board that is worst off."""
     leads = [detectable_lead(design) for design in _designs(plan)]
+    if plan.round.stops_early:  # a smaller one may be called equal first
+        leads.append(plan.round.margin)
     return None if None in leads else max(lead for lead in leads if lead)
 
 

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError
 
 from battles.models import Round
-from tests.support.builders import Page, Person, command, fill_pool
+from tests.support.builders import MODELS, Page, Person, command, fill_pool
 from tests.support.rounds import start_round, write_round
 
 pytestmark = pytest.mark.django_db
@@ -62,3 +62,13 @@ def test_the_plan_warns_of_no_ranks_and_sizes_a_round_for_a_named_difference(tmp
         command("round", "plan", "spring", "--difference", "50%")
     more_votes = command("round", "create", write_round(tmp_path, battles_per_model=40, votes_per_battle=99))
     assert float(re.search(r"win rate of ([\d.]+)%", more_votes)[1]) > 60  # the prompts are the limit
+
+
+@pytest.mark.one_database
+def test_the_plan_promises_no_difference_that_an_early_stop_may_call_equal(tmp_path):
+    fill_pool(prompts=100)
+    keys = {"baseline": MODELS[0], "stop": "decided", "margin": 0.25, "votes_per_battle": 1}
+    plan = command("round", "create", write_round(tmp_path, battles_per_model=100, **keys))
+    assert "can detect: a win rate of 75.0%" in plan
+    assert "and margin = 0.1, or it may" in command("round", "plan", "spring", "--difference", "60%")
+    assert "or it may" not in command("round", "plan", "spring", "--difference", "80%")
