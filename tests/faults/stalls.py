@@ -8,13 +8,13 @@ from django.conf import settings
 
 import humaneval_ratings.audit.boards
 from dumps import export
-from ratings import publishing
+from ratings import publishing, rating
 from voting.quality import applying
 
 AFTER = {
     "weighing": (applying, "_run"),
     "exporting": (export, "write_round_documents"),
-    "rating": (publishing, "compute_files"),
+    "rating": (rating, "compute_files"),
     "auditing": (humaneval_ratings.audit.boards, "audit_boards"),
     "uploaded": (publishing.store, "upload"),
     "recording": (publishing, "hand_over_priorities"),
