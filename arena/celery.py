@@ -11,6 +11,7 @@ from django.conf import settings
 from arena.health import give_pulse
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "arena.settings")
+os.environ.setdefault("CELERY_SKIP_CHECKS", "true")  # Django's load every view. Ours are run below.
 
 app = Celery("arena", broker=settings.CELERY_BROKER_URL)
 app.config_from_object("django.conf:settings", namespace="CELERY")

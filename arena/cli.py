@@ -1,5 +1,7 @@
 """The `arena` command."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -9,6 +11,7 @@ from django.db import OperationalError, connection
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or the collector takes all of Django apart, for a quarter of a start
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "arena.settings")
     try:
         import arena.celery  # noqa: F401  (reads the settings, so a bad one is reported here)

@@ -4,6 +4,7 @@ import re
 from argparse import ArgumentTypeError
 from typing import Any
 
+from django.core.checks import Tags
 from django.core.management import BaseCommand, CommandError
 
 from battles.models.translations import LANGUAGE_TAG
@@ -29,6 +30,8 @@ def language_argument(given: str) -> str:
 
 class ArenaCommand(BaseCommand):
     """Needs an up-to-date database, and shows expected failures as one line."""
+
+    requires_system_checks = (Tags.models,)  # the others load every view, which takes a third of a start
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         if migrations_are_pending():
