@@ -81,6 +81,7 @@ print(Dump.objects.first().manifest_bytes.decode().replace("\\n", ""))
 """
 
 
+@pytest.mark.one_database
 def test_an_arena_moves_to_postgresql_and_a_bucket_and_back_and_gives_the_same_dump(tmp_path, settings):
     fill_pool(prompts=4, models=3)
     Category.objects.create(name="pictures", modality="image")

@@ -3,7 +3,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from arena.environment import contact_link, file
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.one_database]
 
 
 def test_the_name_logo_contact_and_licence_reach_the_pages(client, settings, tmp_path):

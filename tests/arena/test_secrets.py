@@ -83,6 +83,7 @@ def secrets_found(arena, role, tables=None):
 
 
 @pytest.mark.parametrize("role", OUTSIDERS)
+@pytest.mark.one_database
 def test_other_staff_find_no_secret_in_any_list_row_form_or_export(arena, role):
     assert secrets_found(arena, role) == {}
 

@@ -59,6 +59,7 @@ def test_each_role_gets_what_the_table_says_from_each_route(arena):
     assert not wrong, "\n".join(wrong)
 
 
+@pytest.mark.one_database
 def test_each_role_has_the_rights_that_the_table_says_in_the_admin(arena):
     wrong = []
     for name, rights_of_staff in TABLES.items():

@@ -118,6 +118,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize(("reply", "cause", "calls"), FAULTS.values(), ids=FAULTS)
+@pytest.mark.one_database
 def test_a_fault_stores_no_output_and_a_later_run_retries(endpoint, monkeypatch, caplog, reply, cause, calls):
     monkeypatch.setenv("ARENA_KEY_MOCK", KEY)
     model = endpoint.add_model(endpoint={"key_variable": "ARENA_KEY_MOCK"})
@@ -133,6 +134,7 @@ def test_a_fault_stores_no_output_and_a_later_run_retries(endpoint, monkeypatch,
     assert endpoint.received[-1].headers["Authorization"] == f"Bearer {KEY}"
 
 
+@pytest.mark.one_database
 def test_a_trickling_reply_meets_the_timeout_and_the_deadline(endpoint, monkeypatch):
     monkeypatch.setattr(pacing, "TRIES", 1)
     endpoint.add_model(endpoint={"timeout": 1})
@@ -142,6 +144,7 @@ def test_a_trickling_reply_meets_the_timeout_and_the_deadline(endpoint, monkeypa
     assert "No complete reply came within 1 s" in unfinished()
 
 
+@pytest.mark.one_database
 def test_no_other_variable_reaches_an_endpoint(endpoint, monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
         monkeypatch.setenv(name, "ambient")
@@ -157,6 +160,7 @@ def test_no_other_variable_reaches_an_endpoint(endpoint, monkeypatch):
 
 
 @pytest.mark.parametrize("as_date", [False, True])
+@pytest.mark.one_database
 def test_retry_after_is_obeyed(endpoint, as_date):
     endpoint.add_model()
     add_prompt()

@@ -33,7 +33,10 @@ def site(tmp_path_factory):
             # These voters answer faster than anyone can read.
             ARENA_QUALITY_PIPELINE="voting.quality.pipeline.leave_alone",
         )
-        site.command("migrate")
+        if database:
+            site.command("migrate")
+        else:
+            site.migrated()
         with site.serving_pages(workers=2):
             yield site
 

@@ -26,6 +26,7 @@ def code_of(key):
     return TOTP(base64.b32decode(key), 6, SHA1(), 30).generate(time.time()).decode()
 
 
+@pytest.mark.one_database
 def test_an_admin_sets_up_a_second_factor_and_works_under_the_policy(live_server, settings, page, tmp_path):
     User.objects.create_superuser("first", password=PASSWORD)
     fill_pool()

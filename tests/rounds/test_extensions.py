@@ -105,6 +105,7 @@ def test_three_weeks_of_checkpoints_with_the_same_five_invitees_and_one_release(
     assert board.win_rate.upper == recorded["win_rate"]["upper"] <= 0.6
 
 
+@pytest.mark.one_database
 def test_newcomers_meet_opponents_and_prompts_evenly_and_only_their_texts_wait(tmp_path, client):
     fill_pool(prompts=6, models=3)
     path = start_round(tmp_path, name="Weekly", models=MODELS[:3], battles_per_model=12, votes_per_battle=1)
