@@ -15,7 +15,7 @@ AFTER = {
     "weighing": (applying, "_run"),
     "exporting": (export, "write_round_documents"),
     "rating": (rating, "compute_files"),
-    "auditing": (humaneval_ratings.audit.boards, "audit_boards"),
+    "auditing": (humaneval_ratings.audit.boards, "audit_dataset"),
     "uploaded": (publishing.store, "upload"),
     "recording": (publishing, "hand_over_priorities"),
     "shown": (publishing, "apply_retention"),
