@@ -56,6 +56,15 @@ class BattleColumns:
 
 
 @dataclass(frozen=True)
+class ReasonColumns:
+    """One entry for each reason that a vote gives."""
+
+    names: list[str] = field(default_factory=list)
+    vote: Integers = field(default_factory=lambda: np.empty(0, np.int32))
+    reason: Integers = field(default_factory=lambda: np.empty(0, np.int32))
+
+
+@dataclass(frozen=True)
 class VoteColumns:
     """One entry a vote, in file order."""
 
@@ -65,6 +74,7 @@ class VoteColumns:
     weight: Floats
     voter: Integers  # this and `left` are empty unless details were asked for
     left: Integers  # 1 where model_a was on the left, -1 where model_b was, 0 where unknown
+    reasons: ReasonColumns = field(default_factory=ReasonColumns)  # likewise
 
 
 def decode_battles(path: Path, *, details: bool) -> BattleColumns:
@@ -117,8 +127,14 @@ def decode_battles(path: Path, *, details: bool) -> BattleColumns:
 def decode_votes(path: Path, *, details: bool) -> VoteColumns:
     vote_ids, battle_ids = Ids(), Ids()
     voters: defaultdict[str | None, int] = _numbering()
+    reasons: defaultdict[str, int] = _numbering()
     parts: defaultdict[str, list[Any]] = defaultdict(list)
+    read = 0
     for votes in _record_blocks(path, Vote):
+        given = _reasons_given(votes, read) if details else []
+        read += len(votes)
+        parts["reason_vote"].append(_packed([place for place, _ in given], "i"))
+        parts["reason"].append(_packed([reasons[name] for _, name in given], "i"))
         vote_ids.extend([vote.vote_id for vote in votes])
         battle_ids.extend([vote.battle_id for vote in votes])
         parts["half_points"].append(_packed([_HALF_POINTS[vote.winner] for vote in votes], "b"))
@@ -128,7 +144,17 @@ def decode_votes(path: Path, *, details: bool) -> VoteColumns:
     if IdIndex(vote_ids).has_repeats:
         raise FaultyFileError
     joined = {name: np.concatenate(blocks) for name, blocks in parts.items()}
-    return VoteColumns(battle_ids=battle_ids, voters=list(voters), **joined)
+    why = ReasonColumns(list(reasons), joined.pop("reason_vote"), joined.pop("reason"))
+    return VoteColumns(battle_ids=battle_ids, voters=list(voters), reasons=why, **joined)
+
+
+def _reasons_given(votes: list[Vote], first_place: int) -> list[tuple[int, str]]:
+    return [
+        (place, name)
+        for place, vote in enumerate(votes, first_place)
+        if vote.reasons
+        for name in dict.fromkeys(vote.reasons)
+    ]
 
 
 def _record_blocks(path: Path, kind: type[Record]) -> Iterator[list[Record]]:

@@ -47,7 +47,7 @@ class Observations:
 
 
 @dataclass(frozen=True)
-class _Rows:
+class Rows:
     """Observations of the whole file, as seen from model_a."""
 
     battle: Integers
@@ -59,7 +59,7 @@ class _Rows:
 
 def board_observations(dataset: Dataset) -> Iterator[tuple[BoardKey, Observations | None]]:
     """Each board in published order, with None where no vote counts yet."""
-    rows = _observe(dataset)
+    rows = observe(dataset)
     board_of_row = dataset.battles.board[rows.battle]
     by_board = np.argsort(board_of_row, kind="stable")
     sizes = np.bincount(board_of_row, minlength=len(dataset.battles.boards))
@@ -95,7 +95,7 @@ def _board_order(key: BoardKey) -> tuple[str, ...]:
     return key.round or "", key.category or "", key.dimension or "", key.modality
 
 
-def _observe(dataset: Dataset) -> _Rows:
+def observe(dataset: Dataset) -> Rows:
     votes, battle = dataset.votes, dataset.battle_of_vote
     needed = dataset.battles.majority_of
     counted, pooled = votes.weight > 0, needed[battle] > 0
@@ -107,7 +107,7 @@ def _observe(dataset: Dataset) -> _Rows:
     )
     full = sizes >= needed[battles]
     majorities = np.count_nonzero(full)
-    return _Rows(
+    return Rows(
         battle=np.concatenate([battle[single], battles[full]]),
         vote=np.concatenate([single, np.full(majorities, -1)], dtype=np.int32),
         votes=np.concatenate([np.ones(len(single), np.int32), sizes[full]], dtype=np.int32),
@@ -116,7 +116,7 @@ def _observe(dataset: Dataset) -> _Rows:
     )
 
 
-def _arrange(key: BoardKey, dataset: Dataset, rows: _Rows, chosen: Integers) -> Observations:
+def _arrange(key: BoardKey, dataset: Dataset, rows: Rows, chosen: Integers) -> Observations:
     battles = dataset.battles
     battle = rows.battle[chosen]
     models, a, b = _number_by_name(battles.models, battles.model_a[battle], battles.model_b[battle])

@@ -1,4 +1,4 @@
-"""Reading battles and votes one by one. Every message about a bad line is worded here."""
+"""Reading a dump's lines one by one. Every message about a bad line is worded here."""
 
 import codecs
 from collections.abc import Container, Iterator
@@ -9,20 +9,33 @@ import msgspec
 
 from .errors import InputError, quoted
 from .files import open_bytes
-from .records import DEFAULT_MODALITY, Battle, Vote
+from .records import (
+    DEFAULT_MODALITY,
+    LABELS_FILE,
+    MAX_REASONS,
+    PROMPTS_FILE,
+    Battle,
+    Labels,
+    Output,
+    Prompt,
+    Vote,
+)
 
 MAX_LINE_BYTES = 1 << 20
+MAX_TEXT_BYTES = 64 << 20
 MAX_MODELS = 2000
 ESCAPED_NUL = rb"\u0000"
 JSON_SPACE = b" \t\r\n"
 
 Record = TypeVar("Record", Battle, Vote)
+Text = TypeVar("Text", Prompt, Output, Labels)
 
 _FIELD_RULES = {
     "winner": "winner must be model_a, model_b, tie or both_bad",
     "weight": "weight must be a number from 0 to 1",
     "left": "left must be model_a or model_b",
     "date": "date must be a real day, written as YYYY-MM-DD",
+    "reasons": f"reasons must be a list of at most {MAX_REASONS} names",
 }
 
 
@@ -73,13 +86,34 @@ def read_votes(path: Path, battle_ids: Container[str]) -> Iterator[Vote]:
         yield vote
 
 
+def read_labels(folder: Path) -> dict[str | None, Labels]:
+    """By prompt: from the labels file or else from the prompts file. Empty if the folder has neither."""
+    paths = existing_copies(folder, LABELS_FILE) or existing_copies(folder, PROMPTS_FILE)
+    return {labels.prompt_id: labels for path in paths[:1] for labels in read_texts(path, Labels)}
+
+
+def read_texts(path: Path, kind: type[Text]) -> Iterator[Text]:
+    """Yield each prompt, output or set of labels, raising InputError at the first bad line."""
+    decode = msgspec.json.Decoder(kind).decode
+    with open_bytes(path) as file:
+        for line, text in enumerate(iter(lambda: file.readline(MAX_TEXT_BYTES + 1), b""), start=1):
+            if len(text) > MAX_TEXT_BYTES:
+                raise InputError.at(path, line, f"the line is over the limit of {MAX_TEXT_BYTES:,} bytes")
+            if content := text.removeprefix(codecs.BOM_UTF8).strip():
+                try:
+                    yield decode(content)
+                except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                    raise InputError.at(path, line, _cause(content, kind, error)) from None
+
+
 def line_decoder(kind: type[Record]) -> msgspec.json.Decoder[Record]:
     # Not strict, because data frames write the count 812 as 812.0.
     return msgspec.json.Decoder(kind, strict=False)
 
 
 def holds_nul(record: msgspec.Struct) -> bool:
-    return any(isinstance(value, str) and "\0" in value for value in msgspec.structs.astuple(record))
+    values = (*msgspec.structs.astuple(record), *(getattr(record, "reasons", None) or ()))
+    return any(isinstance(value, str) and "\0" in value for value in values)
 
 
 def _numbered_records(path: Path, kind: type[Record]) -> Iterator[tuple[int, Record]]:
@@ -101,7 +135,7 @@ def _numbered_records(path: Path, kind: type[Record]) -> Iterator[tuple[int, Rec
             yield line, record
 
 
-def _cause(text: bytes, kind: type[Record], error: Exception) -> str:
+def _cause(text: bytes, kind: type[msgspec.Struct], error: Exception) -> str:
     try:
         if b"\0" in text:
             return "the text is not UTF-8, or holds NUL bytes; save the file as UTF-8"

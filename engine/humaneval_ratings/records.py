@@ -14,6 +14,7 @@ BATTLES_FILE = "battles.jsonl"
 VOTES_FILE = "votes.jsonl"
 PROMPTS_FILE = "prompts.jsonl"
 OUTPUTS_FILE = "outputs.jsonl"
+LABELS_FILE = "labels.jsonl"
 LEADERBOARD_FILE = "leaderboard.json"
 MANIFEST_FILE = "manifest.json"
 AUDIT_FILE = "audit.json"
@@ -21,6 +22,7 @@ MARGINS_FILE = "margins.json"
 
 MAX_NAME_LENGTH = 200
 MAX_COUNT = 2**31 - 1
+MAX_REASONS = 20
 DEFAULT_MODALITY = "text"
 
 Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
@@ -75,11 +77,28 @@ class Vote(Struct, kw_only=True, omit_defaults=True, gc=False):
     weight: Annotated[float, Meta(ge=0, le=1)] = 1.0
     left: Side | None = None
     date: datetime.date | None = None
+    reasons: Annotated[list[Name], Meta(max_length=MAX_REASONS)] | None = None
 
 
 class Message(Struct):
     role: Literal["system", "user", "assistant"]
     content: str
+
+
+class Media(Struct):
+    """A picture, a sound or a video. `address` is a URL, or a path from the folder of a round's export."""
+
+    digest: str
+    type: str
+    address: str
+
+
+class Labels(Struct, omit_defaults=True):
+    """How a prompt is classed. A line of prompts.jsonl reads as one too."""
+
+    prompt_id: Name
+    category: Name | None = None
+    tags: list[Name] | None = None
 
 
 class Prompt(Struct, omit_defaults=True):
@@ -88,6 +107,9 @@ class Prompt(Struct, omit_defaults=True):
     turns: list[str]
     prompt_set: Name | None = None
     context: list[Message] | None = None
+    key: Name | None = None
+    tags: list[Name] | None = None
+    attachment: Media | None = None
 
 
 class Output(Struct, omit_defaults=True):
@@ -95,6 +117,7 @@ class Output(Struct, omit_defaults=True):
     prompt_id: Name
     model: Name
     turns: list[str]
+    media: Media | None = None
 
 
 def write_records(path: Path, records: Iterable[Struct]) -> int:

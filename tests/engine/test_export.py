@@ -94,3 +94,25 @@ def test_an_export_that_cannot_be_made_says_why_and_leaves_the_file(command, dum
     (dump / "prompts.jsonl").write_text('\n{"prompt_id": 1}')
     assert "prompts.jsonl, line 2" in command("export", dump, "--as", "battles", "--out", out).err
     assert out.read_text() == "mine"
+
+
+def test_rows_carry_keys_tags_reasons_and_media(command, tmp_path):
+    arena, picture = Arena(), {"digest": "d", "type": "image/jpeg", "address": "media/d.jpg"}
+    votes = [{"winner": "model_b", "reasons": ["Style"]}] * 2 + [{"winner": "model_a", "reasons": ["Wit"]}]
+    arena.battle("x", "y", *votes, prompt_id="p", output_a="o1", output_b="o2")
+    arena.battle("x", "y", "model_a", prompt_id="p", output_a="o3", output_b="o3")
+    arena.write(dump := tmp_path / "dump")
+    prompt = {"prompt_id": "p", "category": "real", "turns": ["Q"], "key": "q81", "tags": ["hard"]}
+    write_lines(dump / "prompts.jsonl", [prompt])
+    outputs = [{"output_id": id_, "prompt_id": "p", "model": "x", "turns": ["A"]} for id_ in ("o1", "o2")]
+    write_lines(
+        dump / "outputs.jsonl", [*outputs, outputs[0] | {"output_id": "o3", "turns": [], "media": picture}]
+    )
+    said = command("export", dump, "--as", "preferences", "--out", tmp_path / "p.jsonl").out
+    (row,) = read_lines(tmp_path / "p.jsonl")
+    assert (row["prompt_key"], row["tags"], row["reasons"]) == ("q81", ["hard"], ["Style", "Style"])
+    assert "1 battle with pictures, sound or video" in said
+    command("export", dump, "--as", "battles", "--out", tmp_path / "b.parquet")
+    texts, pictures = pyarrow.parquet.read_table(tmp_path / "b.parquet").to_pylist()
+    assert (texts["reasons_a"], texts["prompt_category"], texts["media_a"]) == (["Wit"], "real", None)
+    assert pictures["media_b"] == picture

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..compare import BoardComparison, Comparison, Difference, compare_folder
 from ..compare.margins import EarlyStop
-from ..compare.words import RUNS_HIGH, early_stop_in_words, interval_in_words, rate_in_words
+from ..compare.words import RUNS_HIGH, early_stop_in_words, interval_in_words, rate_in_words, slice_in_words
 from ..files import encode_document
 from .terminal import counted, progress_bar, say, say_table
 
@@ -28,7 +28,11 @@ def run(options: argparse.Namespace) -> int:
         return 0
     for board in comparison.boards:
         _say_board(comparison, board)
+        _say_breakdown(comparison, board)
+        say()
     say("Ties count as halves. Intervals are 95% or surer, with prompts as the unit.")
+    if any(board.slices for board in comparison.boards):
+        say("Slices count direct meetings. A weakness or a strength also differs from the other prompts.")
     return 0
 
 
@@ -44,14 +48,34 @@ def _say_board(comparison: Comparison, board: BoardComparison) -> None:
     say_table(rows, left=(0, 1, 2), indent="  ")
     if not board.prompts_named:
         say("  Battles without a prompt_id count as a prompt each. If they share prompts, this is too sure.")
-    say()
+
+
+def _say_breakdown(comparison: Comparison, board: BoardComparison) -> None:
+    if tested := [part for part in board.slices if part.tested]:
+        say(f"  Where {comparison.model_a} wins and loses:")
+        rows = [
+            [
+                part.kind,
+                part.name,
+                counted(part.prompts, "prompt"),
+                interval_in_words(part.win_rate),
+                slice_in_words(part),
+            ]
+            for part in tested
+        ]
+        say_table(rows, left=(0, 1, 3, 4), indent="    ")
+    if small := len(board.slices) - len(tested):
+        say(f"  Too few prompts to test: {counted(small, 'slice')}, which --json lists.")
+    if board.reasons:
+        say(f"  The reasons given for {comparison.model_a}'s wins and losses:")
+        rows = [[each.name, f"{each.wins:,} won", f"{each.losses:,} lost"] for each in board.reasons]
+        say_table(rows, left=(0,), indent="    ")
 
 
 def _say_early_stop(stop: EarlyStop) -> None:
     say(f"  {stop.model} wins {interval_in_words(stop.win_rate)}. {early_stop_in_words(stop)}")
     if stop.verdict in ("better", "worse"):
         say(f"  {RUNS_HIGH}")
-    say()
 
 
 def _cells(comparison: Comparison, difference: Difference) -> list[str]:

@@ -7,10 +7,12 @@ from pathlib import Path
 from ..dataset import Dataset, load_dataset
 from ..errors import InputError, quoted
 from ..files import replacing
-from ..reading import find_file
+from ..reading import find_file, read_labels
 from ..records import BATTLES_FILE, MARGINS_FILE, VOTES_FILE
 from ..spellings import bare_form
 from .margins import Margins, decode_margins, encode_margins
+from .results import model_results
+from .slices import ReasonTotal, Slice
 from .verdicts import BoardComparison, Comparison, Difference, compare_boards
 
 __all__ = [
@@ -18,6 +20,8 @@ __all__ = [
     "Comparison",
     "Difference",
     "Margins",
+    "ReasonTotal",
+    "Slice",
     "compare_boards",
     "compare_folder",
     "dataset_margins",
@@ -30,7 +34,9 @@ __all__ = [
 def compare_folder(
     folder: Path | str, model_a: str, model_b: str, *, progress: Callable[[float], None] | None = None
 ) -> Comparison:
-    """Compare two models on every board that rates both. Only the folder's battles and votes are read.
+    """Compare two models on every board that rates both. The folder needs only battles and votes.
+
+    Its labels or its prompts, if it has them, add slices by tag.
 
     A name may differ from the dump's in case, spaces and hyphens, as long as it fits only one model.
 
@@ -43,7 +49,8 @@ def compare_folder(
     a, b = (find_model(name, dataset.battles.models) for name in (model_a, model_b))
     if a == b:
         raise InputError(f"{quoted(a)} cannot be compared with itself; name two different models")
-    comparison = compare_boards(compute_margins(dataset, (a, b), progress).boards, a, b)
+    results = dict(model_results(dataset, read_labels(Path(folder)), only=[a])).get(a)
+    comparison = compare_boards(compute_margins(dataset, (a, b), progress).boards, a, b, results)
     if not comparison.boards:
         raise InputError(f"no board has counted votes on both {quoted(a)} and {quoted(b)}")
     return comparison

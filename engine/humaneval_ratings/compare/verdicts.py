@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterable
-from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..audit.findings import Interval
 from ..leaderboard import POINTS_PER_LOG_ODDS, BoardKey, expected_score
 from .margins import FEWEST_PROMPTS, BoardMargins, EarlyStop, Spread
-
-Verdict = Literal["a", "b", "unclear"]
+from .results import Results
+from .slices import ReasonTotal, Slice, Verdict, reasons_on, slices_on
 
 # A gap of 1.96 standard errors is found half of the time, and one of 2.8 four times in five.
 ERRORS_IN_A_MARGIN, ERRORS_TO_SETTLE = 1.96, 2.8
@@ -48,6 +48,8 @@ class BoardComparison(BoardKey, frozen=True, kw_only=True):
     more_prompts: int | None
     style_controlled: Difference | None
     early_stop: EarlyStop | None = None
+    slices: list[Slice] = []
+    reasons: list[ReasonTotal] = []
 
     @property
     def raw(self) -> Difference:
@@ -62,9 +64,19 @@ class Comparison(Struct, frozen=True):
     boards: list[BoardComparison]
 
 
-def compare_boards(boards: Iterable[BoardMargins], model_a: str, model_b: str) -> Comparison:
-    found = (compare_on(board, model_a, model_b) for board in boards)
-    return Comparison(model_a, model_b, [each for each in found if each])
+def compare_boards(
+    boards: Iterable[BoardMargins], model_a: str, model_b: str, results: Results | None = None
+) -> Comparison:
+    """`results` are model_a's, and add the slices and the reasons."""
+    found = [each for board in boards if (each := compare_on(board, model_a, model_b))]
+    if results:
+        found = [
+            replace(
+                each, slices=slices_on(results, each, model_b), reasons=reasons_on(results, each, model_b)
+            )
+            for each in found
+        ]
+    return Comparison(model_a, model_b, found)
 
 
 def compare_on(board: BoardMargins, model_a: str, model_b: str) -> BoardComparison | None:

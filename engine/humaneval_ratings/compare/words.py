@@ -1,7 +1,8 @@
-"""How win rates and early stops are worded, on the command line and on the site alike."""
+"""How win rates, slices and early stops are worded, on the command line and on the site alike."""
 
 from ..audit.findings import Interval
 from .margins import EarlyStop
+from .slices import Slice
 
 RUNS_HIGH = "A win rate at an early stop runs a little high for the winner, as the votes ended on a good run."
 
@@ -31,3 +32,15 @@ def early_stop_in_words(stop: EarlyStop) -> str:
     if stop.verdict == "equal":
         return f"It was called equal to the baseline {after}, meaning within {margin_in_words(stop.margin)}."
     return f"It was called {stop.verdict} than the baseline {after}."
+
+
+def slice_in_words(part: Slice) -> str:
+    """From the side of the model whose win rate it gives."""
+    if part.finding:
+        return f"A {part.finding}"
+    if not part.tested:
+        return "Cannot be told"
+    verdict = {"a": "Ahead", "b": "Behind", "unclear": "Too close to call"}[part.verdict]
+    if part.versus_rest == "unclear":
+        return verdict
+    return f"{verdict}, but {part.versus_rest} than elsewhere"

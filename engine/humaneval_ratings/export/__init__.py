@@ -1,6 +1,6 @@
 """A dump's battles, joined with their texts and votes, as one table to train on or to read."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,12 +9,12 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from ..dataset import load_dataset
+from ..dataset import Dataset, load_dataset
 from ..errors import InputError
 from ..files import replacing
 from ..majority import WEIGHT_UNITS, majority_half_points, tally
-from ..reading import find_file, read_battles
-from ..records import BATTLES_FILE, OUTPUTS_FILE, PROMPTS_FILE, VOTES_FILE, Output, Prompt
+from ..reading import find_file, read_battles, read_labels
+from ..records import BATTLES_FILE, LABELS_FILE, OUTPUTS_FILE, PROMPTS_FILE, VOTES_FILE, Output, Prompt
 from .rows import BattleRow, Judged, LeftOutError, PreferenceRow, battle_row, preference_row
 from .texts import texts_by_id
 from .writing import writer_for
@@ -46,6 +46,7 @@ def export_table(
         VOTES_FILE,
         PROMPTS_FILE,
         OUTPUTS_FILE,
+        LABELS_FILE,
     ):
         raise InputError(f"{out}: the export would overwrite a file of the dump")
     write, (kind, make_row) = writer_for(out), _SHAPES[shape]
@@ -71,12 +72,13 @@ def export_table(
 
 def _judged_battles(folder: Path) -> Iterator[Judged]:
     battles = find_file(folder, BATTLES_FILE)
-    dataset = load_dataset(battles, find_file(folder, VOTES_FILE), details=False)
+    dataset = load_dataset(battles, find_file(folder, VOTES_FILE), details=True)
     counted, size = dataset.votes.weight > 0, len(dataset.battles.board)
     battle_of_vote, half_points = dataset.battle_of_vote[counted], dataset.votes.half_points[counted]
     weights = tally(battle_of_vote, half_points, dataset.votes.weight[counted], size)
     votes = np.bincount(battle_of_vote.astype(np.intp) * 3 + half_points, minlength=3 * size).reshape(size, 3)
     decided = majority_half_points(weights)
+    labels, reasons = read_labels(folder), _reasons(dataset)
     with (
         texts_by_id(folder, PROMPTS_FILE, Prompt) as prompt,
         texts_by_id(folder, OUTPUTS_FILE, Output) as output,
@@ -91,4 +93,16 @@ def _judged_battles(folder: Path) -> Iterator[Judged]:
                 votes=cast,
                 weights=(weights[place] / WEIGHT_UNITS).tolist(),
                 outcome=_OUTCOMES[decided[place]] if sum(cast) >= (battle.majority_of or 1) else None,
+                labels=labels.get(battle.prompt_id),
+                reasons=[sorted(reasons.get((place, half_points), ())) for half_points in range(3)],
             )
+
+
+def _reasons(dataset: Dataset) -> dict[tuple[int, int], list[str]]:
+    """Of the counted votes, by their battle and their half points for model_a."""
+    votes, given = dataset.votes, dataset.votes.reasons
+    found = defaultdict(list)
+    for vote, reason in zip(given.vote.tolist(), given.reason.tolist(), strict=True):
+        if votes.weight[vote] > 0:
+            found[int(dataset.battle_of_vote[vote]), int(votes.half_points[vote])].append(given.names[reason])
+    return found

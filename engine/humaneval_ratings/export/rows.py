@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from ..records import Battle, Message, Output, Prompt
+from ..records import Battle, Labels, Media, Message, Output, Prompt
 
 BETWEEN_TURNS = "\n\n---\n\n"
 
@@ -20,6 +20,8 @@ class Judged:
     votes: list[int]
     weights: list[float]
     outcome: str | None
+    labels: Labels | None
+    reasons: list[list[str]]  # likewise three: each reason as often as it was given
 
 
 class LeftOutError(Exception):
@@ -27,7 +29,10 @@ class LeftOutError(Exception):
 
 
 class PreferenceRow(Struct):
-    """`margin` is the chosen output's share of the votes' weight, less the rejected one's."""
+    """`margin` is the chosen output's share of the votes' weight, less the rejected one's.
+
+    `reasons` are those of the votes for the chosen one, each as often as it was given.
+    """
 
     prompt: list[Message]
     chosen: list[Message]
@@ -43,6 +48,9 @@ class PreferenceRow(Struct):
     dimension: str | None
     margin: float
     votes: int
+    prompt_key: str | None
+    tags: list[str]
+    reasons: list[str]
 
 
 class BattleRow(Struct):
@@ -66,6 +74,15 @@ class BattleRow(Struct):
     weight_b: float
     weight_tie: float
     outcome: str | None
+    prompt_key: str | None
+    prompt_category: str | None
+    tags: list[str]
+    reasons_a: list[str]
+    reasons_b: list[str]
+    reasons_tie: list[str]
+    attachment: Media | None
+    media_a: Media | None
+    media_b: Media | None
 
 
 def preference_row(judged: Judged) -> PreferenceRow:
@@ -79,6 +96,8 @@ def preference_row(judged: Judged) -> PreferenceRow:
     chosen, rejected = judged.output_a, judged.output_b
     if judged.outcome == "model_b":
         chosen, rejected = rejected, chosen
+    if prompt.attachment or chosen.media:
+        raise LeftOutError("pictures, sound or video, which --as battles lists")
     if not len(prompt.turns) == len(chosen.turns) == len(rejected.turns) > 0:
         raise LeftOutError("outputs that are not a text for each turn")
     for_b, _, for_a = judged.weights
@@ -97,6 +116,9 @@ def preference_row(judged: Judged) -> PreferenceRow:
         dimension=battle.dimension,
         margin=round(abs(for_a - for_b) / sum(judged.weights), 4),
         votes=sum(judged.votes),
+        prompt_key=prompt.key,
+        tags=prompt.tags or [],
+        reasons=judged.reasons[2 if judged.outcome == "model_a" else 0],
     )
 
 
@@ -130,6 +152,15 @@ def battle_row(judged: Judged) -> BattleRow:
         weight_b=judged.weights[0],
         weight_tie=judged.weights[1],
         outcome=judged.outcome,
+        prompt_key=prompt.key if prompt else None,
+        prompt_category=judged.labels.category if judged.labels else None,
+        tags=(judged.labels.tags if judged.labels else None) or [],
+        reasons_a=judged.reasons[2],
+        reasons_b=judged.reasons[0],
+        reasons_tie=judged.reasons[1],
+        attachment=prompt.attachment if prompt else None,
+        media_a=judged.output_a.media if judged.output_a else None,
+        media_b=judged.output_b.media if judged.output_b else None,
     )
 
 

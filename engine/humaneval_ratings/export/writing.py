@@ -29,13 +29,13 @@ def _json_lines(path: Path, kind: type[Struct], rows: Iterable[Struct]) -> None:
 
 
 def _csv(path: Path, kind: type[Struct], rows: Iterable[Struct]) -> None:
-    """A list of messages is a cell of JSON."""
+    """A list or an object is a cell of JSON."""
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(kind.__struct_fields__)
         for row in rows:
             writer.writerow(
-                msgspec.json.encode(value).decode() if isinstance(value, list) else guarded(value)
+                msgspec.json.encode(value).decode() if isinstance(value, list | Struct) else guarded(value)
                 for value in msgspec.structs.astuple(row)
             )
 
@@ -60,6 +60,8 @@ def _arrow_type(pyarrow: Any, kind: inspect.Type) -> Any:
             return pyarrow.struct([(each.name, _arrow_type(pyarrow, each.type)) for each in kind.fields])
         case inspect.ListType():
             return pyarrow.list_(_arrow_type(pyarrow, kind.item_type))
+        case inspect.UnionType():
+            return _arrow_type(pyarrow, kind.types[0])
         case inspect.IntType():
             return pyarrow.int64()
         case inspect.FloatType():
