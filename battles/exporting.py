@@ -3,10 +3,13 @@
 import io
 from collections.abc import Iterable
 
+from django.urls import reverse
 from msgspec import json
 
+from battles.media import Media
 from battles.models import Output, Prompt
 from humaneval_ratings.errors import InputError
+from infra.site_address import full_link
 from infra.spreadsheets import csv_bytes
 
 FORMATS = ("jsonl", "json", "xlsx", "csv", "tsv")
@@ -33,7 +36,24 @@ def prompt_records(prompts: Iterable[Prompt]) -> list[Record]:
 
 
 def output_records(outputs: Iterable[Output]) -> list[Record]:
-    return [({"prompt_id": each.prompt.key, "model": each.contestant.name}, each.turns) for each in outputs]
+    """Media has no turns, but a digest, a type and the address at which staff can get it."""
+    listed = list(outputs)
+    some_have_media = any(output.media for output in listed)
+    records = []
+    for output in listed:
+        labels = {"prompt_id": output.prompt.key, "model": output.contestant.name}
+        if some_have_media:
+            labels |= _media_labels(output)
+        records.append((labels, output.turns))
+    return records
+
+
+def _media_labels(output: Output) -> dict[str, str]:
+    if not output.media:
+        return dict.fromkeys(("digest", "type", "address"), "")
+    media = Media(**output.media)
+    address = full_link(reverse("admin:stored_media", args=["output", output.pk]))
+    return {"digest": media.digest, "type": media.content_type, "address": address}
 
 
 def encode_table(records: list[Record], file_format: str) -> bytes:

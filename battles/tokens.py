@@ -1,3 +1,4 @@
+import re
 import secrets
 
 from django.db.models import UniqueConstraint
@@ -8,6 +9,10 @@ TOKEN_LENGTH = 24
 def new_token() -> str:
     """A public id. It is random, so it tells nothing about order, time or authorship."""
     return secrets.token_hex(TOKEN_LENGTH // 2)
+
+
+def is_token(text: str) -> bool:
+    return re.fullmatch(f"[0-9a-f]{{{TOKEN_LENGTH}}}", text) is not None
 
 
 def unique_token(table: str) -> UniqueConstraint:

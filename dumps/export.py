@@ -1,25 +1,24 @@
-"""Writing the counted votes, their battles and their texts. Rows go in token order, which hides time."""
+"""Writing the counted votes and their battles. Rows go in token order, which hides time."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from heapq import merge
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 from msgspec import json, structs
 
-from battles.copies import TEXT_OF_OUTPUT, Text
 from battles.models import Battle, Category, Modality, Output, Prompt, Round
 from battles.pool import playable_prompts
 from battles.tokens import new_token
 from battles.visibility import finished_rounds
-from dumps.models import Dump, ImportedBattle, ImportedVote, Source
+from dumps.models import Dump, ImportedBattle, ImportedLabels, ImportedVote, Source
+from dumps.texts import Wanted, in_token_order, write_labels, write_texts
 from dumps.weighing import weigh_in_cut
 from humaneval_ratings import manifest, records
 from infra.database import consistent_cut
@@ -29,7 +28,6 @@ from voting.models import Eligibility, Showing, Vote
 from voting.quality.applying import Weighing
 from voting.visibility import publishable_votes
 
-CHUNK = 5000
 STYLE_COUNTS = ("length", "markdown", "lists", "headers")
 
 
@@ -55,14 +53,15 @@ def export_files(folder: Path) -> Export:
         records.write_records(folder / records.VOTES_FILE, listed.votes(votes))
         battles = merge(
             listed.site_battles(_battles(counted, finished_rounds())),
-            _history(listed.battles),
+            _history(listed),
             key=attrgetter("battle_id"),
         )
         records.write_records(folder / records.BATTLES_FILE, battles)
         prompts = Prompt.objects.exclude(pk__in=sealed_prompts())
         if settings.ARENA_WITHHOLD_TEXTS:
             prompts = prompts.exclude(pk__in=playable_prompts())
-        _write_texts(folder, listed, prompts, sealed_texts(_last_dump_before))
+        write_texts(folder, listed.texts, prompts, sealed_texts(_last_dump_before))
+        write_labels(folder, listed.texts)
         write_round_documents(folder)
         return Export(cutoff, _left_out(publishable_votes(), listed.weightless), _sources(), weighing)
 
@@ -77,7 +76,8 @@ def export_rounds(folder: Path, rounds: QuerySet[Round], *, texts: bool) -> Expo
         records.write_records(folder / records.VOTES_FILE, listed.votes(_under_new_tokens(counted)))
         records.write_records(folder / records.BATTLES_FILE, listed.site_battles(_battles(counted, rounds)))
         if texts:
-            _write_texts(folder, listed, Prompt.objects.all())
+            write_texts(folder, listed.texts, Prompt.objects.all(), for_organisers=True)
+        write_labels(folder, listed.texts, for_organisers=True)
         write_round_documents(folder, rounds)
         unseated = Vote.objects.filter(in_rounds, eligibility=Eligibility.ELIGIBLE).count() - counted.count()
         return Export(cutoff, _left_out(in_rounds, unseated), [], Weighing({}, [], []))
@@ -99,15 +99,6 @@ def _under_new_tokens(counted: QuerySet[Vote]) -> Iterator[records.Vote]:
     return merge(*parts, key=attrgetter("vote_id"))
 
 
-def _write_texts(
-    folder: Path, listed: "_Listed", prompts: QuerySet[Prompt], sealed: Container[Text] = ()
-) -> None:
-    prompts = prompts.exclude(status=Prompt.Status.TAKEN_DOWN)
-    outputs = Output.objects.filter(prompt__in=prompts).exclude(status=Output.Status.TAKEN_DOWN)
-    records.write_records(folder / records.PROMPTS_FILE, _prompts(prompts, listed.prompts))
-    records.write_records(folder / records.OUTPUTS_FILE, _outputs(outputs, listed.outputs, sealed))
-
-
 def _last_dump_before(moment: datetime) -> datetime | None:
     return Dump.objects.filter(cutoff__lte=moment).values_list("cutoff", flat=True).first()
 
@@ -117,8 +108,7 @@ class _Listed:
 
     def __init__(self) -> None:
         self.battles: set[str] = set()
-        self.prompts: set[str | None] = set()
-        self.outputs: set[str | None] = set()
+        self.texts = Wanted()
         self.weightless = 0
 
     def votes(self, votes: Iterable[records.Vote]) -> Iterator[records.Vote]:
@@ -132,15 +122,11 @@ class _Listed:
     def site_battles(self, battles: Iterable[records.Battle]) -> Iterator[records.Battle]:
         for battle in battles:
             if battle.battle_id in self.battles:
-                self.prompts.add(battle.prompt_id)
-                self.outputs.update((battle.output_a, battle.output_b))
+                self.texts.prompts.add(battle.prompt_id)
+                self.texts.outputs.update((battle.output_a, battle.output_b))
                 yield battle
             elif battle.passed_over:  # without it, its contest would seem to wait for it
                 yield battle
-
-
-def _rows(table: QuerySet[Any], *fields: str) -> Iterator[Any]:
-    return table.order_by("token").values_list("token", *fields).iterator(CHUNK)
 
 
 def _battles(counted: QuerySet[Vote], rounds: QuerySet[Round]) -> Iterator[records.Battle]:
@@ -151,10 +137,12 @@ def _battles(counted: QuerySet[Vote], rounds: QuerySet[Round]) -> Iterator[recor
         battles |= Battle.objects.filter(pk__in=passed_over)
     outputs = {
         pk: (token, model, None if counts[0] is None else records.Style(*counts))
-        for token, pk, model, *counts in _rows(Output.objects.all(), "pk", "contestant__name", *STYLE_COUNTS)
+        for token, pk, model, *counts in in_token_order(
+            Output.objects.all(), "pk", "contestant__name", *STYLE_COUNTS
+        )
     }
     of_rounds, open_arena = round_fields(), Filing()
-    for token, a, b, prompt, category, modality, round_, dimension, position, passed in _rows(
+    for token, a, b, prompt, category, modality, round_, dimension, position, passed in in_token_order(
         battles,
         "output_a",
         "output_b",
@@ -189,26 +177,28 @@ def _battles(counted: QuerySet[Vote], rounds: QuerySet[Round]) -> Iterator[recor
         )
 
 
-def _history(listed: set[str]) -> Iterator[records.Battle]:
+def _history(listed: _Listed) -> Iterator[records.Battle]:
     """A board has one modality, so a category that the site or another import uses for another is renamed."""
-    decoder = json.Decoder(records.Battle)
+    decoder, labelled = json.Decoder(records.Battle), ImportedLabels.objects.exists()
     taken: dict[tuple[str | None, str, str | None], str] = {
         (None, name, None): modality for name, modality in Category.objects.values_list("name", "modality")
     }
-    for token, record in _rows(ImportedBattle.objects.all(), "record"):
-        if token in listed or '"passed_over":true' in record:
+    for token, record in in_token_order(ImportedBattle.objects.all(), "record"):
+        if token in listed.battles or '"passed_over":true' in record:
             battle = decoder.decode(record)
             modality = battle.modality or records.DEFAULT_MODALITY
             if taken.setdefault((battle.round, battle.category, battle.dimension), modality) != modality:
                 name = f"{modality}: {battle.category}"[: records.MAX_NAME_LENGTH]
                 battle = structs.replace(battle, category=name)
+            if labelled:
+                listed.texts.prompts.add(battle.prompt_id)
             yield battle
 
 
 def _votes(votes: QuerySet[Vote], weight_of: WeightOf, *, interim: bool = False) -> Iterator[records.Vote]:
     showing = ("showing__battle__token", "showing__voter__token", "showing__left", "showing__round")
-    for token, winner, cast_at, weight, battle, voter, left, round_ in _rows(
-        votes, "winner", "cast_at", "frozen__weight", *showing
+    for token, winner, cast_at, reasons, weight, battle, voter, left, round_ in in_token_order(
+        votes, "winner", "cast_at", "reasons", "frozen__weight", *showing
     ):
         if weight is None:  # in a closed round, the vote had no place at the close
             weight = weight_of(token) if round_ is None or interim else 0.0
@@ -220,11 +210,12 @@ def _votes(votes: QuerySet[Vote], weight_of: WeightOf, *, interim: bool = False)
             weight=weight,
             left=left,
             date=cast_at.date(),
+            reasons=reasons,
         )
 
 
 def _imported_votes(weighing: Weighing) -> Iterator[records.Vote]:
-    for token, battle, voter, winner, weight, left, date, reweighed in _rows(
+    for token, battle, voter, winner, weight, left, date, reasons, reweighed in in_token_order(
         ImportedVote.objects.all(),
         "battle",
         "voter",
@@ -232,6 +223,7 @@ def _imported_votes(weighing: Weighing) -> Iterator[records.Vote]:
         "weight",
         "left",
         "date",
+        "reasons",
         "battle__source__reweigh",
     ):
         yield records.Vote(
@@ -242,26 +234,8 @@ def _imported_votes(weighing: Weighing) -> Iterator[records.Vote]:
             weight=weighing.weight_of(token) if reweighed and weight else weight,
             left=left or None,
             date=date,
+            reasons=reasons,
         )
-
-
-def _prompts(prompts: QuerySet[Prompt], listed: set[str | None]) -> Iterator[records.Prompt]:
-    for token, category, turns, prompt_set, context in _rows(
-        prompts, "category__name", "turns", "prompt_set__name", "context"
-    ):
-        if token in listed:
-            messages = [records.Message(**message) for message in context]
-            yield records.Prompt(token, category, turns, prompt_set, messages or None)
-
-
-def _outputs(
-    outputs: QuerySet[Output], listed: set[str | None], sealed: Container[Text]
-) -> Iterator[records.Output]:
-    for token, prompt, model, turns, *text in _rows(
-        outputs, "prompt__token", "contestant__name", "turns", *TEXT_OF_OUTPUT
-    ):
-        if token in listed and Text(*text) not in sealed:
-            yield records.Output(token, prompt, model, turns)
 
 
 def _left_out(among: Q, weightless: int) -> dict[str, int]:

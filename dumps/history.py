@@ -18,10 +18,10 @@ from battles.models import Contestant, Round
 from battles.pool import record_entry
 from battles.tokens import TOKEN_LENGTH
 from battles.visibility import unreleased_names
-from dumps.models import ImportedBattle, ImportedVote, Source
+from dumps.models import ImportedBattle, ImportedLabels, ImportedVote, Source
 from humaneval_ratings import records
 from humaneval_ratings.errors import InputError, quoted
-from humaneval_ratings.reading import MAX_MODELS, find_file, read_battles, read_votes
+from humaneval_ratings.reading import MAX_MODELS, find_file, read_battles, read_labels, read_votes
 from humaneval_ratings.spellings import plain_form
 from infra.database import batches, insert_rows
 
@@ -72,12 +72,14 @@ def import_history(
         report.votes_read += len(votes)
         report.votes_added += importer.add_votes(votes)
         progress(report)
+    importer.add_labels(read_labels(folder))
     report.respelled = importer.respelled
     report.votes_absent = earlier + report.votes_added - report.votes_read
     return report
 
 
 def _empty(source: Source) -> int:
+    source.labels.all().delete()
     votes, _ = ImportedVote.objects.filter(battle__source=source).delete()
     while batch := list(source.battles.values_list("pk", flat=True)[:BATCH]):  # Django loads what it deletes
         ImportedBattle.objects.filter(pk__in=batch).only("token").delete()
@@ -101,6 +103,7 @@ class _VoteRow(NamedTuple):
     weight: float
     left: str
     date: str | None
+    reasons: str | None
 
 
 class _Importer:
@@ -138,6 +141,14 @@ class _Importer:
         new = [row for row in rows.values() if row.token not in stored]
         insert_rows(ImportedVote, _VoteRow._fields, new)
         return len(new)
+
+    def add_labels(self, given: dict[str | None, records.Labels]) -> None:
+        """The files' labels take the place of earlier ones."""
+        for batch in batches(given.values()):
+            own = [structs.replace(each, prompt_id=self._token("prompt", each.prompt_id)) for each in batch]
+            ImportedLabels.objects.filter(token__in=[each.prompt_id for each in own]).delete()
+            rows = [(each.prompt_id, self.source.pk, json.encode(each).decode()) for each in own]
+            insert_rows(ImportedLabels, ("token", "source", "record"), rows)
 
     def _stored(self, table: type[Model], rows: Iterable[_BattleRow | _VoteRow]) -> QuerySet[Any]:
         return table._default_manager.filter(token__in=[] if self._first else [row.token for row in rows])
@@ -185,6 +196,7 @@ class _Importer:
             weight=given.weight,
             left=given.left or "",
             date=given.date.isoformat() if given.date else None,
+            reasons=json.encode(given.reasons).decode() if given.reasons else None,
         )
 
     def _token(self, kind: str, given_id: str) -> str:

@@ -4,6 +4,7 @@ import re
 
 from django.conf import settings
 from django.http import HttpRequest
+from msgspec import Struct
 
 from dumps.models import Dump, DumpFile
 from humaneval_ratings import records
@@ -13,12 +14,20 @@ PURPOSES = {
     records.BATTLES_FILE: "Who met whom, on which prompt",
     records.PROMPTS_FILE: "The prompts' texts",
     records.OUTPUTS_FILE: "The models' answers",
+    records.LABELS_FILE: "Each prompt's category and tags",
     records.LEADERBOARD_FILE: "The ratings",
     records.MARGINS_FILE: "Which differences between them are clear",
     records.AUDIT_FILE: "How far to trust them",
     records.MANIFEST_FILE: "Digests, licence, parameters and versions",
     "protocol": "A round's protocol",
     "closing": "How a round ended",
+}
+LINES: dict[str, type[Struct]] = {
+    records.VOTES_FILE: records.Vote,
+    records.BATTLES_FILE: records.Battle,
+    records.PROMPTS_FILE: records.Prompt,
+    records.OUTPUTS_FILE: records.Output,
+    records.LABELS_FILE: records.Labels,
 }
 NEEDED_TO_VERIFY = (records.BATTLES_FILE, records.VOTES_FILE, records.LEADERBOARD_FILE, records.MANIFEST_FILE)
 _TEX_WORDS = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -40,6 +49,10 @@ class Listed:
             for name, file in self._files.items()
             if name.partition("-")[0] == kind
         ] + [(file, "") for name, file in self._files.items() if name.partition("-")[0] not in PURPOSES]
+
+    @property
+    def fields(self) -> list[tuple[str, tuple[str, ...]]]:
+        return [(name, kind.__struct_fields__) for name, kind in LINES.items() if name in self._files]
 
     @property
     def votes(self) -> int:

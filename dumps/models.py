@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef, Q
 from battles.models import Contestant, Round
 from battles.tokens import TOKEN_LENGTH, new_token, unique_token
 from humaneval_ratings.manifest import Manifest, decode_manifest
-from humaneval_ratings.records import MAX_NAME_LENGTH
+from humaneval_ratings.records import BATTLES_FILE, LABELS_FILE, MAX_NAME_LENGTH, VOTES_FILE
 from infra.value_checks import WEIGHT_FROM_0_TO_1, check_values
 from voting.models import Side, Winner
 
@@ -80,6 +80,12 @@ def has_data() -> Exists:
     return Exists(DumpFile.objects.filter(DATA_FILES, SERVED, dump=OuterRef("pk")))
 
 
+def lacks_votes(dump: str) -> Exists:
+    """A filter for rows whose `dump` field leads to one from which slices can no longer be recomputed."""
+    needed = DumpFile.objects.filter(name__in=[BATTLES_FILE, VOTES_FILE, LABELS_FILE], dump=OuterRef(dump))
+    return Exists(needed.exclude(SERVED))
+
+
 class Upload(models.Model):
     """Files on their way into a dump. Only files named here are ever cleared up as leftovers."""
 
@@ -122,6 +128,17 @@ class ImportedBattle(models.Model):
         return self.token
 
 
+class ImportedLabels(models.Model):
+    """The category and tags of a prompt in imported history. Its text is not kept."""
+
+    token = models.CharField(max_length=TOKEN_LENGTH, unique=True)
+    source = models.ForeignKey(Source, models.PROTECT, related_name="labels")
+    record = models.TextField(help_text="Its line in labels.jsonl.")
+
+    def __str__(self) -> str:
+        return self.token
+
+
 @check_values(WEIGHT_FROM_0_TO_1)
 class ImportedVote(models.Model):
     token = models.CharField(max_length=TOKEN_LENGTH)
@@ -133,6 +150,7 @@ class ImportedVote(models.Model):
     weight = models.FloatField()
     left = models.CharField(max_length=7, choices=Side, blank=True)
     date = models.DateField(null=True)
+    reasons = models.JSONField(null=True)
 
     class Meta:
         constraints = [unique_token("imported_vote")]

@@ -1,4 +1,4 @@
-"""Margins and tallies for the snapshots of a release that kept none, from the votes that they published."""
+"""What pages need of a snapshot from a release that kept less, from the files that it published."""
 
 import logging
 import shutil
@@ -14,9 +14,11 @@ from humaneval_ratings.compare import dataset_margins
 from humaneval_ratings.compare.margins import encode_margins
 from humaneval_ratings.dataset import Dataset, load_dataset
 from humaneval_ratings.errors import EngineError
-from humaneval_ratings.records import BATTLES_FILE, VOTES_FILE
+from humaneval_ratings.reading import read_labels
+from humaneval_ratings.records import BATTLES_FILE, LABELS_FILE, OUTPUTS_FILE, PROMPTS_FILE, VOTES_FILE
+from ratings.explorer.indexing import public_index, record_index
 from ratings.models import Snapshot
-from ratings.tallies import count_tallies, pack_tallies, record_tallies
+from ratings.tallies import count_tallies, pack_results, pack_tallies, record_tallies
 
 logger = logging.getLogger(__name__)
 
@@ -35,12 +37,16 @@ def catch_up(snapshots: list[Snapshot], scratch: Path) -> None:
     for snapshot in snapshots:
         if time.monotonic() > deadline:
             return
-        margins = b""
-        tallies = {}
+        margins = index = b""
+        tallies, results = {}, {}
+        newest = Snapshot.objects.values_list("pk", flat=True).first() == snapshot.pk
         try:
-            if dataset := _published_votes(snapshot, scratch):
+            if dataset := _published_votes(snapshot, scratch, with_outputs=newest):
                 margins = zlib.compress(encode_margins(dataset_margins(dataset)))
                 tallies = pack_tallies(count_tallies(dataset))
+                labels = read_labels(scratch)
+                results = pack_results(dataset, labels)
+                index = public_index(scratch, dataset, labels) if newest else b""
         except EngineError as error:
             logger.warning("Snapshot %s gets no verdicts: %s", snapshot, error)
         except OSError as error:  # a missing file too: its volume may come back
@@ -48,15 +54,20 @@ def catch_up(snapshots: list[Snapshot], scratch: Path) -> None:
             continue
         with transaction.atomic():
             Snapshot.objects.filter(pk=snapshot.pk).update(margins_bytes=margins)
-            record_tallies(snapshot, tallies)
+            record_tallies(snapshot, tallies, results)
+            if index:
+                record_index(snapshot, index)
 
 
-def _published_votes(snapshot: Snapshot, scratch: Path) -> Dataset | None:
+def _published_votes(snapshot: Snapshot, scratch: Path, *, with_outputs: bool) -> Dataset | None:
     """None if they have expired or were withdrawn."""
-    names = (BATTLES_FILE, VOTES_FILE)
+    needed = {BATTLES_FILE, VOTES_FILE}
+    names = [*needed, PROMPTS_FILE, LABELS_FILE, *([OUTPUTS_FILE] if with_outputs else [])]
     files = DumpFile.objects.filter(SERVED, dump=snapshot.dump_id, name__in=names).select_related("dump")
-    if len(files) < len(names):
+    if not needed <= {file.name for file in files}:
         return None
+    for earlier in scratch.iterdir():
+        earlier.unlink()
     for file in files:
         with default_storage.open(file.storage_path) as stored, (scratch / file.name).open("wb") as copy:
             shutil.copyfileobj(stored, copy)

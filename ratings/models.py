@@ -45,9 +45,21 @@ class ModelTally(models.Model):
     model = models.CharField(max_length=MAX_NAME_LENGTH)
     boards = models.BinaryField()
     compressed = models.BooleanField(default=False)
+    # Its meetings prompt by prompt. They are large, and go when the dump's votes do.
+    results = models.BinaryField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["model", "snapshot"], name="one_tally_per_snapshot")]
 
     def __str__(self) -> str:
         return self.model
+
+
+class BattleIndex(models.Model):
+    """What the explorer searches. Only the newest snapshot has one. See `ratings.explorer.index`."""
+
+    snapshot = models.OneToOneField(Snapshot, models.CASCADE, related_name="battle_index")
+    packed = models.BinaryField()
+
+    def __str__(self) -> str:
+        return str(self.snapshot)

@@ -23,10 +23,11 @@ from dumps.weighing import weigh_votes
 from infra.clock import is_in_the_future
 from infra.locks import job_lock
 from ratings.catching_up import catch_up, snapshots_behind
+from ratings.explorer.indexing import record_index
 from ratings.models import Snapshot
 from ratings.priorities import hand_over_priorities
 from ratings.rating import rate_export
-from ratings.tallies import record_tallies
+from ratings.tallies import drop_unserved_results, record_tallies
 from ratings.timelines import record_timelines
 from rounds.closing import finish_closing, settle_open_rounds, settle_places
 from rounds.protocol import document_name, documents
@@ -141,6 +142,8 @@ def _publish() -> Snapshot:
             margins_bytes=margins,
         )
         record_timelines(snapshot)
-        record_tallies(snapshot, rated.tallies)
+        record_tallies(snapshot, rated.tallies, rated.results)
+        record_index(snapshot, rated.index)
     apply_retention(spared=[each.dump_id for each in snapshots_behind()])
+    drop_unserved_results()
     return snapshot

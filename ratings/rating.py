@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import cast
 
 from django.conf import settings
+from django.db.models import QuerySet
 from msgspec.structs import replace
 
+from battles.models import Round
 from dumps.export import Export
 from humaneval_ratings.compare import dataset_margins, write_margins
 from humaneval_ratings.compute import compute_files
@@ -14,8 +16,10 @@ from humaneval_ratings.dataset import load_dataset
 from humaneval_ratings.files import write_document
 from humaneval_ratings.leaderboard import Leaderboard, Parameters, Resample
 from humaneval_ratings.manifest import Manifest, write_manifest
+from humaneval_ratings.reading import read_labels
 from humaneval_ratings.records import AUDIT_FILE, BATTLES_FILE, LEADERBOARD_FILE, MARGINS_FILE, VOTES_FILE
-from ratings.tallies import count_tallies, pack_tallies
+from ratings.explorer.indexing import own_index, public_index
+from ratings.tallies import count_tallies, pack_results, pack_tallies
 
 DEMO_NOTICE = "This is a demonstration. The models are invented and the votes are simulated."
 
@@ -30,6 +34,8 @@ class Rated:
     audit_bytes: bytes
     margins_bytes: bytes
     tallies: dict[str, bytes]
+    results: dict[str, bytes]
+    index: bytes
 
 
 def site_parameters() -> Parameters:
@@ -41,7 +47,15 @@ def site_parameters() -> Parameters:
     )
 
 
-def rate_export(folder: Path, export: Export, *, licence: str, notice: str | None = None) -> Rated:
+def rate_export(
+    folder: Path,
+    export: Export,
+    *,
+    licence: str,
+    notice: str | None = None,
+    own_rounds: QuerySet[Round] | None = None,
+) -> Rated:
+    """`own_rounds` are those of an export for their organisers, who may read all of their battles."""
     from humaneval_ratings.audit.boards import audit_dataset  # SciPy would slow every command's start
 
     parameters = site_parameters()
@@ -64,4 +78,13 @@ def rate_export(folder: Path, export: Export, *, licence: str, notice: str | Non
     documents = ((folder / name).read_bytes() for name in (LEADERBOARD_FILE, AUDIT_FILE, MARGINS_FILE))
     leaderboard_bytes, audit_bytes, margins_bytes = documents
     tallies = pack_tallies(count_tallies(dataset))
-    return Rated(manifest, leaderboard, leaderboard_bytes, audit_bytes, margins_bytes, tallies)
+    labels = read_labels(folder)
+    results = pack_results(dataset, labels)
+    index = (
+        public_index(folder, dataset, labels)
+        if own_rounds is None
+        else own_index(own_rounds, dataset, labels)
+    )
+    return Rated(
+        manifest, leaderboard, leaderboard_bytes, audit_bytes, margins_bytes, tallies, results, index
+    )

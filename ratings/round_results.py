@@ -12,8 +12,10 @@ from django.core.cache.backends.locmem import LocMemCache
 from django.db.models import Count, Max, Q, QuerySet
 
 from battles.models import Round
+from battles.tokens import is_token
 from battles.visibility import finished_rounds, organised_by, parts_of
 from dumps.export import export_rounds
+from dumps.texts import MEDIA_FOLDER
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.manifest import decode_manifest
 from humaneval_ratings.records import MANIFEST_FILE
@@ -87,6 +89,8 @@ def _as_snapshot(round_: Round, rated: Rated) -> OwnResults:
         own_audit_bytes=rated.audit_bytes,
         margins_bytes=rated.margins_bytes,
         tallies=rated.tallies,
+        results=rated.results,
+        index=rated.index,
     )
 
 
@@ -102,10 +106,14 @@ def export_results(round_: Round, folder: Path, reader: User | None = None) -> N
         try:
             folder.mkdir(parents=True, exist_ok=True)
             for path in earlier:
-                path.unlink()
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
             # The manifest first, so that what is left by a failure is known for an export.
             for path in sorted(Path(scratch).iterdir(), key=lambda path: path.name != MANIFEST_FILE):
-                shutil.copyfile(path, folder / path.name)
+                copy = shutil.copytree if path.is_dir() else shutil.copyfile
+                copy(path, folder / path.name)
         except OSError as error:
             raise InputError(f"{folder}: cannot be written ({error.strerror}).") from None
 
@@ -118,16 +126,19 @@ def _earlier_export(folder: Path) -> list[Path]:
     if (folder / MANIFEST_FILE).is_file():
         manifest = decode_manifest((folder / MANIFEST_FILE).read_bytes())
         if NOTICE in (manifest.notice or ""):
-            ours = {MANIFEST_FILE, *manifest.files}
-    if other := next((path for path in found if path.name not in ours), None):
+            ours = {MANIFEST_FILE, MEDIA_FOLDER, *manifest.files}
+    others = [path for path in found if path.name not in ours]
+    others += [path for path in folder.glob(f"{MEDIA_FOLDER}/*") if not is_token(path.stem)]
+    if other := next(iter(others), None):
         raise InputError(f"{folder} holds {other.name}, which is not from an export. Name an empty folder.")
     return found
 
 
 def _write_dump(folder: Path, round_: Round, *, texts: bool) -> Rated:
-    export = export_rounds(folder, _shown_with(round_), texts=texts)
+    parts = _shown_with(round_)
+    export = export_rounds(folder, parts, texts=texts)
     notice = NOTICE if round_.state == Round.State.CLOSED else f"{NOTICE} {INTERIM}"
-    return rate_export(folder, export, licence=LICENCE, notice=notice)
+    return rate_export(folder, export, licence=LICENCE, notice=notice, own_rounds=parts)
 
 
 def _shown_with(round_: Round) -> QuerySet[Round]:

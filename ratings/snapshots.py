@@ -9,13 +9,14 @@ from functools import cached_property, lru_cache
 from django.db.models import QuerySet
 
 from battles.models import Round
+from dumps.models import lacks_votes
 from humaneval_ratings.audit import Audit, decode_audit
 from humaneval_ratings.compare.margins import BoardMargins, decode_margins
 from humaneval_ratings.leaderboard import Board, BoardKey, Leaderboard, decode_leaderboard
 from humaneval_ratings.manifest import Manifest
 from humaneval_ratings.records import LEADERBOARD_FILE
 from infra.statements import compiled
-from ratings.models import ModelTally, Snapshot
+from ratings.models import BattleIndex, ModelTally, Snapshot
 
 Key = tuple[str | None, str | None, str | None, str]
 # How the name of a round's own results starts. A dump's starts with a digit.
@@ -65,6 +66,14 @@ class Published:
         stored = ModelTally.objects.filter(snapshot=self.id, model__in=models)
         return stored.values_list("model", "boards", "compressed")
 
+    def packed_results(self, model: str) -> bytes | memoryview | None:
+        stored = ModelTally.objects.filter(~lacks_votes("snapshot__dump"), snapshot=self.id, model=model)
+        return stored.values_list("results", flat=True).first()
+
+    def packed_index(self) -> bytes | memoryview | None:
+        """`ratings.explorer.index` reads it."""
+        return BattleIndex.objects.filter(snapshot=self.id).values_list("packed", flat=True).first()
+
     def is_running(self, board: BoardKey) -> bool:
         """A round reaches a dump only when it has closed, and imported ones never take votes here."""
         return board.round is None
@@ -78,6 +87,8 @@ class OwnResults(Published):
     own_audit_bytes: bytes
     margins_bytes: bytes
     tallies: dict[str, bytes]
+    results: dict[str, bytes]
+    index: bytes
 
     @cached_property
     def audit_bytes(self) -> bytes:
@@ -89,6 +100,12 @@ class OwnResults(Published):
 
     def packed_tallies(self, models: Collection[str]) -> Iterable[tuple[str, bytes, bool]]:
         return [(model, self.tallies[model], True) for model in models if model in self.tallies]
+
+    def packed_results(self, model: str) -> bytes | None:
+        return self.results.get(model)
+
+    def packed_index(self) -> bytes:
+        return self.index
 
     def is_running(self, board: BoardKey) -> bool:
         return self.round.state != Round.State.CLOSED

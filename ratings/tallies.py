@@ -2,15 +2,18 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from msgspec import Struct, msgpack
 
+from dumps.models import lacks_votes
 from humaneval_ratings.arrays import Flags, Floats
+from humaneval_ratings.compare.results import Results, decode_results, encode_results, model_results
 from humaneval_ratings.dataset import Dataset
 from humaneval_ratings.leaderboard import BoardKey
 from humaneval_ratings.observations import Observations, board_observations
+from humaneval_ratings.records import Labels
 from ratings.models import ModelTally, Snapshot
 from ratings.snapshots import Key, Published, key_of
 
@@ -74,10 +77,29 @@ def pack_tallies(by_model: dict[str, list[Tally]]) -> dict[str, bytes]:
     return {model: zlib.compress(msgpack.encode(tallies)) for model, tallies in by_model.items()}
 
 
-def record_tallies(snapshot: Snapshot, packed: dict[str, bytes]) -> None:
+def pack_results(dataset: Dataset, labels: Mapping[str | None, Labels]) -> dict[str, bytes]:
+    """By model: what its slices and its reasons are worked out from."""
+    return {model: zlib.compress(encode_results(each), 1) for model, each in model_results(dataset, labels)}
+
+
+def results_of(published: Published, model: str) -> Results | None:
+    """None once the dump's votes have expired or been withdrawn."""
+    packed = published.packed_results(model)
+    return decode_results(zlib.decompress(packed)) if packed else None
+
+
+def drop_unserved_results() -> None:
+    ModelTally.objects.filter(lacks_votes("snapshot__dump"), results__isnull=False).update(results=None)
+
+
+def record_tallies(
+    snapshot: Snapshot, packed: dict[str, bytes], results: dict[str, bytes] | None = None
+) -> None:
     """Call it within the transaction that shows the snapshot."""
     rows = [
-        ModelTally(snapshot=snapshot, model=model, boards=boards, compressed=True)
+        ModelTally(
+            snapshot=snapshot, model=model, boards=boards, compressed=True, results=(results or {}).get(model)
+        )
         for model, boards in packed.items()
     ]
     ModelTally.objects.bulk_create(rows, batch_size=50, ignore_conflicts=True)

@@ -13,6 +13,7 @@ from django.db.models import Model
 
 from battles.models import Dimension, GenerationSettings, PromptSet, Round
 from battles.models.rounds import EXAMPLES_DIVIDER, QUESTION_FIELDS, SHARED_FIELDS
+from battles.reasons import as_lines
 from battles.visibility import models_for, organised_by
 from humaneval_ratings.errors import InputError, quoted
 from infra.lookup import named
@@ -22,9 +23,9 @@ from rounds.opening import hold_drafts
 MAX_FILE_BYTES = 1_000_000
 _NOT_PLAIN = (
     *("models", "dimensions", "organisers", "overall_set", "settings"),
-    *("extends", "opponents", "baseline", "close"),
+    *("extends", "opponents", "baseline", "close", "reasons"),
 )
-_CHOICES = ("counting", "voters", "reveal", "stop")
+_CHOICES = ("counting", "voters", "reveal", "stop", "ask_why")
 
 
 class DimensionEntry(msgspec.Struct, forbid_unknown_fields=True):
@@ -34,6 +35,7 @@ class DimensionEntry(msgspec.Struct, forbid_unknown_fields=True):
     guidance: str = ""
     examples: list[str] = []
     hide_prompt: bool = False
+    reasons: list[str] | None = None
 
 
 class RoundFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -60,6 +62,8 @@ class RoundFile(msgspec.Struct, forbid_unknown_fields=True):
     stop: str | None = None
     margin: float | None = None
     close: Any = None
+    ask_why: str | None = None
+    reasons: list[str] | None = None
 
 
 def load_round(data: bytes, by: User | None = None) -> Round:
@@ -109,6 +113,8 @@ def _set_fields(round_: Round, given: RoundFile, by: User | None) -> None:
         round_.baseline = named(models_for(by), given.baseline, hint=False) if given.baseline else None
         if round_.baseline is None and given.stop is None:
             round_.stop = Round.Stop.NEVER
+    if given.reasons is not None:
+        round_.reasons = as_lines(given.reasons)
     if given.close is not None:
         round_.close, round_.close_at = _closing(given.close)
 
@@ -197,6 +203,7 @@ def _as_dimension(entry: DimensionEntry) -> Dimension:
         guidance=entry.guidance.strip(),
         examples=EXAMPLES_DIVIDER.join(each.strip() for each in entry.examples),
         hide_prompt=entry.hide_prompt,
+        reasons="" if entry.reasons is None else as_lines(entry.reasons),
     )
 
 
@@ -211,7 +218,7 @@ def _dimension(entry: DimensionEntry, round_: Round) -> Dimension:
         if dimension.rounds.exclude(pk=round_.pk).exists():
             raise InputError(
                 f"Another round has a dimension named {quoted(entry.name)}, with another criterion, prompt "
-                "set or guidance. Give this one another name."
+                "set, guidance or reasons. Give this one another name."
             )
         for name, value in _question(wanted).items():
             setattr(dimension, name, value)

@@ -3,11 +3,13 @@
 import hashlib
 from collections import Counter
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
 from battles.models import Battle, Contestant, GenerationSettings, Round
 from battles.pool import record_entry
+from battles.reasons import as_lines
 from battles.visibility import own_rounds
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.files import encode_document
@@ -17,6 +19,7 @@ from rounds import protocol
 from rounds.plan import Part, Plan, seed_of
 from rounds.sampling import Draw, seeded_order, shuffle_key
 from voting.invitations import carry_over
+from voting.why import offered_reasons
 
 
 def hold_drafts() -> None:
@@ -38,7 +41,8 @@ def open_round(plan: Plan) -> None:
     if not plan.describes(stored):
         raise InputError(f"{round_} was changed just now, and is still a draft. See its new plan first.")
     frozen = encode_document(_protocol(plan))
-    draft.update(state=Round.State.OPEN, opened_at=timezone.now(), protocol_bytes=frozen)
+    reasons = round_.reasons or as_lines(settings.ARENA_REASONS)  # the setting may change later
+    draft.update(state=Round.State.OPEN, opened_at=timezone.now(), protocol_bytes=frozen, reasons=reasons)
     Battle.objects.bulk_create(_battles(plan), batch_size=2000)
     if not round_.private:
         record_entry(list(round_.contestants.values_list("id", flat=True)))
@@ -93,7 +97,7 @@ def _protocol(plan: Plan) -> protocol.Protocol:
         description=round_.description,
         opened=timezone.now().date(),
         models=_models(plan.models),
-        parts=[_part(part) for part in plan.parts],
+        parts=[_part(round_, part) for part in plan.parts],
         battles_per_model=round_.battles_per_model,
         votes_per_battle=round_.votes_per_battle,
         counting=round_.counting,
@@ -105,6 +109,7 @@ def _protocol(plan: Plan) -> protocol.Protocol:
         baseline=round_.baseline.name if round_.baseline else None,
         close=Round.Close.WHEN_DONE.value if round_.closes_when_done else None,
         close_at=round_.close_at,
+        ask_why=round_.ask_why,
     )
     if round_.first_round:
         frozen.extends = round_.first_round.name
@@ -129,7 +134,7 @@ def _generation(asked: GenerationSettings | None) -> protocol.ProtocolSettings |
     )
 
 
-def _part(part: Part) -> protocol.ProtocolPart:
+def _part(round_: Round, part: Part) -> protocol.ProtocolPart:
     listing = "".join("\t".join(draw) + "\n" for draw in sorted(part.draws))
     return protocol.ProtocolPart(
         dimension=part.dimension.name if part.dimension else None,
@@ -144,4 +149,5 @@ def _part(part: Part) -> protocol.ProtocolPart:
         guidance=(part.dimension and part.dimension.guidance) or None,
         examples=part.dimension.listed_examples if part.dimension else [],
         hide_prompt=bool(part.dimension and part.dimension.hide_prompt),
+        reasons=offered_reasons(round_, part.dimension),
     )

@@ -38,6 +38,7 @@ class ProtocolPart(Struct, omit_defaults=True):
     guidance: str | None = None
     examples: list[str] = []
     hide_prompt: bool = False
+    reasons: list[str] = []
 
 
 class Protocol(Struct, omit_defaults=True):
@@ -65,6 +66,7 @@ class Protocol(Struct, omit_defaults=True):
     contests: int | None = None
     close: str | None = None
     close_at: datetime | None = None
+    ask_why: str = "never"
 
 
 class Progress(Struct):

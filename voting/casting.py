@@ -11,13 +11,14 @@ from django.utils import timezone
 from infra.statements import Update, compiled_update, insert, store_fields
 from voting.eligibility import believable_joined_at, decide_eligibility
 from voting.invitations import credit_vote
-from voting.models import Eligibility, Showing, Side, Vote, Voter, Winner
+from voting.models import Comment, Eligibility, Showing, Side, Vote, Voter, Winner
 from voting.qualification import record_answer
 from voting.quality.rulings import is_excluded
 from voting.rate_limits import spend
 from voting.rounds.places import count_vote, give_up_place, hold_round, lock_battles, move
 from voting.showings import ANSWERABLE, close, recheck_after_telling
 from voting.voters import held
+from voting.why import Why
 
 _CHANGED_BY_A_VOTE = (
     "votes_cast",
@@ -56,7 +57,11 @@ class Reveal:
 
 
 def cast_vote(
-    showing: Showing, choice: Choice, language: str = "", unseen: timedelta = timedelta()
+    showing: Showing,
+    choice: Choice,
+    language: str = "",
+    unseen: timedelta = timedelta(),
+    why: Why | None = None,
 ) -> Vote | None:
     """None when the showing was already closed: whichever request came first stands.
 
@@ -86,8 +91,11 @@ def cast_vote(
             cast_at=now,
             time_to_vote=max(now - showing.shown_at - unseen, timedelta()),
             language=language,
+            reasons=why.reasons if why and why.reasons else None,
         )
         insert(vote)
+        if why and why.comment:
+            insert(Comment(vote=vote, text=why.comment))
         if may_unblind_another:
             recheck_after_telling(Showing.objects.filter(pk=showing.pk))
         _count_for_voter(voter, vote)

@@ -15,6 +15,7 @@ ROLES = {
         ("battles", "output"): ("view", "add", "change"),
         ("battles", "translation"): ("view", "add", "change", "delete"),
         ("voting", "report"): ("view", "change"),
+        ("voting", "comment"): ("view",),
     },
     ORGANISERS: {
         ("battles", "round"): ("view", "add", "change", "delete"),

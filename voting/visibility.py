@@ -1,9 +1,11 @@
-"""Who may see which votes, invitations, reports and gold tasks. It builds on `battles.visibility`."""
+"""Who may see which votes, comments, invitations, reports and gold tasks. See `battles.visibility`."""
 
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from battles.models import Round
+from battles.copies import TEXT_OF_OUTPUT, Text
+from battles.models import Battle, Output, Prompt, Round
+from battles.pool import playable_outputs, playable_prompts
 from battles.visibility import (
     finished_rounds,
     hidden_dimensions,
@@ -15,7 +17,22 @@ from battles.visibility import (
     unreleased_rounds,
     with_organiser,
 )
-from voting.models import Assessment, GoldTask, Invitation, Report, Showing, Vote, Voter
+from voting.models import Assessment, Comment, GoldTask, Invitation, Report, Showing, Vote, Voter
+
+KEPT_FROM_READERS = (Output.Status.HELD, Output.Status.REJECTED, Output.Status.TAKEN_DOWN)
+
+
+def texts_in_play(prompts: QuerySet[Prompt]) -> set[Text]:
+    """The outputs to these prompts that a voter can still be shown: in the arena, in a round or as gold."""
+    in_arena = playable_outputs().filter(prompt__in=playable_prompts().filter(pk__in=prompts))
+    texts = {Text(*text) for text in in_arena.values_list(*TEXT_OF_OUTPUT).iterator()}
+    in_rounds = Battle.objects.filter(round__in=Round.objects.filter(state=Round.State.OPEN))
+    as_gold = Battle.objects.filter(pk__in=GoldTask.objects.filter(active=True).values("battle"))
+    for battles in (in_rounds, as_gold):
+        sides = ("prompt__fingerprint", "output_a__fingerprint", "output_b__fingerprint")
+        for prompt, a, b in battles.filter(prompt__in=prompts).values_list(*sides).iterator():
+            texts |= {Text(prompt, a), Text(prompt, b)}
+    return texts
 
 
 def publishable_votes() -> Q:
@@ -56,6 +73,27 @@ def reports_for(user: User) -> QuerySet[Report]:
     """A report's note may name anything in its round."""
     reports = Report.objects.exclude(showing__in=_hidden_showings(user))
     return reports.exclude(output__contestant__in=hidden_models(user))
+
+
+def reads_comments(user: User) -> bool:
+    return user.is_staff and (user.has_perm("voting.view_comment") or user.has_perm("battles.view_round"))
+
+
+def comments_for(user: User, running: Round | None = None) -> QuerySet[Comment]:
+    """Those of a running round tell its authors, so they need the round that the user has agreed to read.
+
+    A comment may quote its battle, and so goes out of sight with a takedown.
+    """
+    if not reads_comments(user):
+        return Comment.objects.none()
+    theirs = organised_by(user).filter(~Q(state=Round.State.OPEN) | Q(pk__in=[running.pk] if running else []))
+    readable = Q(vote__showing__round__in=theirs)
+    if user.has_perm("voting.view_comment"):
+        readable |= Q(vote__showing__round=None) | Q(vote__showing__round__in=finished_rounds())
+    comments = Comment.objects.filter(readable, vote__showing__gold_task=None)
+    for side in ("output_a", "output_b"):
+        comments = comments.exclude(Q((f"vote__showing__battle__{side}__status", Output.Status.TAKEN_DOWN)))
+    return comments
 
 
 def assessments_for(user: User) -> QuerySet[Assessment]:

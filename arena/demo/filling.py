@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from django.db import transaction
 
+from arena.demo.benchmark import run_benchmark
 from battles.models import Category, Contestant, Output, Prompt, PromptSet
 from dumps.history import import_history
 from humaneval_ratings import records
@@ -46,6 +47,7 @@ def fill_demo() -> None:
     with TemporaryDirectory() as scratch:
         _simulate(Path(scratch), answered, content["models"])
         import_history(Path(scratch), SOURCE, credit="No person cast them.", into_open_arena=True)
+    run_benchmark()
 
 
 def _simulate(folder: Path, answered: list[list[Output]], models: dict[str, dict[str, float]]) -> None:

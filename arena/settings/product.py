@@ -2,8 +2,21 @@
 
 from typing import get_args
 
+from django.core.exceptions import ImproperlyConfigured, ValidationError
+
 from arena.environment import choice, data_folder, flag, number, text
+from battles.reasons import listed_reasons, validate_reasons
 from humaneval_ratings.leaderboard import MAX_BOOTSTRAP, Parameters, Resample
+
+
+def _reasons(name: str, default: str) -> list[str]:
+    lines = text(name, default).replace(",", "\n")
+    try:
+        validate_reasons(lines)
+    except ValidationError as error:
+        raise ImproperlyConfigured(f"{name}: {error.message} Put commas between them.") from None
+    return listed_reasons(lines)
+
 
 ARENA_DATA_DIR = data_folder()
 # A mark in the folder, not a variable, so that simulated votes cannot be served without their label.
@@ -18,6 +31,7 @@ ARENA_PROVISIONAL_VOTES = number("ARENA_PROVISIONAL_VOTES", 10)
 ARENA_VOTES_PER_HOUR = number("ARENA_VOTES_PER_HOUR", 1200, low=1)
 ARENA_SKIPS_PER_HOUR = number("ARENA_SKIPS_PER_HOUR", 120, low=1)
 ARENA_SHOWING_MINUTES = number("ARENA_SHOWING_MINUTES", 15.0, low=0.01, high=24 * 60)
+ARENA_REASONS = _reasons("ARENA_REASONS", "Accuracy, Following the prompt, Completeness, Style")
 SHIPPED_PIPELINE = "voting.quality.pipeline.weigh"
 ARENA_QUALITY_PIPELINE = text("ARENA_QUALITY_PIPELINE", SHIPPED_PIPELINE)
 
@@ -31,6 +45,7 @@ ARENA_AD_HOC_SECONDS = number("ARENA_AD_HOC_SECONDS", 180, low=1, high=3600)
 
 ARENA_PUBLISH_HOUR = number("ARENA_PUBLISH_HOUR", 0, high=23)
 ARENA_WITHHOLD_TEXTS = flag("ARENA_WITHHOLD_TEXTS")
+ARENA_EXPLORE_IN_PLAY = flag("ARENA_EXPLORE_IN_PLAY")
 _engine = Parameters()
 ARENA_SEED = number("ARENA_SEED", _engine.seed)
 ARENA_BOOTSTRAP = number("ARENA_BOOTSTRAP", _engine.bootstrap, low=40, high=MAX_BOOTSTRAP)

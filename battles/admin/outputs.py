@@ -22,7 +22,7 @@ from infra.admin_pages import RecordAdmin, acting_user
 
 def _texts(chosen: QuerySet[Output]) -> list[Record]:
     current = chosen.exclude(status__in=[Output.Status.REPLACED, Output.Status.TAKEN_DOWN])
-    return output_records(current.filter(media__isnull=True).select_related("prompt", "contestant"))
+    return output_records(current.select_related("prompt", "contestant"))
 
 
 def _stored_media(request: HttpRequest, kind: str, pk: int) -> HttpResponse:

@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 
 from battles.admin.coverage import coverage_view
@@ -29,9 +29,34 @@ class CategoryAdmin(GatedAdmin, FreezableAdmin[Category]):
     search_fields = ["name"]
 
 
-@admin.register(PromptSet, Tag)
+def _labels_decision(public: bool, label: str) -> Callable[..., None]:
+    @admin.action(description=label, permissions=["change"])
+    def decide(model_admin: admin.ModelAdmin[Any], request: HttpRequest, chosen: QuerySet[Any]) -> None:
+        column = "pk__in" if chosen.model is Prompt else "prompt_set__in"
+        prompts = Prompt.objects.filter(Q((column, chosen.values("pk")))).exclude(labels_public=public)
+        fate = "will be in the next dump" if public else "stay out of later dumps"
+        model_admin.message_user(
+            request, f"Prompts whose ids and tags {fate}: {prompts.update(labels_public=public):,}."
+        )
+
+    decide.__name__ = "publish_labels" if public else "withhold_labels"
+    return decide
+
+
+LABEL_ACTIONS = [
+    _labels_decision(True, "Publish their ids and tags"),
+    _labels_decision(False, "Keep their ids and tags private"),
+]
+
+
+@admin.register(Tag)
 class NameAdmin(GatedAdmin):
     search_fields = ["name"]
+
+
+@admin.register(PromptSet)
+class PromptSetAdmin(NameAdmin):
+    actions = LABEL_ACTIONS
 
 
 class PromptForm(forms.ModelForm[Prompt]):
@@ -89,7 +114,7 @@ def _decision(status: Prompt.Status, label: str) -> Callable[..., None]:
 class PromptAdmin(GatedAdmin, TakesDown, FreezableAdmin[Prompt]):
     form = PromptForm
     list_display = ["__str__", "shown_status", "category", "output_count", "decision"]
-    list_filter = ["status", DuplicateFilter, "category", "prompt_set", "tags"]
+    list_filter = ["status", DuplicateFilter, "category", "prompt_set", "tags", "labels_public"]
     list_select_related = ["category", "decided_by"]
     search_fields = ["turns", "=key"]
     autocomplete_fields = ["tags"]
@@ -101,6 +126,7 @@ class PromptAdmin(GatedAdmin, TakesDown, FreezableAdmin[Prompt]):
         _decision(Prompt.Status.SUBMITTED, "Submit for review"),
         _decision(Prompt.Status.DRAFT, "Return to draft"),
         _decision(Prompt.Status.RETIRED, "Retire"),
+        *LABEL_ACTIONS,
         "take_down",
         *export_actions(
             "prompts", lambda chosen: prompt_records(chosen.prefetch_related("tags").order_by("id"))
@@ -115,6 +141,12 @@ class PromptAdmin(GatedAdmin, TakesDown, FreezableAdmin[Prompt]):
         outputs = visible.values("prompt").annotate(total=Count("id"))
         counted = curated.annotate(has_twin=Exists(twins), output_total=Subquery(outputs.values("total")))
         return counted.order_by("-id")
+
+    def changelist_view(
+        self, request: HttpRequest, extra_context: dict[str, Any] | None = None
+    ) -> HttpResponse:
+        private = Prompt.objects.filter(origin=Prompt.Origin.CURATED, labels_public=False)
+        return super().changelist_view(request, {"private_labels": private.count(), **(extra_context or {})})
 
     def hold(self, row: Prompt) -> None:
         hold_off_takedowns()

@@ -85,6 +85,9 @@ class Prompt(Freezable):
     )
     category = models.ForeignKey(Category, models.PROTECT, related_name="prompts")
     tags = models.ManyToManyField(Tag, blank=True, related_name="prompts")
+    labels_public = models.BooleanField(
+        "publish its id and tags", default=True, help_text="In the dumps, and so in the breakdowns by tag."
+    )
     turns = models.JSONField()
     html = models.JSONField(editable=False)
     context = models.JSONField(

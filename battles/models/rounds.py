@@ -11,6 +11,7 @@ from battles.models.contestants import Contestant
 from battles.models.frozen import Freezable
 from battles.models.generation_settings import GenerationSettings
 from battles.models.prompts import PromptSet
+from battles.reasons import validate_reasons
 from battles.texts import is_name
 from battles.tokens import TOKEN_LENGTH, new_token
 from humaneval_ratings.records import MAX_NAME_LENGTH
@@ -35,10 +36,12 @@ PROTOCOL_FIELDS = (
     "margin",
     "close",
     "close_at",
+    "ask_why",
+    "reasons",
 )
 # With its dimensions, these make an extension's votes comparable with the first round's.
-SHARED_FIELDS = ("overall_set", "settings", "counting", "votes_per_battle")
-QUESTION_FIELDS = ("criterion", "prompt_set", "guidance", "examples", "hide_prompt")
+SHARED_FIELDS = ("overall_set", "settings", "counting", "votes_per_battle", "ask_why", "reasons")
+QUESTION_FIELDS = ("criterion", "prompt_set", "guidance", "examples", "hide_prompt", "reasons")
 DEFAULT_MARGIN = 0.1
 MAX_GUIDANCE = 10_000
 EXAMPLES_DIVIDER = "\n---\n"
@@ -64,6 +67,11 @@ class Dimension(Freezable):
         help_text="Shown below the guidance. Put a line of --- between two.",
     )
     hide_prompt = models.BooleanField(default=False, help_text="For judging looks alone.")
+    reasons = models.TextField(
+        blank=True,
+        validators=[validate_reasons],
+        help_text="What voters can tap to say why, one to a line. Blank for those of the round.",
+    )
     made_by = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="+")
 
     class Meta:
@@ -117,6 +125,11 @@ class Round(Freezable):
     class Close(models.TextChoices):
         BY_HAND = "by_hand", "By hand"
         WHEN_DONE = "when_done", "By itself, when it is done"
+
+    class AskWhy(models.TextChoices):
+        OPTIONAL = "optional", "Voters may say why"
+        REQUIRED = "required", "Voters must give a reason or a comment"
+        NEVER = "never", "Voters are not asked"
 
     token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True, validators=[validate_name])
@@ -184,6 +197,13 @@ class Round(Freezable):
         default=False, help_text="Nothing is public until the organisers release it."
     )
 
+    ask_why = models.CharField(max_length=8, choices=AskWhy, default=AskWhy.OPTIONAL, blank=True)
+    reasons = models.TextField(
+        blank=True,
+        validators=[validate_reasons],
+        help_text="What voters can tap to say why, one to a line. Blank for the arena's.",
+    )
+
     stop = models.CharField(
         max_length=7,
         choices=Stop,
@@ -222,6 +242,7 @@ class Round(Freezable):
     def clean(self) -> None:
         self.stop = self.stop or self.Stop.NEVER
         self.close = self.close or self.Close.BY_HAND
+        self.ask_why = self.ask_why or self.AskWhy.OPTIONAL
         if self.margin is None:
             self.margin = DEFAULT_MARGIN
 

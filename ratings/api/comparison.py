@@ -9,6 +9,7 @@ from ratings.api.endpoint import Call, Endpoint
 from ratings.api.errors import Unavailable
 from ratings.api.ids import model_name
 from ratings.api.snapshots import LATEST, published
+from ratings.tallies import results_of
 
 
 class SnapshotComparison(Comparison, frozen=True):
@@ -32,7 +33,8 @@ class Compare(Endpoint):
             if snapshot.awaits_margins:
                 raise Unavailable("This snapshot's verdicts are still being worked out. Try again shortly.")
             raise NotFound("This snapshot is older than the test of a difference, and its votes are gone.")
-        return SnapshotComparison(a, b, compare_boards(margins.values(), a, b).boards, snapshot.name)
+        comparison = compare_boards(margins.values(), a, b, results_of(snapshot, a))
+        return SnapshotComparison(a, b, comparison.boards, snapshot.name)
 
 
 def _model(given: str, names: set[str]) -> str:

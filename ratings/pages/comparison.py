@@ -3,9 +3,11 @@
 from django.http import HttpRequest, HttpResponse
 
 from humaneval_ratings.leaderboard import RatedModel
+from ratings.explorer.search import HALF_POINTS
 from ratings.ledger import ledger
 from ratings.pages.addresses import Shown, asked_board, boards_holding
 from ratings.pages.boards import board_rows
+from ratings.pages.breakdown import battles_url, breakdown
 from ratings.pages.charts import chart, series
 from ratings.pages.csv_files import VERDICT_COLUMNS, csv_file, verdict_cells, wants_csv
 from ratings.pages.meetings import Meeting
@@ -57,6 +59,11 @@ def _on_board(shown: Shown, first: RatedModel, second: RatedModel) -> dict[str, 
     entries = {entry.name: entry for name in names for entry in ledger(name)}
     return {
         "meeting": Meeting.of(shown, first, second, tally),
+        "breakdown": breakdown(shown, *names),
+        "battles_url": {
+            outcome or "all": battles_url(shown, model=names[0], opponent=names[1], outcome=outcome)
+            for outcome in ("", *HALF_POINTS)
+        },
         "counted": tally is not None,
         "axis": axis,
         "rows": board_rows(shown, [first, second], axis, entries),

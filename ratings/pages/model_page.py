@@ -17,6 +17,7 @@ from ratings.ledger import ledger
 from ratings.pages import wording
 from ratings.pages.addresses import BOARD_PARTS, Shown, asked_board, boards_holding, page_url
 from ratings.pages.boards import about
+from ratings.pages.breakdown import battles_url, breakdown
 from ratings.pages.charts import chart, series
 from ratings.pages.csv_files import RATED_COLUMNS, csv_file, rated_cells, wants_csv
 from ratings.pages.meetings import RELATIONS, UNLINKED, Meeting
@@ -115,6 +116,8 @@ def _on_board(shown: Shown, rated: RatedModel) -> dict[str, object]:
         "chart": chart({"Raw": series(timeline), "Style-controlled": series(timeline, styled=True)}),
         "meetings": [(each, stem + quote_plus(each.opponent.model)) for each in meetings if each.record],
         "contrasts": _contrasts(tally),
+        "breakdown": breakdown(shown, name),
+        "battles_url": battles_url(shown, model=name),
         "compare_url": shown.url("compare", a=name),
         **lasting_links(shown, "model", name=name),
     }

@@ -1,5 +1,6 @@
 from django.urls import path
 
+from ratings.explorer import views as explorer
 from ratings.pages import (
     boards,
     combining,
@@ -20,6 +21,9 @@ urlpatterns = [
     path("leaderboard/compare/", comparison.compare, name="compare"),
     path("leaderboard/trust/", trust.trust, name="trust"),
     path("leaderboard/combine/", combining.combine_page, name="combine"),
+    path("battles/", explorer.battles, name="battles"),
+    path("battles/<slug:token>/", explorer.battle, name="battle"),
+    path("files/<slug:token>", explorer.published_file, name="published_file"),
     path("rounds/", rounds.rounds, name="rounds"),
     path("rounds/<slug:token>/", rounds.round_page, name="round"),
     path("rounds/<slug:token>/protocol.json", rounds.protocol_file, name="protocol"),

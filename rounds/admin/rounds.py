@@ -62,6 +62,7 @@ class RoundAdmin(FreezableAdmin[Round]):
         ("What is compared", {"fields": ["contestants", "dimensions", "overall_set", "settings"]}),
         ("Against whom", {"fields": ["extends", "opponents", "baseline"]}),
         ("How", {"fields": ["battles_per_model", "votes_per_battle", "counting", "seed"]}),
+        ("Why", {"fields": ["ask_why", "reasons"]}),
         ("Until when", {"fields": ["stop", "margin", "close", "close_at"]}),
         ("By whom", {"fields": ["voters", "qualification", "reveal", "private"]}),
     ]
@@ -188,8 +189,8 @@ class RoundAdmin(FreezableAdmin[Round]):
         archive = TemporaryFile()  # noqa: SIM115  (the response closes it)
         with TemporaryDirectory() as scratch, ZipFile(archive, "w", ZIP_DEFLATED) as zipped:
             export_results(round_, Path(scratch), acting_user(request))
-            for file in sorted(Path(scratch).iterdir()):
-                zipped.write(file, file.name)
+            for file in sorted(Path(scratch).rglob("*")):
+                zipped.write(file, file.relative_to(scratch))
         archive.seek(0)
         self.log_change(request, round_, "Exported its results.")
         return FileResponse(archive, as_attachment=True, filename=f"{slugify(round_.name) or 'round'}.zip")

@@ -13,6 +13,7 @@ function restoreSwitches() {
 
 document.addEventListener("change", (event) => {
   if (SWITCHES.includes(event.target.id)) localStorage.setItem(event.target.id, event.target.checked);
+  if (event.target.id === "commenting" && event.target.checked) event.target.form.comment.focus();
 });
 
 // The second of two taps or key presses would land on whatever replaced the first one's button. So a ballot

@@ -17,6 +17,9 @@ GET  /leaderboard/trust/                              200
 GET  /leaderboard/combine/                            200
 GET  /models/                                         200
 GET  /models/profile/?name={model}                    200
+GET  /battles/                                        200
+GET  /battles/{battle}/                               404
+GET  /files/{picture}                                 404
 GET  /methodology/                                    200
 GET  /methodology/full.txt                            200
 GET  /rounds/                                         200
@@ -165,6 +168,7 @@ socialaccount.socialaccount    -     -     vacd
 socialaccount.socialapp        -     -     vacd
 socialaccount.socialtoken      -     -     vacd
 voting.assessment              -     -     v
+voting.comment                 v     -     v
 voting.goldtask                -     -     vacd
 voting.invitation              -     vac   vacd
 voting.qualitypolicy           -     -     vc
@@ -183,9 +187,11 @@ REDIRECTING = {
 
 # What a curator and an organiser may do to ticked rows.
 _EXPORTS = "export_jsonl export_json export_xlsx export_csv export_tsv"
+_DECISIONS = "mark_approved mark_rejected mark_submitted mark_draft mark_retired"
 CURATORS_ACTIONS = {
     "battles.output": f"show keep_away {_EXPORTS}",
-    "battles.prompt": f"mark_approved mark_rejected mark_submitted mark_draft mark_retired {_EXPORTS}",
+    "battles.prompt": f"{_DECISIONS} publish_labels withhold_labels {_EXPORTS}",
+    "battles.promptset": "publish_labels withhold_labels",
     "battles.tag": "delete_selected",
     "battles.translation": "delete_selected",
     "voting.report": "uphold dismiss",

@@ -58,6 +58,8 @@ class FullArena:
         fill_pool(prompts=4)
         voter = self.people["voter"]
         voter.vote(times=2)
+        voting.Comment.objects.create(vote=voting.Vote.objects.first(), text="Clearer")
+        self.names["battle"] = battles.Battle.objects.first().token
         start_round(folder, organisers=["organiser"])
         command("import_dump", write_history(folder / "history", [(*MODELS[:2], "tie")]))
         command("publish")
@@ -72,7 +74,7 @@ class FullArena:
         for model, colour in zip(battles.Contestant.objects.all(), ("red", "blue"), strict=True):
             media_output(prompt, model, picture(colour)).save()
         showing = self._showing(prompt)
-        self.names |= {"showing": showing.token, "picture_pk": prompt.pk}
+        self.names |= {"showing": showing.token, "picture_pk": prompt.pk, "picture": prompt.token}
 
     def _invite_a_crowd(self):
         self.crowd = voting.Invitation.objects.create(name="secret-crowd", shared_code="secret-payment")

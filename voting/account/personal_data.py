@@ -8,11 +8,12 @@ from django.db.models import Q
 from battles.models import Prompt
 from battles.takedowns import forget_prompt
 from voting.casting import reveals
-from voting.models import Participant, Report, Voter
+from voting.models import Comment, Participant, Report, Voter
 
 
 def personal_data(user: User, voter: Voter) -> dict[str, Any]:
     prompts = dict(Prompt.objects.filter(pk__in=voter.showings.values("prompt")).values_list("id", "turns"))
+    comments = dict(Comment.objects.filter(vote__showing__voter=voter).values_list("vote", "text"))
     votes = [
         {
             "cast_at": each.vote.cast_at,
@@ -21,6 +22,8 @@ def personal_data(user: User, voter: Voter) -> dict[str, Any]:
             "left_model": each.left,
             "right_model": each.right,
             "choice": each.choice.value,
+            "reasons": each.vote.reasons or [],
+            "comment": comments.get(each.vote.pk, ""),
         }
         for each in reveals(voter.showings.all())
     ]
@@ -46,4 +49,5 @@ def erase_what_they_typed(instance: User, **signal: Any) -> None:
     for prompt in Prompt.objects.filter(author=user).exclude(pk__in=accepted):
         forget_prompt(prompt)
     Report.objects.filter(showing__voter__user=user).update(note="")
+    Comment.objects.filter(vote__showing__voter__user=user).delete()
     Participant.objects.filter(voter__user=user).update(label="")

@@ -4,10 +4,11 @@ from voting.models.invitations import Invitation, Participant
 from voting.models.policy import QualityPolicy
 from voting.models.questions import Question
 from voting.models.reports import Report
-from voting.models.votes import Eligibility, FrozenWeight, Showing, Side, Vote, Voter, Winner
+from voting.models.votes import Comment, Eligibility, FrozenWeight, Showing, Side, Vote, Voter, Winner
 
 __all__ = [
     "Assessment",
+    "Comment",
     "Eligibility",
     "FrozenWeight",
     "GoldTask",

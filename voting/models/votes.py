@@ -10,6 +10,8 @@ from infra.value_checks import WEIGHT_FROM_0_TO_1, check_values
 from voting.models.gold import GoldTask
 from voting.models.policy import QualityPolicy
 
+LONGEST_COMMENT = 500
+
 
 class Side(models.TextChoices):
     A = "model_a"
@@ -168,12 +170,23 @@ class Vote(models.Model):
     language = models.CharField(
         max_length=24, blank=True, help_text="Of the prompt as shown; blank if original."
     )
+    reasons = models.JSONField(null=True, help_text="The names of those that the voter tapped.")
 
     class Meta:
         constraints = [unique_token("vote")]
 
     def __str__(self) -> str:
         return f"Vote {self.pk}"
+
+
+class Comment(models.Model):
+    """A voter's own words on their vote. They are never published, and go with the account."""
+
+    vote = models.OneToOneField(Vote, models.PROTECT, related_name="comment")
+    text = models.TextField(max_length=LONGEST_COMMENT)
+
+    def __str__(self) -> str:
+        return f"Comment {self.pk}"
 
 
 @check_values(WEIGHT_FROM_0_TO_1)

@@ -15,11 +15,11 @@ from voting.voters import held, voter_of
 
 
 @transaction.atomic
-def tell_reader(user: User, round_: Round) -> None:
-    """Of the battles that have a counted vote by now."""
+def tell_reader(user: User, round_: Round, battle_ids: list[int] | None = None) -> None:
+    """Of these battles, or of all that have a counted vote by now."""
     round_.readers.add(user)
     if voter := voter_of(user.pk):
-        _tell(voter, round_)
+        _tell(voter, round_, battle_ids)
 
 
 def tell_new_voter(instance: Voter, created: bool, **signal: object) -> None:
@@ -29,13 +29,15 @@ def tell_new_voter(instance: Voter, created: bool, **signal: object) -> None:
             _tell(instance, round_)
 
 
-def _tell(voter: Voter, round_: Round) -> None:
+def _tell(voter: Voter, round_: Round, battle_ids: list[int] | None = None) -> None:
     with held(voter):
         theirs = round_.showings.filter(voter=voter)
         lock_battles(voter.showings.filter(place=Place.HELD).values_list("battle", flat=True))
         for showing in theirs.filter(state__in=ANSWERABLE):
             close(showing, Showing.State.WITHDRAWN)
         judged = round_.showings.filter(place=Place.COUNTED).values("battle")
+        if battle_ids is not None:
+            judged = judged.filter(battle__in=battle_ids)
         unshown = round_.battles.filter(pk__in=judged).exclude(pk__in=theirs.values("battle"))
         common = {"voter": voter, "round": round_, "left": Side.A, "state": Showing.State.WITHDRAWN}
         Showing.objects.bulk_create(

@@ -19,10 +19,11 @@ from voting.invitations import has_earned_code, is_resting, participation, unfin
 from voting.languages import translations_for
 from voting.models import Eligibility, Showing, Vote, Voter
 from voting.rounds.runs import last_question
-from voting.showings import answering, current_showing, own_showing
+from voting.showings import ANSWERABLE, answering, current_showing, own_showing
 from voting.standing import standing
 from voting.views.access import account_view, is_htmx, signed_in_user, voter_view, voting_url
 from voting.visibility import rounds_for
+from voting.why import Why, WhyError, asking, read_why
 
 SKIP = "skip"
 MOST_DIGITS_UNSEEN = 11
@@ -70,7 +71,10 @@ def _answer(request: HttpRequest, token: str) -> HttpResponse:
     if choice == SKIP:
         return _skip(request, token)
     if choice in tuple(Choice):
-        return _vote(request, token, Choice(choice))
+        try:
+            return _vote(request, token, Choice(choice))
+        except WhyError as error:
+            return _ask_again(request, token, str(error))
     return HttpResponseBadRequest("choice must be left, right, tie, both_bad or skip", "text/plain")
 
 
@@ -84,7 +88,9 @@ def _skip(request: HttpRequest, token: str) -> HttpResponse:
 def _vote(request: HttpRequest, token: str, choice: Choice) -> HttpResponse:
     following: Context = {}
     with answering(signed_in_user(request), token) as shown:
-        cast = cast_vote(shown, choice, _language_shown(request, shown), _unseen(request))
+        cast = cast_vote(
+            shown, choice, _language_shown(request, shown), _unseen(request), _why(request, shown)
+        )
         notice = _why_not_counted(cast) if cast else _why_not_stored(shown)
         if not is_htmx(request):
             if notice:
@@ -104,6 +110,29 @@ def _vote(request: HttpRequest, token: str, choice: Choice) -> HttpResponse:
     context |= {"repeated": cast is None, "ahead": ahead, "round": shown.round}
     response = render(request, "voting/reveal.html", context)
     return reswap(retarget(response, "#ballot"), "outerHTML")
+
+
+def _why(request: HttpRequest, shown: Showing) -> Why | None:
+    if shown.state not in ANSWERABLE:
+        return None
+    return read_why(shown, request.POST.getlist("reason"), request.POST.get("comment", ""))
+
+
+@voter_view
+def _ballot_again(request: HttpRequest, voter: Voter, token: str, notice: str) -> HttpResponse:
+    shown = own_showing(voter, token)
+    context = _contents(request, shown) | {"notice": notice, "standing": standing(voter, shown.round)}
+    context |= {"tapped": request.POST.getlist("reason"), "typed": request.POST.get("comment", "")}
+    return _page(request, voter, shown.round, context)
+
+
+def _ask_again(request: HttpRequest, token: str, notice: str) -> HttpResponse:
+    """The ballot keeps what was tapped and typed."""
+    if is_htmx(request):
+        return HttpResponseBadRequest(notice, "text/plain; charset=utf-8")
+    response = _ballot_again(request, token=token, notice=notice)
+    response.status_code = 400
+    return response
 
 
 def _why_not_stored(shown: Showing) -> str:
@@ -187,6 +216,7 @@ def _contents(request: HttpRequest, shown: Showing) -> Context:
         "action": reverse("showing", args=[shown.token]),
         "criterion": dimension.criterion if dimension else None,
         "guidance": guidance_for(dimension),
+        "asking": asking(shown),
         "hides_prompt": hides_prompt(shown),
         "first_in_round": last is None,
         "new_question": awaits_vote and last and last.dimension_id != shown.battle.dimension_id,

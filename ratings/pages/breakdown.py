@@ -1,0 +1,85 @@
+"""A result by dimension, category and tag, with the voters' reasons and the way to its battles."""
+
+from dataclasses import dataclass
+
+from humaneval_ratings.compare.results import Results
+from humaneval_ratings.compare.slices import ReasonTotal, Slice, reasons_on, sibling_dimensions, slices_on
+from humaneval_ratings.compare.words import slice_in_words
+from humaneval_ratings.leaderboard import BoardKey
+from ratings.explorer.search import OPEN_ARENA, OVERALL
+from ratings.pages.addresses import Shown, page_url
+from ratings.tallies import results_of
+
+
+@dataclass(frozen=True)
+class SliceLine:
+    slice: Slice
+    url: str
+
+    @property
+    def label(self) -> str:
+        return slice_in_words(self.slice)
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    lines: list[SliceLine]
+    untested: int
+    reasons: list[ReasonTotal]
+
+    @property
+    def findings(self) -> list[tuple[str, list[str]]]:
+        named = {
+            title: [line.slice.name for line in self.lines if line.slice.finding == finding]
+            for title, finding in (("Weak on", "weakness"), ("Strong on", "strength"))
+        }
+        return [(title, names) for title, names in named.items() if names]
+
+
+def breakdown(shown: Shown, model: str, opponent: str | None = None) -> Breakdown | None:
+    """Against one opponent or all. None once the snapshot's votes are gone."""
+    if (results := results_of(shown.published, model)) is None:
+        return None
+    slices = slices_on(results, shown.board, opponent)
+    lines = [
+        SliceLine(
+            each,
+            battles_url(shown, model=model, opponent=opponent or "", **_narrowed(each, shown.board, results)),
+        )
+        for each in slices
+        if each.tested
+    ]
+    return Breakdown(lines, len(slices) - len(lines), reasons_on(results, shown.board, opponent))
+
+
+def battles_url(shown: Shown, **filters: str) -> str:
+    """The board's battles in the explorer."""
+    board = shown.board
+    alike = [
+        each
+        for each in shown.published.boards
+        if (each.round, each.dimension) == (board.round, board.dimension)
+    ]
+    on_board = {
+        "round": board.round or OPEN_ARENA,
+        "dimension": board.dimension or OVERALL,
+        # A dimension's only board is filed under a category that its prompts need not have.
+        "category": (board.category or "") if len(alike) > 1 else "",
+        "modality": "" if board.category else board.modality,
+        "snapshot": shown.query.get("snapshot", ""),
+    }
+    return page_url("battles", **on_board | filters)
+
+
+def _narrowed(part: Slice, board: BoardKey, results: Results) -> dict[str, str]:
+    if part.kind != "dimension":
+        return {part.kind: part.name}
+    siblings = [results.boards[place] for place in sibling_dimensions(board, results.boards)]
+    within_category = len(siblings) < sum(
+        each.round == board.round and bool(each.dimension) for each in results.boards
+    )
+    return {
+        "dimension": part.name,
+        "modality": "",
+        "category": (board.category or "") if within_category else "",
+    }
