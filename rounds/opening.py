@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from battles.models import Battle, Contestant, GenerationSettings, Round
 from battles.pool import record_entry
-from battles.reasons import as_lines
+from battles.reasons import as_lines, listed_reasons
 from battles.visibility import own_rounds
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.files import encode_document
@@ -97,7 +97,7 @@ def _protocol(plan: Plan) -> protocol.Protocol:
         description=round_.description,
         opened=timezone.now().date(),
         models=_models(plan.models),
-        parts=[_part(round_, part) for part in plan.parts],
+        parts=[_part(part) for part in plan.parts],
         battles_per_model=round_.battles_per_model,
         votes_per_battle=round_.votes_per_battle,
         counting=round_.counting,
@@ -110,6 +110,7 @@ def _protocol(plan: Plan) -> protocol.Protocol:
         close=Round.Close.WHEN_DONE.value if round_.closes_when_done else None,
         close_at=round_.close_at,
         ask_why=round_.ask_why,
+        reasons=offered_reasons(round_, None),
     )
     if round_.first_round:
         frozen.extends = round_.first_round.name
@@ -134,7 +135,7 @@ def _generation(asked: GenerationSettings | None) -> protocol.ProtocolSettings |
     )
 
 
-def _part(round_: Round, part: Part) -> protocol.ProtocolPart:
+def _part(part: Part) -> protocol.ProtocolPart:
     listing = "".join("\t".join(draw) + "\n" for draw in sorted(part.draws))
     return protocol.ProtocolPart(
         dimension=part.dimension.name if part.dimension else None,
@@ -149,5 +150,5 @@ def _part(round_: Round, part: Part) -> protocol.ProtocolPart:
         guidance=(part.dimension and part.dimension.guidance) or None,
         examples=part.dimension.listed_examples if part.dimension else [],
         hide_prompt=bool(part.dimension and part.dimension.hide_prompt),
-        reasons=offered_reasons(round_, part.dimension),
+        reasons=listed_reasons(part.dimension.reasons) if part.dimension and part.dimension.reasons else None,
     )

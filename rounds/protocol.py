@@ -38,7 +38,7 @@ class ProtocolPart(Struct, omit_defaults=True):
     guidance: str | None = None
     examples: list[str] = []
     hide_prompt: bool = False
-    reasons: list[str] = []
+    reasons: list[str] | None = None  # in place of the round's
 
 
 class Protocol(Struct, omit_defaults=True):
@@ -67,6 +67,7 @@ class Protocol(Struct, omit_defaults=True):
     close: str | None = None
     close_at: datetime | None = None
     ask_why: str = "never"
+    reasons: list[str] = []
 
 
 class Progress(Struct):

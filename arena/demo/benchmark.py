@@ -4,7 +4,7 @@ import math
 import random
 from datetime import timedelta
 
-from arena.demo.exercises import KINDS, MANNERS, WORDS, Answer, exercises
+from arena.demo.exercises import KINDS, SKILLS, WORDS, Answer, answers_to, exercises
 from battles.models import Category, Contestant, Prompt, PromptSet, Round, Tag
 from battles.review import decide_prompts
 from rounds.closing import finish_closing, stop_voting
@@ -28,7 +28,7 @@ def run_benchmark() -> None:
     chance = random.Random(2)
     answers = _add_exercises(chance)
     voters = Voter.objects.bulk_create(Voter() for _ in range(VOTERS))
-    *first, newcomer = MANNERS
+    *first, newcomer = SKILLS
     per_opponent = 2 * len(KINDS) * len(WORDS)
     dimensions = [
         DimensionEntry(
@@ -67,7 +67,7 @@ def run_benchmark() -> None:
 def _add_exercises(chance: random.Random) -> dict[int, Answer]:
     """Returns the answers, by their outputs' ids."""
     prompt_set = PromptSet.objects.create(name=PROMPT_SET)
-    contestants = Contestant.objects.in_bulk(MANNERS, field_name="name")
+    contestants = Contestant.objects.in_bulk(SKILLS, field_name="name")
     answers = {}
     for tag_name, (category_name, _) in KINDS.items():
         tag = Tag.objects.create(name=tag_name)
@@ -80,9 +80,9 @@ def _add_exercises(chance: random.Random) -> dict[int, Answer]:
                 turns=[exercise.question],
                 status=Prompt.Status.APPROVED,
             )
-            for name, manner in MANNERS.items():
-                answer = manner.answer(exercise, tag_name, chance)
-                answers[prompt.outputs.create(contestant=contestants[name], turns=[answer.text]).pk] = answer
+            for name, answer in answers_to(exercise, tag_name, chance).items():
+                output = prompt.outputs.create(contestant=contestants[name], turns=[answer.text])
+                answers[output.pk] = answer
     return answers
 
 

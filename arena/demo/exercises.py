@@ -100,14 +100,14 @@ def exercises(tag: str, chance: random.Random) -> list[Exercise]:
     return [make(number, chance) for number in range(len(WORDS))]
 
 
-# Each with how easy it is to follow, in log-odds.
+# In the order of the models that favour them, each with how easy it is to follow, in log-odds.
 WORDINGS = [
     ("{method} That gives **{result}**.", 0.8),
     ("### Method\n\n{method}\n\n### Answer\n\n{result}", 0.2),
     ("{result}", -0.9),
     ("The answer is {result}. {method}", 0.5),
 ]
-KEEPS_TO_ITS_WORDING = 0.6
+KEEP_THEIR_WORDINGS = 0.6
 
 
 @dataclass(frozen=True)
@@ -118,22 +118,27 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Manner:
-    usual_wording: int
+class Skill:
     accuracy: float
     accuracy_by_tag: dict[str, float]
 
-    def answer(self, exercise: Exercise, tag: str, chance: random.Random) -> Answer:
-        is_right = chance.random() < self.accuracy_by_tag.get(tag, self.accuracy)
-        usual = chance.random() < KEEPS_TO_ITS_WORDING
-        wording, clarity = WORDINGS[self.usual_wording] if usual else chance.choice(WORDINGS)
-        text = wording.format(method=exercise.method, result=exercise.right if is_right else exercise.wrong)
-        return Answer(text, is_right, clarity)
 
-
-MANNERS = {
-    "Quillon 3": Manner(0, 0.9, {"counting letters": 0.1}),
-    "Marrowby Pro": Manner(1, 0.8, {}),
-    "Pipkin Nano": Manner(2, 0.45, {"counting letters": 0.8}),
-    "Tessaly 70B": Manner(3, 0.85, {"products": 0.1}),
+SKILLS = {
+    "Quillon 3": Skill(0.9, {"counting letters": 0.1}),
+    "Marrowby Pro": Skill(0.8, {}),
+    "Pipkin Nano": Skill(0.45, {"counting letters": 0.8}),
+    "Tessaly 70B": Skill(0.85, {"products": 0.1}),
 }
+
+
+def answers_to(exercise: Exercise, tag: str, chance: random.Random) -> dict[str, Answer]:
+    """By model. No two are worded alike, as equal texts make no battle."""
+    wordings = WORDINGS.copy()
+    if chance.random() > KEEP_THEIR_WORDINGS:
+        chance.shuffle(wordings)
+    answers = {}
+    for (model, skill), (wording, clarity) in zip(SKILLS.items(), wordings, strict=True):
+        is_right = chance.random() < skill.accuracy_by_tag.get(tag, skill.accuracy)
+        text = wording.format(method=exercise.method, result=exercise.right if is_right else exercise.wrong)
+        answers[model] = Answer(text, is_right, clarity)
+    return answers

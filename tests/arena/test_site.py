@@ -32,7 +32,8 @@ def test_every_setting_is_documented():
     source = "".join(path.read_text() for path in (CHECKOUT / "arena").rglob("*.py"))
     read = set(
         re.findall(
-            r"\b(?:text|flag|number|choice|file|contact_link|web_address)\(\s*.([A-Z][A-Z0-9_]+)\b", source
+            r"\b(?:text|flag|number|choice|file|contact_link|web_address|_reasons)\(\s*.([A-Z][A-Z0-9_]+)\b",
+            source,
         )
     )
     documented = set(re.findall(r"^\| `([A-Z0-9_]+)`", (CHECKOUT / "docs/settings.md").read_text(), re.M))

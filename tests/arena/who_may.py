@@ -168,7 +168,7 @@ socialaccount.socialaccount    -     -     vacd
 socialaccount.socialapp        -     -     vacd
 socialaccount.socialtoken      -     -     vacd
 voting.assessment              -     -     v
-voting.comment                 v     -     v
+voting.comment                 v     v     v
 voting.goldtask                -     -     vacd
 voting.invitation              -     vac   vacd
 voting.qualitypolicy           -     -     vc

@@ -80,7 +80,7 @@ def test_a_round_freezes_its_reasons_and_may_need_one(tmp_path, settings):
         assert say(voter, path, **why).status_code == 200
     assert Vote.objects.count() == 2
     protocol = json.loads(bytes(Round.objects.get().protocol_bytes))
-    assert (protocol["ask_why"], protocol["parts"][0]["reasons"]) == ("required", ["Wit"])
+    assert (protocol["ask_why"], protocol["reasons"]) == ("required", ["Wit"])
     assert "<textarea" not in Person("in the arena").look().text
     add_model(tmp_path, "newcomer", 3)
     with pytest.raises(CommandError, match="reasons: an extension keeps"):

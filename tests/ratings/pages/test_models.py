@@ -106,8 +106,8 @@ def test_a_retired_model_keeps_its_page_its_settings_and_its_line_in_the_ledger(
 
 
 def test_records_change_together_with_the_ratings_or_not_at_all(client, tmp_path, monkeypatch):
-    def fail_after_the_last_write(snapshot, tallies):
-        record_tallies(snapshot, tallies)
+    def fail_after_the_last_write(*arguments):
+        record_tallies(*arguments)
         raise OSError("The disk is full.")
 
     def stored():
