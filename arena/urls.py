@@ -17,6 +17,7 @@ handler400 = "arena.intake.bad_request"
 _no_mail = TemplateView.as_view(template_name="arena/no_mail.html")
 
 urlpatterns = [
+    path("api/v1/manage/", include("remote.api.urls")),
     path("api/", include("ratings.api.urls")),
     path("", include("voting.urls")),
     path("", include("dumps.urls")),

@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from battles.aliases import usual_aliases
 from battles.models import Contestant, Output, Prompt
 
 
@@ -28,6 +29,15 @@ def review_outputs(outputs: QuerySet[Output], *, show: bool) -> int:
     reviewable = outputs.filter(status__in=[Output.Status.READY, Output.Status.HELD, Output.Status.REJECTED])
     status = Output.Status.READY if show else Output.Status.REJECTED
     return reviewable.update(status=status, reviewed_at=timezone.now())
+
+
+def save_contestant(contestant: Contestant, *, names_changed: bool) -> int:
+    """Returns how many of its outputs its new names have held for review."""
+    is_new = contestant.pk is None
+    if is_new and not contestant.aliases:
+        contestant.aliases = usual_aliases(f"{contestant.name} {contestant.api_name}")
+    contestant.save()
+    return hold_telling_outputs(contestant) if names_changed and not is_new else 0
 
 
 def hold_telling_outputs(contestant: Contestant) -> int:

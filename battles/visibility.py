@@ -116,11 +116,11 @@ def unreleased_names() -> set[str]:
 
 
 def hidden_models(user: User | None) -> QuerySet[Contestant]:
-    """An unreleased model that is in a round is known only to that round's organisers."""
+    """An unreleased model that is in a round is known only to that round's organisers, and to its owner."""
     if sees_everything(user):
         return Contestant.objects.none()
-    in_a_round = _unreleased_models().filter(rounds__isnull=False)
-    return in_a_round.exclude(rounds__in=organised_by(user))
+    claimed = _unreleased_models().filter(Q(rounds__isnull=False) | Q(owner__isnull=False))
+    return claimed.exclude(rounds__in=organised_by(user)).exclude(owner=user)
 
 
 def models_for(user: User | None) -> QuerySet[Contestant]:

@@ -20,6 +20,7 @@ _SECRET_SHAPES = [
     re.compile(r"(/(?:setup|join|confirm-email|password/reset/key)/)[^\s/'\"]+"),
     re.compile(r"(\?)[\w.%-]{1,100}=[^\s'\"]*"),  # a query can hold a sign-in code or a participant's id
     re.compile(r"(\bBearer )\S+", re.IGNORECASE),
+    re.compile(r"(\b[A-Za-z0-9]{8}\.)[A-Za-z0-9]{32}\b"),  # an API token
     re.compile(r"()(?<![\w.+/:-])[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]+"),  # an email address
 ]
 _IP_ADDRESS = re.compile(

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.cache.backends.locmem import LocMemCache
@@ -116,6 +118,19 @@ def export_results(round_: Round, folder: Path, reader: User | None = None) -> N
                 copy(path, folder / path.name)
         except OSError as error:
             raise InputError(f"{folder}: cannot be written ({error.strerror}).") from None
+
+
+def zip_results(round_: Round, archive: IO[bytes], reader: User) -> None:
+    """Media is compressed already."""
+    with TemporaryDirectory(prefix="arena-results-") as scratch, ZipFile(archive, "w") as zipped:
+        export_results(round_, Path(scratch), reader)
+        for file in sorted(Path(scratch).rglob("*")):
+            zipped.write(
+                file,
+                file.relative_to(scratch),
+                ZIP_STORED if file.parent.name == MEDIA_FOLDER else ZIP_DEFLATED,
+            )
+    archive.seek(0)
 
 
 def _earlier_export(folder: Path) -> list[Path]:

@@ -68,7 +68,7 @@ class RoundFile(msgspec.Struct, forbid_unknown_fields=True):
 
 def load_round(data: bytes, by: User | None = None) -> Round:
     """Create the draft that the file describes, or rewrite the draft of that name."""
-    return save_draft(_read(data), by)
+    return save_draft(read_round_file(data), by)
 
 
 @transaction.atomic
@@ -183,7 +183,7 @@ def _take_over(round_: Round, older: Round, by: User | None) -> None:
     round_._state.adding = False
 
 
-def _read(data: bytes) -> RoundFile:
+def read_round_file(data: bytes) -> RoundFile:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"A round's file may have at most {MAX_FILE_BYTES:,} bytes.")
     try:

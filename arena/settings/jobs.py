@@ -53,6 +53,7 @@ CELERY_BEAT_SCHEDULE = {
     for task in [
         "ratings.tasks.publish_nightly",
         "battles.tasks.generate",
+        "remote.tasks.run_errands",
         "voting.tasks.sweep_questions",
         "voting.tasks.expire_showings",
         "arena.tasks.clear_sessions",

@@ -25,6 +25,7 @@ LANGUAGES = [
 
 INSTALLED_APPS = [
     "arena",
+    "remote",
     "ratings",
     "dumps",
     "rounds",
@@ -43,6 +44,7 @@ INSTALLED_APPS = [
     "allauth.socialaccount",
     "django_htmx",
     "rest_framework",
+    "rest_framework_api_key",
 ]
 if OIDC_ISSUER:
     INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")

@@ -9,11 +9,10 @@ from django.urls import reverse
 
 from battles.admin.gated import GatedAdmin
 from battles.admin.generation import report_trial
-from battles.aliases import usual_aliases
 from battles.generation.missing import reachable_models
 from battles.models import Contestant, Modality
 from battles.models.contestants import EXCEPTION_FIELDS
-from battles.review import hold_telling_outputs, reinstate_models, retire_models
+from battles.review import reinstate_models, retire_models, save_contestant
 from battles.visibility import models_for, outputs_for
 from infra.admin_pages import FreezableAdmin, acting_user
 
@@ -56,11 +55,8 @@ class ContestantAdmin(GatedAdmin, FreezableAdmin[Contestant]):
         return [(None, {"fields": ["name", "maker", "licence", "aliases"]})]
 
     def save_model(self, request: HttpRequest, obj: Contestant, form: Any, change: bool) -> None:
-        if not change and not obj.aliases:
-            obj.aliases = usual_aliases(f"{obj.name} {obj.api_name}")
-        obj.save()
-        renamed = change and {"name", "maker", "aliases"} & set(form.changed_data)
-        if renamed and (held := hold_telling_outputs(obj)):
+        renamed = bool({"name", "maker", "aliases"} & set(form.changed_data))
+        if held := save_contestant(obj, names_changed=renamed):
             self.message_user(request, f"Outputs now held for review: {held:,}.", messages.WARNING)
 
     def has_generate_permission(self, request: HttpRequest) -> bool:

@@ -1,9 +1,10 @@
 """Importing pictures, sound and video from folders laid out as <prompt id>/<model>.<ext>."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from django.contrib.auth.models import User
 from django.db import transaction
 
 from battles.importing.names import Names
@@ -19,20 +20,32 @@ from battles.texts import is_name
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.records import MAX_NAME_LENGTH
 
+Progress = Callable[[int, int], None]
+
 LAYOUT = "<prompt id>/<model>.<ext>"
 SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini")
 NOTES = (".txt", ".json", ".jsonl", ".md", ".csv", ".xmp", ".yaml", ".yml", ".log")
 
 
 class MediaImport(PendingOutputs):
-    def __init__(self, folders: Sequence[Path], options: OutputOptions) -> None:
-        super().__init__(options)
+    def __init__(
+        self,
+        folders: Sequence[Path],
+        options: OutputOptions,
+        by: User | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """`progress` is told how many files have been read, and of how many."""
+        super().__init__(options, by)
         self._staging = Staging()
         self._by_key = {_composed(prompt.key): prompt for prompt in self._prompts}
         self._modalities: dict[str, str] = {}
         self._categories = Names(Category)
         self._moved: list[Prompt] = []
-        for path in [path for folder in folders for path in _files_in(folder)]:
+        paths = [path for folder in folders for path in _files_in(folder)]
+        for path in paths:
+            if progress:
+                progress(self.report.read, len(paths))
             self.report.read += 1
             try:
                 if reason := self._read(path):
@@ -102,7 +115,9 @@ class MediaImport(PendingOutputs):
 
 def _files_in(folder: Path) -> list[Path]:
     try:
-        files = [path for inner in _entries(folder) if inner.is_dir() for path in _entries(inner)]
+        files = [
+            path for inner in visible_entries(folder) if inner.is_dir() for path in visible_entries(inner)
+        ]
     except OSError as error:
         raise InputError(f"{error.filename} cannot be read ({error.strerror})") from error
     if all(path.suffix.lower() in NOTES for path in files):
@@ -110,7 +125,7 @@ def _files_in(folder: Path) -> list[Path]:
     return files
 
 
-def _entries(folder: Path) -> Iterator[Path]:
+def visible_entries(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if not path.name.startswith(".") and path.name.lower() not in SYSTEM_FILES:
             yield path

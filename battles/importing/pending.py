@@ -25,6 +25,7 @@ class OutputOptions:
     model_column: str | None = None
     text_column: str | None = None
     unreleased: bool = False
+    owner: User | None = None  # of the unreleased models that it adds
 
 
 class ClashError(InputError):
@@ -79,7 +80,7 @@ class PendingOutputs:
 
     def _make_secret(self, contestant: Contestant) -> None:
         if contestant.pk is None:
-            contestant.unreleased = True
+            contestant.unreleased, contestant.owner = True, self.options.owner
             return
         remark = f"The model {quoted(contestant.name)} is not new, so it was not made unreleased."
         if remark not in self.report.remarks:

@@ -36,7 +36,9 @@ class WideImport(TextOutputs):
         approve: bool = False,
         ignore: Collection[str] = (),
         by: User | None = None,
+        with_files: bool = False,
     ) -> None:
+        """Someone's upload has no pictures or sounds beside it, unless it came `with_files`."""
         if options.model or options.model_column or options.text_column:
             raise InputError("In a wide table the columns' names are the models, and each holds its answers.")
         self._by = by
@@ -49,7 +51,7 @@ class WideImport(TextOutputs):
             lists="conversation",
         )
         try:
-            self.prompts = PromptImport(path, asked, folder=None if by else path.parent)
+            self.prompts = PromptImport(path, asked, folder=None if by and not with_files else path.parent)
         except InputError as error:
             raise InputError(str(error).replace("--text-column", "--prompt-column")) from None
         super().__init__(options, by, prompts=[])

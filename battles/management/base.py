@@ -1,13 +1,12 @@
 """What the project's commands share."""
 
-import re
 from argparse import ArgumentTypeError
 from typing import Any
 
 from django.core.checks import Tags
 from django.core.management import BaseCommand, CommandError
 
-from battles.models.translations import LANGUAGE_TAG
+from battles.models.translations import language_tag
 from battles.texts import is_name
 from humaneval_ratings.errors import EngineError
 from humaneval_ratings.records import MAX_NAME_LENGTH
@@ -22,10 +21,10 @@ def name_argument(given: str) -> str:
 
 
 def language_argument(given: str) -> str:
-    tag = given.strip().lower().replace("_", "-")
-    if not re.fullmatch(LANGUAGE_TAG, tag):
-        raise CommandError(f"{given!r} is not a language tag such as de or pt-br.")
-    return tag
+    try:
+        return language_tag(given)
+    except EngineError as error:
+        raise CommandError(error) from None
 
 
 class ArenaCommand(BaseCommand):

@@ -13,6 +13,10 @@ _SUFFIXES = {
 _MODALITIES = {f".{suffix}": kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 
+def is_media(path: Path) -> bool:
+    return path.suffix.lower() in _MODALITIES
+
+
 def modality_of(path: Path) -> str:
     if path.suffix.lower() not in _MODALITIES:
         raise MediaError(f"the name must end in one of {', '.join(_MODALITIES)}")

@@ -1,6 +1,7 @@
 import json
 import re
 
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator
 from django.db import models
@@ -41,6 +42,14 @@ class Contestant(Freezable):
     )
     unreleased = models.BooleanField(
         default=False, help_text="It plays only in private rounds, and no public page names it."
+    )
+    owner = models.ForeignKey(
+        User,
+        models.SET_NULL,
+        null=True,
+        editable=False,
+        related_name="+",
+        help_text="While it is unreleased, other staff do not see it, even before it is in a round.",
     )
     entered_at = models.DateTimeField(null=True, editable=False, help_text="When it had its first battle.")
     retired_at = models.DateTimeField(null=True, editable=False)

@@ -12,6 +12,7 @@ class JobRun(models.Model):
     class Job(models.TextChoices):
         PUBLISH = "publish", "Publish a dump"
         GENERATE = "generate", "Generate outputs"
+        ERRANDS = "errands", "Import uploads and pack dumps for scripts"
         ANSWER = "answer", "Answer a voter's question"
         SWEEP_QUESTIONS = "sweep_questions", "Find waiting questions"
         EXPIRE_SHOWINGS = "expire_showings", "Free abandoned places in rounds"

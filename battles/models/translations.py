@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django.conf import settings
@@ -7,6 +8,7 @@ from django.db import models
 from battles.models.prompts import Prompt
 from battles.models.rounds import Dimension
 from battles.rendering import render_prompt
+from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
 
 LANGUAGE_TAG = r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}"
@@ -48,3 +50,10 @@ class Translation(models.Model):
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.html = [render_prompt(turn) for turn in self.turns]
         super().save(*args, **kwargs)
+
+
+def language_tag(given: str) -> str:
+    tag = given.strip().lower().replace("_", "-")
+    if not re.fullmatch(LANGUAGE_TAG, tag):
+        raise InputError(f"{given!r} is not a language tag such as de or pt-br.")
+    return tag

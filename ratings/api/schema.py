@@ -57,7 +57,7 @@ class EndpointSchema(AutoSchema):
         return [*parts, self.endpoint.query] if self.endpoint.query().fields else parts
 
     def get_response_serializers(self) -> Any:
-        (answer, error), _ = _described([self.endpoint.returns, Error])
+        (answer, error), _ = described([self.endpoint.returns, Error])
         return {
             "200": OpenApiResponse(answer, "The answer, with an ETag."),
             "304": OpenApiResponse(None, "It has not changed since the ETag in If-None-Match."),
@@ -91,9 +91,7 @@ def _document() -> dict[str, Any]:
     routes = path("api/", include("ratings.api.urls"))
     document: dict[str, Any] = SchemaGenerator(patterns=[routes]).get_schema(public=True)  # type: ignore[no-untyped-call]
     views = [getattr(pattern.callback, "cls", None) for pattern in routes.url_patterns]
-    _, components = _described(
-        [Error, *(view.returns for view in views if view and hasattr(view, "returns"))]
-    )
+    _, components = described([Error, *(view.returns for view in views if view and hasattr(view, "returns"))])
     document["components"] = {"schemas": components}
     document["info"] |= {
         "title": f"{settings.ARENA_NAME} API",
@@ -105,7 +103,7 @@ def _document() -> dict[str, Any]:
     return document
 
 
-def _described(types: Iterable[Any]) -> tuple[list[Any], dict[str, Any]]:
+def described(types: Iterable[Any]) -> tuple[list[Any], dict[str, Any]]:
     """References to the types, and the components behind them. msgspec's Page_Model_ becomes ModelPage."""
     text = json.encode(json.schema_components(types, ref_template=REFERENCE))
     references, components = json.decode(re.sub(rb"Page(?:_|\[)([A-Za-z]+)(?:_|\])", rb"\1Page", text))

@@ -1,10 +1,8 @@
 """The organisers' pages."""
 
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile
 
 from django import forms
 from django.contrib import admin, messages
@@ -24,7 +22,7 @@ from battles.tasks import wake
 from battles.visibility import changeable_dimensions, dimensions_for, models_for, organised_by, parts_of
 from humaneval_ratings.errors import InputError
 from infra.admin_pages import FreezableAdmin, acting_user, task_page
-from ratings.round_results import export_results, results_name
+from ratings.round_results import results_name, zip_results
 from ratings.tables import rank_band
 from ratings.tasks import publish_nightly
 from rounds.admin.extending import ExtensionForm
@@ -187,11 +185,7 @@ class RoundAdmin(FreezableAdmin[Round]):
             messages.error(request, "Tick the box to confirm.")
             return redirect("admin:run_round", pk)
         archive = TemporaryFile()  # noqa: SIM115  (the response closes it)
-        with TemporaryDirectory() as scratch, ZipFile(archive, "w", ZIP_DEFLATED) as zipped:
-            export_results(round_, Path(scratch), acting_user(request))
-            for file in sorted(Path(scratch).rglob("*")):
-                zipped.write(file, file.relative_to(scratch))
-        archive.seek(0)
+        zip_results(round_, archive, acting_user(request))
         self.log_change(request, round_, "Exported its results.")
         return FileResponse(archive, as_attachment=True, filename=f"{slugify(round_.name) or 'round'}.zip")
 

@@ -1,8 +1,13 @@
+from datetime import timedelta
+
 import pytest
 from django.apps import apps
 from django.contrib import admin
+from django.test import Client
 from django.urls import resolve
+from django.utils import timezone
 
+from remote.models import Token
 from tests.arena import who_may
 from tests.support.full_arena import ROLES
 from tests.support.private_round import SECRET
@@ -10,6 +15,10 @@ from tests.support.routes import all_routes
 
 pytestmark = pytest.mark.django_db
 LINES = [line.split() for line in who_may.ROUTES.splitlines() if line]
+MANAGE_LINES = [
+    (method, f"/api/v1/manage/{path.removeprefix('.')}", expected)
+    for method, path, *expected in map(str.split, who_may.MANAGE_ROUTES.strip().splitlines())
+]
 TABLES = {name: rights for name, *rights in map(str.split, who_may.TABLES.strip().splitlines())}
 # The right that each standard page needs.
 TABLE_PAGES = [
@@ -43,7 +52,7 @@ def outcome(arena, role, method, address, **options):
 
 
 def test_every_route_is_in_the_table(arena):
-    paths = [arena.path(path).partition("?")[0] for _, path, *_ in LINES]
+    paths = [arena.path(path).partition("?")[0] for _, path, *_ in LINES + MANAGE_LINES]
     pages = ["{pk}/", *(page for _, page, _ in TABLE_PAGES)]  # the first only redirects to the change page
     paths += [table_path(name, page) for name in TABLES for page in pages]
     missing = {route for route, _ in all_routes()} - {resolve(path).route for path in paths}
@@ -57,6 +66,39 @@ def test_each_role_gets_what_the_table_says_from_each_route(arena):
         if got != (expected * len(ROLES) if len(expected) == 1 else expected):
             wrong.append(" ".join([method, path, *got]))
     assert not wrong, "\n".join(wrong)
+
+
+def test_each_token_gets_what_the_table_says_from_each_route_of_the_write_api(arena):
+    def token(role, **fields):
+        terms = {"expiry_date": timezone.now() + timedelta(days=1), **fields}
+        return Token.objects.create_key(name="test", user=arena.people[role].user, **terms)[1]
+
+    admitted = [*map(token, ROLES[2:]), token("admin", read_only=True)]
+    refused = [
+        "",
+        admitted[2][:-1],
+        token("admin", expiry_date=timezone.now()),
+        token("admin", revoked=True),
+        token("voter"),
+    ]
+    wrong = []
+    for method, path, expected in MANAGE_LINES:
+        got = []
+        for secret in admitted + refused:
+            with arena.client("admin") as client:  # a session counts for nothing here
+                reply = client.generic(
+                    method, arena.path(path), "{}", headers={"Authorization": f"Bearer {secret}"}
+                )
+            got.append(
+                "leaks"
+                if secret not in admitted[2:] and SECRET.search(reply.text)
+                else str(reply.status_code)
+            )
+        if got != expected + ["401"] * len(refused):
+            wrong.append(" ".join([method, path, *got]))
+    assert not wrong, "\n".join(wrong)
+    schema = Client().get("/api/v1/manage/schema/").json()
+    assert sum(map(len, schema["paths"].values())) == len(MANAGE_LINES)
 
 
 @pytest.mark.one_database

@@ -52,6 +52,7 @@ GET  /api/v1/dumps/                                   200
 GET  /api/v1/dumps/{dump}/                            200
 GET  /api/v1/schema/                                  200
 GET  /api/v1/docs/                                    200
+GET  /api/v1/manage/schema/                           200
 GET  /api/v2/                                         404
 
 GET  /vote/                                           sign-in  200      200      200      200
@@ -139,6 +140,47 @@ POST /admin/battles/round/{round_pk}/run/             sign-in  sign-in  404     
 GET  /admin/voting/goldtask/copy/                     sign-in  sign-in  403      403      200
 """
 
+# Under /api/v1/manage/, by a token of a curator, an organiser, an admin, and the admin's read-only one.
+# A body is {}, so 400 means that they were let in. The round is the organiser's, and open. No id is 0.
+# Every other token gets 401 everywhere: none, a wrong, an expired or a revoked one, and a voter's.
+MANAGE_ROUTES = """
+GET     .                              200  200  200  200
+POST    uploads/                       400  400  400  403
+GET     uploads/0/                     404  404  404  404
+PUT     uploads/0/?start=0             404  404  404  403
+GET     jobs/0/                        404  404  404  404
+GET     jobs/0/archive/                403  404  404  404
+GET     prompts/                       200  403  200  200
+POST    prompts/import/                400  403  400  403
+POST    prompts/decide/                400  403  400  403
+GET     outputs/                       200  403  200  200
+POST    outputs/import/                400  403  400  403
+POST    outputs/review/                400  403  400  403
+POST    translations/import/           400  403  400  403
+POST    gold/import/                   403  403  400  403
+GET     models/                        200  403  200  200
+POST    models/                        400  403  400  403
+GET     generations/                   403  403  200  200
+POST    generations/                   403  403  400  403
+GET     generations/0/                 403  403  404  404
+POST    generations/0/stop/            403  403  404  403
+POST    generations/0/restart/         403  403  404  403
+GET     rounds/                        403  200  200  200
+POST    rounds/                        403  400  400  403
+POST    round-files/                   403  400  400  403
+GET     rounds/{round}/                403  200  200  200
+DELETE  rounds/{round}/                403  400  400  403
+GET     rounds/{round}/plan/           403  200  200  200
+POST    rounds/{round}/open/           403  200  200  403
+GET     rounds/{round}/invitations/    403  200  200  200
+POST    rounds/{round}/invitations/    403  200  200  403
+GET     rounds/{round}/progress/       403  200  200  200
+GET     rounds/{round}/verdicts/       403  200  200  200
+POST    rounds/{round}/close/          403  200  200  403
+POST    rounds/{round}/release/        403  400  400  403
+GET     rounds/{round}/dump/           403  200  200  403
+"""
+
 # The standard pages of each table in the admin, which send visitors and voters to sign in.
 # The letters are what a curator, an organiser and an admin may do with its newest row: view, add, change,
 # delete. The newest round, dimension and invitation are the organiser's.
@@ -164,6 +206,7 @@ dumps.dump                     -     -     v
 dumps.dumpfile                 -     -     v
 dumps.source                   -     -     vc
 mfa.authenticator              -     -     vd
+remote.token                   va    va    vad
 socialaccount.socialaccount    -     -     vacd
 socialaccount.socialapp        -     -     vacd
 socialaccount.socialtoken      -     -     vacd
@@ -194,9 +237,14 @@ CURATORS_ACTIONS = {
     "battles.promptset": "publish_labels withhold_labels",
     "battles.tag": "delete_selected",
     "battles.translation": "delete_selected",
+    "remote.token": "revoke",
     "voting.report": "uphold dismiss",
 }
-ORGANISERS_ACTIONS = {"battles.round": "delete_selected", "voting.invitation": "export_work"}
+ORGANISERS_ACTIONS = {
+    "battles.round": "delete_selected",
+    "remote.token": "revoke",
+    "voting.invitation": "export_work",
+}
 
 # Where the owner of a private round finds its secrets. No one else but an admin finds any, anywhere.
 OWNERS_SECRETS = """

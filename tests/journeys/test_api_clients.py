@@ -1,5 +1,7 @@
 """The API before its outside users: a tester that knows only the schema, and a browser."""
 
+import os
+
 import pytest
 import schemathesis
 from axe_playwright_python.sync_playwright import Axe
@@ -9,6 +11,7 @@ from playwright.sync_api import expect
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from battles.models import Round
 from tests.support.builders import MODELS, Person, command, fill_pool, write_history
 from tests.support.rounds import start_round
 
@@ -45,21 +48,42 @@ def test_schemathesis_finds_no_server_error_and_no_departure_from_the_schema(url
             if group == "compare":
                 case.query = {"a": "<script>", "b": "a/b:1.0"}
             assert case.call_and_validate(checks=CHECKS).status_code == 200
-        for mode in schemathesis.GenerationMode if operation.query or parts else ():
+        if operation.query or parts:
+            try_generated_cases(operation)
 
-            @hypothesis_settings(
-                max_examples=5,
-                derandomize=True,
-                database=None,
-                deadline=None,
-                phases=[Phase.generate],
-                suppress_health_check=list(HealthCheck),
-            )
-            @given(operation.as_strategy(generation_mode=mode))
-            def holds(case):
-                case.call_and_validate(checks=CHECKS)
 
-            holds()
+@pytest.mark.one_database
+def test_schemathesis_finds_no_server_error_in_the_write_api(url, admin_user):
+    """TEST_FUZZ_EXAMPLES makes it try more than the few that CI has time for."""
+    schema = schemathesis.openapi.from_url(f"{url}/api/v1/manage/schema/")
+    schema.validate()
+    headers = {"Authorization": f"Bearer {command('token', admin_user.username).strip()}"}
+    real = Round.objects.get(name="spring").token
+    for result in schema.get_all_operations():
+        operation = result.ok()
+        fixed = {"path_parameters": {"id": real}} if "/rounds/{id}" in operation.path else {}
+        operation.Case(path_parameters={"id": real}).call_and_validate(checks=CHECKS, headers=headers)
+        if operation.query or operation.body:
+            try_generated_cases(operation, int(os.environ.get("TEST_FUZZ_EXAMPLES", 3)), headers, **fixed)
+
+
+def try_generated_cases(operation, examples=5, headers=None, **fixed):
+    for mode in schemathesis.GenerationMode:
+
+        @hypothesis_settings(
+            max_examples=examples,
+            derandomize=True,
+            database=None,
+            deadline=None,
+            phases=[Phase.generate],
+            suppress_health_check=list(HealthCheck),
+        )
+        @given(operation.as_strategy(generation_mode=mode))
+        def holds(case):
+            case.path_parameters = fixed.get("path_parameters", case.path_parameters)
+            case.call_and_validate(checks=CHECKS, headers=headers)
+
+        holds()
 
 
 def test_the_viewer_and_the_downloads_page_work_in_a_browser(url, page):

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 from dumps.engine_wheel import engine_wheel
 from tests.journeys import loop
+from tests.journeys.scripted import run_the_documented_script
 from tests.support.services import program
 from tests.support.site import CHECKOUT, Site
 
@@ -77,7 +78,7 @@ def installed_files(pip, origin, folder):
 
 def test_a_git_url_installs_the_same_files_as_the_wheel(pip, wheel, clone, tmp_path):
     from_git = installed_files(pip, f"git+{clone.as_uri()}", tmp_path / "git")
-    assert {"bin/arena", "arena/templates/base.html"} < set(from_git)
+    assert {"bin/arena", "humaneval_client/py.typed", "arena/templates/base.html"} < set(from_git)
     assert from_git == installed_files(pip, wheel, tmp_path / "wheel")
 
 
@@ -103,6 +104,22 @@ def a_visitor_with_only_python_follows_the_downloads_page(site, pip, folder):
     run(pip, "install", "--quiet", "--no-compile", "--no-deps", "--target", folder, address)
     only_the_wheel = {"PATH": str(folder / "bin"), "PYTHONPATH": str(folder)}
     subprocess.run(["/bin/sh", "-ec", "\n".join(steps)], cwd=folder, env=only_the_wheel, check=True)
+
+
+def test_a_script_runs_an_evaluation_with_only_the_client_from_a_wheel_and_from_git(clone, tmp_path):
+    run(UV, "build", "--quiet", "--wheel", "--out-dir", tmp_path, clone / "client")
+    site = Site(tmp_path, ARENA_SWEEP_SECONDS="1").migrated()
+    site.python(
+        "from django.contrib.auth.models import Group, User\n"
+        "User.objects.create_user('lab', is_staff=True).groups.set(Group.objects.all())"
+    )
+    origins = {"texts": next(tmp_path.glob("*.whl")), "pictures": f"git+{clone.as_uri()}#subdirectory=client"}
+    with site.serving():
+        for kind, origin in origins.items():
+            run(UV, "venv", "--quiet", "--python", sys.executable, venv := tmp_path / f"{kind}-venv")
+            run(UV, "pip", "install", "--quiet", "--python", venv, origin)
+            assert not list(venv.glob("lib/*/site-packages/django"))
+            run_the_documented_script(site, venv / "bin/python", tmp_path / kind, pictures=kind == "pictures")
 
 
 def test_one_command_opens_the_demo_from_a_fresh_clone(clone, site, page):

@@ -122,6 +122,7 @@ class FullArena:
         voting.Assessment.objects.create(
             token=last_of_all, score=1, weight=1, votes=1, evidence=[], assessed_at=timezone.now()
         )
+        command("token", "admin")
         user = User.objects.create_user("bystander")
         TOTP.activate(user, generate_totp_secret())
         EmailAddress.objects.create(user=user, email="bystander@example.org")

@@ -3,12 +3,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError, CommandParser
+from django.core.management import CommandParser
 
-from battles.importing.media import MediaImport
-from battles.importing.outputs import OutputImport
+from battles.importing.choosing import read_outputs
 from battles.importing.pending import OutputOptions, PendingOutputs
-from battles.importing.wide import WideImport
 from battles.management.base import ArenaCommand, name_argument
 
 
@@ -55,14 +53,11 @@ class Command(ArenaCommand):
             )
 
     def _read(self, files: list[Path], options: dict[str, Any]) -> PendingOutputs:
-        chosen = OutputOptions(**{field.name: options[field.name] for field in fields(OutputOptions)})
-        folders = [path for path in files if path.is_dir()]
-        if options["wide"]:
-            if folders or len(files) > 1:
-                raise CommandError("--wide reads one table at a time.")
-            return WideImport(files[0], chosen, approve=options["approve"], ignore=options["ignore_column"])
-        if options["approve"] or options["ignore_column"]:
-            raise CommandError("--approve and --ignore-column go with --wide.")
-        if folders and (other := next((path for path in files if path not in folders), None)):
-            raise CommandError(f"{other} is not a folder. Import folders and tables in separate commands.")
-        return MediaImport(folders, chosen) if folders else OutputImport(files, chosen)
+        given = {field.name: options[field.name] for field in fields(OutputOptions) if field.name in options}
+        return read_outputs(
+            files,
+            OutputOptions(**given),
+            wide=options["wide"],
+            approve=options["approve"],
+            ignore=options["ignore_column"],
+        )

@@ -1,0 +1,38 @@
+"""Unpacking a ZIP file of tables or media."""
+
+import zlib
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from battles.importing.media import visible_entries
+from battles.media.files import is_media
+from humaneval_ratings.errors import InputError
+
+MOST_FILES = 200_000
+MOST_BYTES = 20 * 10**9
+# Tables shrink to a tenth or so. Beyond this an archive was made to fill a disk.
+MOST_GROWTH, ALLOWANCE = 200, 100 * 10**6
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    """Every file lands inside the folder, whatever its name says."""
+    try:
+        with ZipFile(archive) as zipped:
+            members = zipped.infolist()
+            limit = min(MOST_BYTES, MOST_GROWTH * archive.stat().st_size + ALLOWANCE)
+            if len(members) > MOST_FILES or sum(member.file_size for member in members) > limit:
+                raise InputError(f"{archive.name} unpacks to over {MOST_FILES:,} files or {limit:,} bytes.")
+            folder.mkdir()
+            zipped.extractall(folder)
+    except (BadZipFile, EOFError, RuntimeError, ValueError, zlib.error) as error:
+        raise InputError(f"{archive.name} cannot be read as a ZIP file ({error}).") from None
+    except OSError as error:
+        raise InputError(f"{archive.name} cannot be unpacked ({error.strerror or error}).") from None
+
+
+def without_wrapping(folder: Path) -> Path:
+    """Zipping a folder puts everything inside one more. A folder of one prompt's media is not such a one."""
+    entries = list(visible_entries(folder))
+    if len(entries) == 1 and entries[0].is_dir() and not all(map(is_media, visible_entries(entries[0]))):
+        return without_wrapping(entries[0])
+    return folder
