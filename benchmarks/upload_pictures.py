@@ -50,7 +50,7 @@ def main() -> None:
             upload = threads.submit(Arena(link.url, token).upload_outputs, folder, "pictures")
             _report("During", _waits(voter, upload.done), server.pid)
             print(
-                f"{megabytes:,.0f} MB in {time.monotonic() - began:.0f} s, with cuts {link.cuts}: {upload.result()}"
+                f"{megabytes:,.0f} MB in {time.monotonic() - began:.0f} s, cut {link.cuts}", upload.result()
             )
             stored = [(each.prompt_id, each.model) for each in arena.outputs(set="pictures")]
             files = len(list(Path(scratch, "data").rglob("*.jpg")))

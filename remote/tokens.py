@@ -23,7 +23,7 @@ def issue(token: Token, days: int) -> str:
     if not 1 <= days <= MOST_DAYS:
         raise InputError(f"A token lasts from 1 to {MOST_DAYS} days.")
     token.expiry_date = timezone.now() + timedelta(days=days)
-    secret = Token.objects.assign_key(token)
+    secret: str = Token.objects.assign_key(token)
     token.save()
     return secret
 

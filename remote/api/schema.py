@@ -67,7 +67,7 @@ class Schema(Endpoint):
         reference = dict(zip(types, references, strict=True))
         paths: dict[str, dict[str, Any]] = {}
         for route, view, method, operation in listed:
-            address = PREFIX + route.replace("<slug:id>", "{id}")
+            address = PREFIX + route.replace("<str:id>", "{id}")
             paths.setdefault(address, {})[method] = {
                 "operationId": f"{method}{re.sub('(?=[A-Z])', '_', view.__name__).lower()}",
                 "tags": [route.partition("/")[0] or "token"],

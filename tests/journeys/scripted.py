@@ -1,4 +1,4 @@
-"""The script of docs/scripting.md, run by a Python that has only the client, over a link that keeps breaking."""
+"""The script of docs/scripting.md, run with only the client, over a link that keeps breaking."""
 
 import re
 import subprocess
@@ -16,8 +16,8 @@ from humaneval_client import Arena
 arena = Arena()
 arena.upload_prompts("questions.jsonl", set="weekly", category="weekly", approve=True)
 arena.upload_outputs("earlier.jsonl", set="weekly")
-keys = dict(overall_set="weekly", battles_per_model={PROMPTS}, votes_per_battle=1, private=True, close="when_done")
-arena.create_round(dict(name="Weekly", models=["first", "second"], **keys)).open().close()
+keys = dict(overall_set="weekly", battles_per_model={PROMPTS}, votes_per_battle=1, private=True)
+arena.create_round(dict(name="Weekly", models=["first", "second"], close="when_done", **keys)).open().close()
 """
 
 
