@@ -27,7 +27,7 @@ from infra.locks import job_lock
 
 TOKEN_FIELD = "csrfmiddlewaretoken"
 KEPT_SECONDS = 24 * 60 * 60
-SIGNING_UP = {"join", "first_admin", "account_signup", "socialaccount_signup"}
+SIGNING_UP = {"join", "rejoin", "first_admin", "account_signup", "socialaccount_signup"}
 SIGNING_IN = SIGNING_UP | {"account_login", "mfa_authenticate"}
 # Besides these, every "add" page of the admin.
 CREATING = SIGNING_UP | {

@@ -1,12 +1,12 @@
 """How many prompts each category and tag has, and how many of them each model has answered."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from battles.models import Prompt
+from battles.models import GenerationSettings, Prompt
 from battles.pool import playable_outputs, playable_prompts
 from battles.visibility import models_for
 
@@ -24,6 +24,7 @@ class Coverage:
     models: list[str]
     categories: list[Line]
     tags: list[Line]
+    settings: list[Line] = field(default_factory=list)
 
 
 def coverage(prompts: QuerySet[Prompt], user: User | None = None) -> Coverage:
@@ -31,10 +32,11 @@ def coverage(prompts: QuerySet[Prompt], user: User | None = None) -> Coverage:
     approved = prompts.filter(pk__in=playable_prompts())
     approved_ids = set(approved.values_list("id", flat=True))
     answerers: dict[int, set[int]] = defaultdict(set)
-    for prompt_id, model_id in (
-        playable_outputs().filter(prompt__in=approved).values_list("prompt", "contestant")
-    ):
+    by_settings: dict[int | None, Counter[int]] = defaultdict(Counter)
+    outputs = playable_outputs().filter(prompt__in=approved)
+    for prompt_id, model_id, settings_id in outputs.values_list("prompt", "contestant", "settings"):
         answerers[prompt_id].add(model_id)
+        by_settings[settings_id][model_id] += 1
     # Models known only from imported history have nothing to cover.
     candidates = models_for(user).filter(retired_at=None).values_list("id", "name", "entered_at")
     playing = set().union(*answerers.values())
@@ -51,4 +53,11 @@ def coverage(prompts: QuerySet[Prompt], user: User | None = None) -> Coverage:
         answered = Counter(model for prompt_id in prompt_ids for model in answerers[prompt_id])
         return Line(name, len(prompt_ids), len(prompt_ids & approved_ids), [answered[pk] for pk in models])
 
-    return Coverage(list(models.values()), lines("category__name"), lines("tags__name"))
+    names: dict[int | None, str] = {None: "Unknown (imported)"}
+    names.update(GenerationSettings.objects.values_list("pk", "name"))
+    under = [
+        Line(name, prompts.count(), len(approved_ids), [by_settings[pk][model] for model in models])
+        for pk, name in names.items()
+        if pk in by_settings
+    ]
+    return Coverage(list(models.values()), lines("category__name"), lines("tags__name"), under)

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from battles.aliases import usual_aliases
 from battles.models import Contestant, Output, Prompt
+from infra.database import batches
 
 
 def decide_prompts(prompts: QuerySet[Prompt], status: Prompt.Status, by: User | None) -> int:
@@ -37,7 +38,22 @@ def save_contestant(contestant: Contestant, *, names_changed: bool) -> int:
     if is_new and not contestant.aliases:
         contestant.aliases = usual_aliases(f"{contestant.name} {contestant.api_name}")
     contestant.save()
-    return hold_telling_outputs(contestant) if names_changed and not is_new else 0
+    if is_new or not names_changed:
+        return 0
+    _free_outputs_that_tell_nothing(contestant)
+    return hold_telling_outputs(contestant)
+
+
+def _free_outputs_that_tell_nothing(contestant: Contestant) -> None:
+    """They were held for a name that the model no longer has."""
+    held = (
+        contestant.outputs.filter(status=Output.Status.HELD)
+        .select_related("prompt")
+        .defer("html", "prompt__html")
+    )
+    freed = [output.pk for output in held if not output.hold_if_telling()]
+    for batch in batches(freed):
+        held.filter(pk__in=batch).update(status=Output.Status.READY, leak="")
 
 
 def hold_telling_outputs(contestant: Contestant) -> int:

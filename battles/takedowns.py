@@ -1,21 +1,22 @@
 """Erasing an unlawful or personal text. Its votes stay, and the log says who did it and why."""
 
-from typing import Any
-
 from django.contrib.admin.models import DELETION, LogEntry
 from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.dispatch import Signal
 
 from battles.copies import TEXT_OF_OUTPUT, Text, copies_of_output, copies_of_prompt, copies_of_prompts
-from battles.media.leftovers import note_loose_files, remove_loose_files
+from battles.media.leftovers import let_go_of
 from battles.models import Output, Prompt
 from battles.rendering import render_prompt
 from battles.tokens import new_token
 from infra.locks import transaction_lock
 
 NOTICE = "[Taken down]"
+# Sent with `by`, within the transaction, for the later parts that refer to texts.
+taken_down = Signal()
 
 
 @transaction.atomic
@@ -31,6 +32,7 @@ def take_down(row: Prompt | Output, by: User, reason: str) -> None:
         for output in copies_of_output(row):
             _erase_output(output)
             _log(output, by, reason)
+    taken_down.send(type(row), by=by)
 
 
 @transaction.atomic
@@ -98,7 +100,7 @@ def _erase_output(output: Output) -> None:
 def _without_text(output: Output) -> dict[str, object]:
     """The fields of an erased output. Its fingerprint stays, and its file goes with the commit."""
     if output.media:
-        _let_go_of(output.media)
+        let_go_of([output.media])
     return {"status": Output.Status.TAKEN_DOWN, "media": None, **_blanked(len(output.prompt.turns))}
 
 
@@ -115,12 +117,7 @@ def erase_prompt(prompt: Prompt) -> None:
     )
     prompt.translations.all().delete()
     if prompt.attachment:
-        _let_go_of(prompt.attachment)
-
-
-def _let_go_of(media: dict[str, Any]) -> None:
-    note_loose_files([media["name"]])
-    transaction.on_commit(remove_loose_files)
+        let_go_of([prompt.attachment])
 
 
 def _blanked(turns: int) -> dict[str, list[str]]:

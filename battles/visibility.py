@@ -119,7 +119,7 @@ def hidden_models(user: User | None) -> QuerySet[Contestant]:
     """An unreleased model that is in a round is known only to that round's organisers, and to its owner."""
     if sees_everything(user):
         return Contestant.objects.none()
-    claimed = _unreleased_models().filter(Q(rounds__isnull=False) | Q(owner__isnull=False))
+    claimed = _unreleased_models().filter(Q(rounds__isnull=False) | Q(owned=True))
     return claimed.exclude(rounds__in=organised_by(user)).exclude(owner=user)
 
 

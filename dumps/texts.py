@@ -20,6 +20,7 @@ from battles.media.records import FORMATS
 from battles.models import Output, Prompt
 from dumps.models import ImportedLabels
 from humaneval_ratings import records
+from humaneval_ratings.errors import InputError
 from infra.file_store import file_bytes
 
 CHUNK = 5000
@@ -74,7 +75,7 @@ def write_labels(folder: Path, wanted: Wanted, *, for_organisers: bool = False) 
 
 def _tags(private_too: bool) -> dict[str, list[str]]:
     """By prompt. Sorted here, as a database's order of names depends on its locale."""
-    tagged = Prompt.tags.through.objects.all()
+    tagged = Prompt.tags.through.objects.exclude(prompt__status=Prompt.Status.TAKEN_DOWN)
     if not private_too:
         tagged = tagged.filter(prompt__labels_public=True)
     tags = defaultdict(list)
@@ -134,6 +135,12 @@ def _public_address(token: str, media: Media) -> str:
 def _copy_into(folder: Path, token: str, media: Media) -> str:
     address = f"{MEDIA_FOLDER}/{token}{FORMATS[media.modality].suffix}"
     (folder / MEDIA_FOLDER).mkdir(exist_ok=True)
-    with (folder / address).open("wb") as copy:
-        copy.writelines(file_bytes(media.name, 0, media.size))
+    try:
+        with (folder / address).open("wb") as copy:
+            copy.writelines(file_bytes(media.name, 0, media.size))
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(
+            f"A picture or a recording cannot be copied from the file store ({cause})."
+        ) from None
     return address

@@ -78,6 +78,7 @@ OLD_NAMES = {
     "rounds.admin.dimensions": "rounds.admin.rounds",
     "rounds.plan:describe": "rounds.advice:describe",
     "voting.access": "voting.views.access",
+    "voting.invitations:work_done": "voting.participants:work_done",
     "voting.account.views": "voting.views.account",
     "voting.ad_hoc.views": "voting.views.ad_hoc",
     "voting.joining": "voting.views.joining",

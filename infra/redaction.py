@@ -17,7 +17,7 @@ _URL_PASSWORD = re.compile(r"(://[^\s/:]{0,200}:)(\S{1,500})(?=@)")
 # Each keeps its first group and hides the rest.
 _SECRET_SHAPES = [
     _URL_PASSWORD,
-    re.compile(r"(/(?:setup|join|confirm-email|password/reset/key)/)[^\s/'\"]+"),
+    re.compile(r"(/(?:setup|join|rejoin|confirm-email|password/reset/key)/)[^\s/'\"]+"),
     re.compile(r"(\?)[\w.%-]{1,100}=[^\s'\"]*"),  # a query can hold a sign-in code or a participant's id
     re.compile(r"(\bBearer )\S+", re.IGNORECASE),
     re.compile(r"(\b[A-Za-z0-9]{8}\.)[A-Za-z0-9]{32}\b"),  # an API token

@@ -13,7 +13,7 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.core.cache.backends.locmem import LocMemCache
 from django.db.models import Count, Max, Q, QuerySet
 
-from battles.models import Round
+from battles.models import Battle, Prompt, Round
 from battles.tokens import is_token
 from battles.visibility import finished_rounds, organised_by, parts_of
 from dumps.export import export_rounds
@@ -60,11 +60,15 @@ def results_for(user: User | AnonymousUser, name: str) -> OwnResults | None:
 def own_results(round_: Round) -> OwnResults:
     parts = _shown_with(round_)
     counted = Showing.objects.filter(round__in=parts, place=Showing.Place.COUNTED)
+    tagged = Prompt.tags.through.objects.filter(
+        prompt__in=Battle.objects.filter(round__in=parts).values("prompt")
+    )
     states = list(parts.values_list("pk", "state"))
     state = (
         states,
         counted.aggregate(Count("pk"), Max("vote")),
         round_.battles.filter(passed_over=True).count(),
+        tagged.aggregate(Count("pk"), Max("pk")),
     )
     kept: _Kept | None = _kept.get(round_.token)
     patient = kept and time.monotonic() < kept.good_until and round_.state == Round.State.OPEN

@@ -1,6 +1,6 @@
 """One list of verdicts for any round, for a program that has to decide something by it."""
 
-from itertools import combinations, product
+from itertools import permutations, product
 
 from msgspec import Struct
 
@@ -31,17 +31,23 @@ class RoundVerdict(Struct):
 
 
 def round_verdicts(round_: Round) -> list[RoundVerdict]:
+    """Where all its models meet each other, every pair is there both ways round."""
     protocol, final = protocol_of(round_), round_.state == Round.State.CLOSED
     if round_.stops_early:
         return [
             RoundVerdict(
-                each.model, protocol.baseline or "", each.dimension, each.verdict, each.win_rate, final
+                each.model,
+                protocol.baseline or "",
+                each.dimension,
+                each.verdict,
+                each.win_rate if each.votes else None,
+                final,
             )
             for each in verdicts_of(round_)
         ]
     opponents = [protocol.baseline] if protocol.baseline else [model.name for model in protocol.opponents]
     own = [model.name for model in protocol.models if model.name not in opponents]
-    pairs = list(product(own, opponents) if opponents else combinations(own, 2))
+    pairs = list(product(own, opponents) if opponents else permutations(own, 2))
     results, verdicts = own_results(round_), []
     for part in protocol.parts:
         board = main_board([each for each in results.boards if each.dimension == part.dimension])

@@ -24,7 +24,7 @@ from infra.locks import job_lock
 from ratings.round_results import zip_results
 from remote import imports
 from remote.models import Errand, Receipt
-from remote.uploads import KEPT, assemble, erase_old_uploads, give_up, old_uploads
+from remote.uploads import KEPT, assemble, erase_old_uploads, let_expire_soon, old_uploads
 
 logger = logging.getLogger(__name__)
 Kind, State = Errand.Kind, Errand.State
@@ -117,7 +117,7 @@ def _import(errand: Errand, scratch: Path) -> imports.Imported:
 
     imported = imports.run_import(order, path, user, progress)
     if not order.dry_run:
-        give_up(upload)
+        let_expire_soon(upload)
     return imported
 
 

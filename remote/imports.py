@@ -15,15 +15,17 @@ from battles.importing.choosing import read_outputs
 from battles.importing.media import Progress, visible_entries
 from battles.importing.pending import OutputOptions
 from battles.importing.prompts import PromptImport, PromptOptions
-from battles.importing.report import Report
+from battles.importing.report import Report, with_flags_as
 from battles.media.files import is_media
-from battles.models.translations import language_tag
+from battles.models.translations import LANGUAGE_TAG, language_tag
 from battles.translating.importing import import_translations
 from battles.visibility import dimensions_for, sees_everything
 from humaneval_ratings.errors import InputError, quoted
 from infra.lookup import named
 from remote.names import Name
 from voting.gold.importing import USUAL_COLUMNS, import_gold
+
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".gz")
 
 
 class Imported(Struct):
@@ -43,7 +45,7 @@ class Import(Struct, kw_only=True, forbid_unknown_fields=True):
     upload: Annotated[Name, Meta(description="The id of a finished upload.")]
     files: Annotated[
         list[Annotated[str, Meta(max_length=1000)]],
-        Meta(description="What to read in a ZIP file. Without it, its tables, or else its media."),
+        Meta(description="What to read in a ZIP file. Without it, its media or its tables."),
     ] = []
     dry_run: bool = False
 
@@ -120,6 +122,9 @@ class OutputsImport(Import, kw_only=True):
             ignore=self.ignore_columns,
             progress=progress,
         )
+        released = (each.contestant for each in pending.new if not each.contestant.unreleased)
+        if self.unreleased and (model := next(released, None)):
+            raise InputError(f"{quoted(model.name)} is a released model here, so these would be no secret.")
         return pending.report if self.dry_run else pending.save()
 
 
@@ -136,6 +141,8 @@ class TranslationsImport(Import, kw_only=True):
 
     def carry_out(self, paths: list[Path], by: User, progress: Progress) -> Report:
         table = _only(paths)
+        if not (self.language or re.fullmatch(LANGUAGE_TAG, table.stem.lower().replace("_", "-"))):
+            raise InputError(f"{table.name} is not named for a language, so give --language.")
         with _undone_if(self.dry_run):
             return import_translations(
                 table,
@@ -172,7 +179,9 @@ def run_import(order: Import, upload: Path, by: User, progress: Progress) -> Imp
         paths = [upload]
         if upload.suffix.lower() == ".zip":
             unpack(upload, root := root / "unpacked")
-            paths = [_inside(root, name) for name in order.files] or _contents(without_wrapping(root))
+            paths = [_inside(root, name) for name in order.files] or _contents(
+                without_wrapping(root), isinstance(order, OutputsImport) and not order.wide
+            )
         report = order.carry_out(paths, by, progress)
     except InputError as error:
         message = str(error).replace(f"{root}/", "").replace(str(root), upload.name)
@@ -183,9 +192,12 @@ def run_import(order: Import, upload: Path, by: User, progress: Progress) -> Imp
     return Imported(order.dry_run, *counts, lines)
 
 
-def _contents(folder: Path) -> list[Path]:
-    tables = [path for path in visible_entries(folder) if path.is_file() and not is_media(path)]
-    return tables or [folder]
+def _contents(folder: Path, for_outputs: bool) -> list[Path]:
+    """For outputs, folders of media come first: the files beside those are notes or their prompts."""
+    entries = list(visible_entries(folder))
+    if for_outputs and any(is_media(file) for inner in entries if inner.is_dir() for file in inner.iterdir()):
+        return [folder]
+    return [path for path in entries if path.is_file() and path.suffix.lower() in TABLE_ENDINGS] or [folder]
 
 
 def _inside(root: Path, name: str) -> Path:
@@ -202,12 +214,8 @@ def _only(paths: list[Path]) -> Path:
 
 
 def _with_options_of(order: Import, message: str) -> str:
-    def respell(flag: re.Match[str]) -> str:
-        name = flag[1].replace("-", "_")
-        known = next((each for each in (name, f"{name}s") if each in order.__struct_fields__), None)
-        return f"the option {known}" if known else flag[0]
-
-    return re.sub(r"(?<![\w`-])--([a-z][a-z-]*)", respell, message)
+    names = {name: f"the option {name}" for name in order.__struct_fields__}
+    return with_flags_as(names | {"ignore_column": "the option ignore_columns"}, message)
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from remote.models import Errand, Upload
 LARGEST_UPLOAD = 20 * 10**9
 MOST_WAITING_BYTES, MOST_WAITING_UPLOADS = 50 * 10**9, 1000  # for one user
 SMALLEST_PART, LARGEST_PART = 16_000, 1_000_000
-KEPT = timedelta(days=1)
+KEPT, KEPT_ONCE_IMPORTED = timedelta(days=1), timedelta(minutes=10)
 
 
 @transaction.atomic
@@ -33,7 +33,7 @@ def begin_upload(user: User, name: str, size: int, sha256: str) -> Upload:
     if waiting + size > MOST_WAITING_BYTES or theirs.count() >= MOST_WAITING_UPLOADS:
         raise InputError(
             f"You may have {MOST_WAITING_UPLOADS:,} uploads and {MOST_WAITING_BYTES // 10**9} GB waiting. "
-            "Each goes once it is imported, or after a day."
+            "Each goes soon after its import, or after a day."
         )
     return theirs.create(user=user, name=name, size=size, sha256=sha256)
 
@@ -68,6 +68,11 @@ def assemble(upload: Upload, path: Path) -> None:
     if digest.hexdigest() != upload.sha256:
         give_up(upload)
         raise InputError(f"{upload.name} did not arrive as it was announced. Upload it again.")
+
+
+def let_expire_soon(upload: Upload) -> None:
+    """Not at once, as another process may be about to import the same file."""
+    Upload.objects.filter(pk=upload.pk).update(touched_at=timezone.now() - KEPT + KEPT_ONCE_IMPORTED)
 
 
 def give_up(upload: Upload) -> None:

@@ -240,7 +240,8 @@ def _fill(plan: Plan, part: Part) -> None:
     modalities = set(prompts.values_list("category__modality", flat=True))
     if len(modalities) != 1:
         fault = "mixes modalities" if modalities else "has no approved prompt"
-        plan.blockers.append(f"{part.name}: the set {part.prompt_set} {fault}.")
+        remedy = " If they were retired, approve them again." if part.inherited and not modalities else ""
+        plan.blockers.append(f"{part.name}: the set {part.prompt_set} {fault}.{remedy}")
         return
     part.modality = modalities.pop()
     if part.inherited and part.inherited.modality != part.modality:

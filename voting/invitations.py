@@ -1,13 +1,13 @@
 """Joining by an invitation link, and the work done under one."""
 
-from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from typing import Any
 
 from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F, Max, Min, Q, QuerySet, Sum
+from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
@@ -20,7 +20,7 @@ from humaneval_ratings.errors import InputError
 from infra.clock import SKEW, is_in_the_future
 from infra.site_address import full_link
 from infra.statements import compiled
-from voting.models import Invitation, Participant, Showing, Vote, Voter
+from voting.models import Invitation, Participant, Showing, Voter
 from voting.voters import record_consent
 
 GUEST_SESSION_SECONDS = 400 * 24 * 60 * 60  # the longest that browsers keep a cookie
@@ -33,13 +33,32 @@ def is_accepting(invitation: Invitation) -> bool:
         and invitation.round is not None
         and invitation.round.opened_at is not None
     )
-    return invitation.active and (running or lasting) and invitation.participants.count() < invitation.places
+    return invitation.active and (running or lasting) and places_taken(invitation) < invitation.places
+
+
+def places_taken(invitation: Invitation) -> int:
+    return invitation.participants.exclude(abandoned(invitation)).count()
+
+
+def abandoned(invitation: Invitation) -> Q:
+    """Whoever comes back can still finish. A team that is invited for later rounds too keeps its places."""
+    if invitation.idle_minutes is None or invitation.covers_extensions or invitation.original_id:
+        return Q(pk=None)
+    since = timezone.now() - timedelta(minutes=invitation.idle_minutes)
+    idle = Q(last_vote_at__lt=since) | Q(last_vote_at=None, joined_at__lt=since)
+    return Q(idle, code_shown_at=None, votes__lt=invitation.quota)
+
+
+def why_too_late(round_: Round, covers_extensions: bool) -> str | None:
+    if round_.state in (Round.State.CLOSING, Round.State.CLOSED) and not covers_extensions:
+        return f"{round_} has closed. An invitation to it can only be for its later extensions."
+    return None
 
 
 def invite(round_: Round, **terms: object) -> Invitation:
     invitation = Invitation(name=f"Invitation of {timezone.now():%Y-%m-%d %H:%M}", round=round_, **terms)
-    if round_.state in (Round.State.CLOSING, Round.State.CLOSED) and not invitation.covers_extensions:
-        raise InputError(f"{round_} has closed. An invitation to it can only be for its later extensions.")
+    if why := why_too_late(round_, invitation.covers_extensions):
+        raise InputError(why)
     if invitation.places < 1:
         raise InputError("places: An invitation needs at least one.")
     try:
@@ -61,7 +80,10 @@ def carry_over(round_: Round) -> None:
         return
     earlier = parts_of(round_).filter(opened_at__lte=round_.opened_at).exclude(pk=round_.pk)
     for original in Invitation.objects.filter(round__in=earlier, covers_extensions=True):
-        same = {name: getattr(original, name) for name in ("name", "places", "quota", "shared_code")}
+        same = {
+            name: getattr(original, name)
+            for name in ("name", "places", "quota", "shared_code", "completion_url")
+        }
         copy, _made = original.copies.get_or_create(round=round_, defaults=same | {"active": False})
         people = original.participants.filter(voter__user__isnull=False).values_list("voter", "label")
         newcomers = [Participant(invitation=copy, voter_id=voter, label=label) for voter, label in people]
@@ -137,6 +159,21 @@ def has_earned_code(participant: Participant) -> bool:
     return participant.is_done or participant.votes >= skips.count()
 
 
+def note_code_shown(participant: Participant) -> None:
+    if participant.code_shown_at is None:
+        participant.code_shown_at = timezone.now()
+        participant.save(update_fields=["code_shown_at"])
+
+
+def is_someone_else(user: User, invitation: Invitation, label: str) -> bool:
+    """Whether another id than this one has joined in this browser. Its codes are not the newcomer's."""
+    theirs = Participant.objects.filter(voter__user=user).exclude(label="")
+    if not is_guest(user):  # an account of one's own may go by other names elsewhere
+        theirs = theirs.filter(invitation=invitation)
+    labels = set(theirs.values_list("label", flat=True))
+    return bool(label and labels) and label not in labels
+
+
 def participation(voter: Voter, round_id: int | None) -> Participant | None:
     if not voter.window_waived:  # true of every participant, and it spares the others a query
         return None
@@ -157,31 +194,6 @@ def _newest_participation(voter_id: int, round_id: int | None) -> QuerySet[Parti
 def credit_vote(voter: Voter, showing: Showing) -> None:
     """Every vote counts toward the quota, gold or not, so that the tally gives nothing away."""
     if not showing.ad_hoc and (participant := participation(voter, showing.round_id)):
-        Participant.objects.filter(pk=participant.pk).update(votes=F("votes") + 1)
-
-
-def work_done(invitations: list[Invitation]) -> Iterator[Sequence[object]]:
-    """A header, and a row for each participant."""
-    yield (
-        "invitation",
-        "participant",
-        "votes",
-        "quota",
-        "completion_code",
-        "minutes",
-        "first_vote",
-        "last_vote",
-    )
-    for participant in Participant.objects.filter(invitation__in=invitations).select_related("invitation"):
-        invitation = participant.invitation
-        work = Vote.objects.filter(
-            showing__voter=participant.voter_id,
-            showing__round=invitation.round_id,
-            showing__ad_hoc=False,
-            cast_at__gte=participant.joined_at,
-        ).aggregate(time=Sum("time_to_vote"), first=Min("cast_at"), last=Max("cast_at"))
-        minutes = work["time"].total_seconds() / 60 if work["time"] else 0
-        moments = [work[end].isoformat(timespec="seconds") if work[end] else "" for end in ("first", "last")]
-        name = f"{invitation.name} ({invitation.round})" if invitation.original_id else invitation.name
-        who, tally = (name, str(participant)), (participant.votes, invitation.quota)
-        yield *who, *tally, participant.completion_code, f"{minutes:.1f}", *moments
+        Participant.objects.filter(pk=participant.pk).update(
+            votes=F("votes") + 1, last_vote_at=timezone.now()
+        )

@@ -5,6 +5,7 @@ from voting.views import ad_hoc, battle, joining, media, reporting
 urlpatterns = [
     path("vote/", battle.vote, name="vote"),
     path("join/<slug:token>/", joining.invitation_page, name="join"),
+    path("rejoin/<slug:key>/", joining.rejoin, name="rejoin"),
     path("vote/round/<slug:round_token>/", battle.vote, name="vote_in_round"),
     path("vote/consent/", joining.consent, name="consent"),
     path("vote/ask/", ad_hoc.ask, name="ask"),

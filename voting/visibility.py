@@ -19,7 +19,15 @@ from battles.visibility import (
 )
 from voting.models import Assessment, Comment, GoldTask, Invitation, Report, Showing, Vote, Voter
 
-KEPT_FROM_READERS = (Output.Status.HELD, Output.Status.REJECTED, Output.Status.TAKEN_DOWN)
+
+def prompts_for_readers() -> QuerySet[Prompt]:
+    return Prompt.objects.exclude(status__in=[Prompt.Status.REJECTED, Prompt.Status.TAKEN_DOWN])
+
+
+def outputs_for_readers() -> QuerySet[Output]:
+    """What curators keep from voters is kept from the site's readers too."""
+    shown = Output.objects.filter(status__in=[Output.Status.READY, Output.Status.REPLACED])
+    return shown.filter(Exists(prompts_for_readers().filter(pk=OuterRef("prompt"))))
 
 
 def texts_in_play(prompts: QuerySet[Prompt]) -> set[Text]:

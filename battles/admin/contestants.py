@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from battles.admin.gated import GatedAdmin
+from battles.admin.discards import Discards
 from battles.admin.generation import report_trial
 from battles.generation.missing import reachable_models
 from battles.models import Contestant, Modality
@@ -15,10 +15,12 @@ from battles.models.contestants import EXCEPTION_FIELDS
 from battles.review import reinstate_models, retire_models, save_contestant
 from battles.visibility import models_for, outputs_for
 from infra.admin_pages import FreezableAdmin, acting_user
+from voting.gold.serving import stalled_tasks
 
 
 @admin.register(Contestant)
-class ContestantAdmin(GatedAdmin, FreezableAdmin[Contestant]):
+class ContestantAdmin(Discards, FreezableAdmin[Contestant]):
+    from_output = "contestant"
     list_display = ["name", "maker", "licence", "output_count", "entered_at", "retired_at"]
     list_filter = [("retired_at", admin.EmptyFieldListFilter), "maker"]
     search_fields = ["name", "maker"]
@@ -92,7 +94,13 @@ class ContestantAdmin(GatedAdmin, FreezableAdmin[Contestant]):
 
     @admin.action(description="Retire: no new battles, and the record stays", permissions=["retire"])
     def retire(self, request: HttpRequest, chosen: QuerySet[Contestant]) -> None:
+        before = stalled_tasks().count()
         self.message_user(request, f"Models retired: {retire_models(chosen)}.")
+        if stalled := stalled_tasks().count() - before:
+            remedy = "Under Gold tasks, “Let models in play stand in” brings written ones back."
+            messages.warning(
+                request, f"Gold tasks that named them, and are now out of service: {stalled}. {remedy}"
+            )
 
     @admin.action(description="Bring back from retirement", permissions=["retire"])
     def reinstate(self, request: HttpRequest, chosen: QuerySet[Contestant]) -> None:

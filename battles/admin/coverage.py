@@ -17,7 +17,11 @@ def coverage_view(request: HttpRequest) -> HttpResponse:
     found = coverage(chosen.prompts.all() if chosen else Prompt.objects.all(), acting_user(request))
     tables = [
         (heading, [(line, _cells(line)) for line in lines])
-        for heading, lines in (("category", found.categories), ("tag", found.tags))
+        for heading, lines in (
+            ("category", found.categories),
+            ("tag", found.tags),
+            ("settings", found.settings),
+        )
     ]
     context = {
         "title": "Coverage",

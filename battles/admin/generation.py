@@ -7,6 +7,7 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils import timezone
 from django.utils.html import format_html
 
 from battles.admin.gated import GatedAdmin, ModelFilter
@@ -14,7 +15,8 @@ from battles.generation.connection import list_models, model_to_try, try_model
 from battles.generation.failures import CallFailed
 from battles.generation.jobs import restart_jobs, stop_jobs
 from battles.generation.keys import read_key
-from battles.generation.missing import reachable_models
+from battles.generation.missing import Order, reachable_models
+from battles.generation.rivals import adopt_imported, warning_of_no_rivals
 from battles.models import Contestant, Endpoint, GenerationFailure, GenerationJob, GenerationSettings
 from battles.tasks import generate, wake
 from battles.visibility import failed_calls_for, generation_jobs_for, models_for
@@ -42,9 +44,16 @@ class EndpointForm(forms.ModelForm[Endpoint]):
 @admin.register(Endpoint)
 class EndpointAdmin(GatedAdmin):
     form = EndpointForm
-    list_display = ["name", "base_url", "key", "concurrency"]
+    list_display = ["name", "base_url", "key", "concurrency", "state"]
     search_fields = ["name"]
+    readonly_fields = ["state"]
     actions = ["test_connection"]
+
+    @admin.display(description="State")
+    def state(self, endpoint: Endpoint) -> str:
+        if endpoint.paused_until and endpoint.paused_until > timezone.now():
+            return f"Paused until {endpoint.paused_until:%Y-%m-%d %H:%M:%S} UTC, as it asked"
+        return "Ready"
 
     @admin.display(description="Key")
     def key(self, endpoint: Endpoint) -> str:
@@ -107,8 +116,33 @@ class GenerationSettingsAdmin(GatedAdmin, FreezableAdmin[GenerationSettings]):
         obj.save()
 
 
+class JobForm(forms.ModelForm[GenerationJob]):
+    unmatched = forms.ChoiceField(
+        label="If stored outputs have other settings",
+        required=False,
+        choices=[
+            ("", "Tell me first"),
+            ("adopt", "The imported ones were made with these settings: record that, so that they meet"),
+            ("anyway", "Generate anyway"),
+        ],
+    )
+
+    @property
+    def order(self) -> Order:
+        given = self.cleaned_data
+        return Order(list(given["contestants"]), given["settings"], given["prompt_set"])
+
+    def clean(self) -> dict[str, Any] | None:
+        if not (self.errors or self.cleaned_data["unmatched"]) and (
+            warning := warning_of_no_rivals(self.order)
+        ):
+            self.add_error("unmatched", f"{warning} Choose other settings, or choose here what to do.")
+        return super().clean()
+
+
 @admin.register(GenerationJob)
 class GenerationJobAdmin(admin.ModelAdmin[GenerationJob]):
+    form = JobForm
     list_display = ["__str__", "state", "progress", "tokens", "prompt_set", "settings", "created_at"]
     list_filter = ["state"]
     list_select_related = ["prompt_set", "settings"]
@@ -122,7 +156,14 @@ class GenerationJobAdmin(admin.ModelAdmin[GenerationJob]):
 
     def get_fields(self, request: HttpRequest, obj: GenerationJob | None = None) -> list[Any]:
         ordered = ["contestants", "prompt_set", "settings", "token_budget", "minutes"]
-        return ["state", "progress", "tokens", "report", *ordered] if obj else ordered
+        return ["state", "progress", "tokens", "report", *ordered] if obj else [*ordered, "unmatched"]
+
+    def save_model(self, request: HttpRequest, obj: GenerationJob, form: Any, change: bool) -> None:
+        obj.save()
+        if form.cleaned_data["unmatched"] == "adopt":
+            self.message_user(
+                request, f"Imported outputs now under {obj.settings}: {adopt_imported(form.order):,}."
+            )
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"settings": GenerationSettings.default().pk, **super().get_changeform_initial_data(request)}

@@ -17,7 +17,7 @@ from django.utils.text import Truncator
 from battles.importing.outputs import OutputImport
 from battles.importing.pending import OutputOptions, PendingOutputs
 from battles.importing.prompts import PromptImport, PromptOptions
-from battles.importing.report import Report
+from battles.importing.report import Report, with_flags_as
 from battles.importing.wide import WideImport
 from battles.models import GenerationSettings, Prompt, PromptSet
 from humaneval_ratings.errors import InputError
@@ -50,6 +50,14 @@ class UploadForm(forms.Form):
 
     def run(self, path: Path, options: dict[str, Any], by: User, *, save: bool) -> Preview:
         raise NotImplementedError
+
+    def in_its_own_words(self, message: str) -> str:
+        names = {name: f"the field “{field.label}”" for name, field in self.fields.items()}
+        others = {
+            "wide": "the page “Import prompts with their answers”",
+            "ignore_column": names.get("ignore", ""),
+        }
+        return with_flags_as(names | others, message)
 
 
 class PromptUpload(UploadForm):
@@ -152,7 +160,11 @@ def upload_view(request: HttpRequest, form_class: type[UploadForm]) -> HttpRespo
                 shutil.copyfileobj(file, copy)
             try:
                 report, rows = form.run(path, options, acting_user(request), save=context["saved"])
-                context |= {"report": report, "rows": rows}
+                context |= {
+                    "report": report,
+                    "lines": map(form.in_its_own_words, report.lines()),
+                    "rows": rows,
+                }
             except InputError as error:
-                form.add_error(None, str(error).replace(f"{scratch}/", ""))
+                form.add_error(None, form.in_its_own_words(str(error).replace(f"{scratch}/", "")))
     return render(request, "admin/upload.html", admin.site.each_context(request) | context)

@@ -7,8 +7,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 
+from battles.admin.discards import Discards
 from battles.admin.exports import export_actions
-from battles.admin.gated import GatedAdmin, ModelFilter
+from battles.admin.gated import ModelFilter
 from battles.admin.imports import OutputUpload, WideUpload, upload_view
 from battles.admin.takedowns import TakesDown
 from battles.admin.turns import show_content
@@ -39,7 +40,7 @@ def _stored_media(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
 
 
 @admin.register(Output)
-class OutputAdmin(GatedAdmin, TakesDown, RecordAdmin[Output]):
+class OutputAdmin(Discards, TakesDown, RecordAdmin[Output]):
     list_display = ["__str__", "prompt", "contestant", "status", "leak", "length"]
     list_filter = ["status", "prompt__prompt_set", ("contestant", ModelFilter)]
     list_select_related = ["prompt", "contestant"]
@@ -60,6 +61,10 @@ class OutputAdmin(GatedAdmin, TakesDown, RecordAdmin[Output]):
             ),
             *super().get_urls(),
         ]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """A battle protects its outputs."""
+        return request.user.has_perm("battles.delete_output")
 
     def has_review_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("battles.change_output")

@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 
 from battles.admin.coverage import coverage_view
+from battles.admin.discards import Discards
 from battles.admin.exports import export_actions
 from battles.admin.gated import GatedAdmin
 from battles.admin.imports import PromptUpload, upload_view
@@ -55,7 +56,8 @@ class NameAdmin(GatedAdmin):
 
 
 @admin.register(PromptSet)
-class PromptSetAdmin(NameAdmin):
+class PromptSetAdmin(Discards, NameAdmin):
+    from_output, from_prompt = "prompt__prompt_set", "prompt_set"
     actions = LABEL_ACTIONS
 
 
@@ -111,7 +113,8 @@ def _decision(status: Prompt.Status, label: str) -> Callable[..., None]:
 
 
 @admin.register(Prompt)
-class PromptAdmin(GatedAdmin, TakesDown, FreezableAdmin[Prompt]):
+class PromptAdmin(Discards, TakesDown, FreezableAdmin[Prompt]):
+    from_output = "prompt"
     form = PromptForm
     list_display = ["__str__", "shown_status", "category", "output_count", "decision"]
     list_filter = ["status", DuplicateFilter, "category", "prompt_set", "tags", "labels_public"]

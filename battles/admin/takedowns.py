@@ -11,10 +11,10 @@ from infra.admin_pages import acting_user, ask_for_reason
 
 
 class TakesDown(admin.ModelAdmin[Any]):
-    """Adds the `take_down` action, for staff who may delete outputs."""
+    """Adds the `take_down` action, for staff who may review or delete outputs."""
 
     def has_take_down_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("battles.delete_output")
+        return any(request.user.has_perm(f"battles.{right}_output") for right in ("change", "delete"))
 
     def texts_of(self, chosen: QuerySet[Any]) -> Sequence[Prompt | Output]:
         return list(chosen)
@@ -26,8 +26,8 @@ class TakesDown(admin.ModelAdmin[Any]):
             request,
             f"Take down {len(texts)} text{'' if len(texts) == 1 else 's'}",
             "This cannot be undone. A prompt's outputs are erased with it, and so are copies. Votes stay. "
-            "The log keeps your name and reason. If a published dump has the text, withdraw that file too, "
-            "under Dump files.",
+            "The log keeps your name and reason. If a published dump has the text, an admin must withdraw "
+            "that file too, under Dump files.",
         )
         if not isinstance(reason, str):
             return reason

@@ -80,7 +80,9 @@ class PendingOutputs:
 
     def _make_secret(self, contestant: Contestant) -> None:
         if contestant.pk is None:
-            contestant.unreleased, contestant.owner = True, self.options.owner
+            contestant.unreleased = True
+            contestant.owner = self.options.owner
+            contestant.owned = self.options.owner is not None
             return
         remark = f"The model {quoted(contestant.name)} is not new, so it was not made unreleased."
         if remark not in self.report.remarks:

@@ -1,4 +1,6 @@
+import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from battles.importing.cells import Cells
@@ -75,3 +77,10 @@ class Report:
         if self.of_prompts:
             return [*(f"Prompts: {line}" for line in self.of_prompts.lines()), *lines]
         return lines
+
+
+def with_flags_as(names: Mapping[str, str], message: str) -> str:
+    """For those who have no command line. `names` is by option, as in id_column."""
+    return re.sub(
+        r"(?<![\w`-])--([a-z][a-z-]*)", lambda flag: names.get(flag[1].replace("-", "_"), flag[0]), message
+    )

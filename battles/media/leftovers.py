@@ -6,8 +6,10 @@ A file is noted before it can be left over, so that clearing up never has to gue
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.core.files.storage import default_storage
+from django.db import transaction
 
 from battles.models import LooseFile, Output, Prompt
 from battles.tokens import new_token
@@ -19,6 +21,13 @@ logger = logging.getLogger(__name__)
 
 def note_loose_files(names: Iterable[str], holder: str = "") -> None:
     LooseFile.objects.bulk_create([LooseFile(name=name, holder=holder) for name in names], batch_size=1000)
+
+
+def let_go_of(stored: list[dict[str, Any]]) -> None:
+    """Each file goes with the commit, unless another row has it too."""
+    if stored:
+        note_loose_files(media["name"] for media in stored)
+        transaction.on_commit(remove_loose_files)
 
 
 @contextmanager

@@ -21,11 +21,19 @@ class Migration(migrations.Migration):
             name="owner",
             field=models.ForeignKey(
                 editable=False,
-                help_text="While it is unreleased, other staff do not see it, even before it is in a round.",
                 null=True,
                 on_delete=django.db.models.deletion.SET_NULL,
                 related_name="+",
                 to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="contestant",
+            name="owned",
+            field=models.BooleanField(
+                default=False,
+                editable=False,
+                help_text="While it is unreleased, only its owner sees it, even before it is in a round.",
             ),
         ),
         migrations.AlterField(

@@ -43,14 +43,12 @@ class Contestant(Freezable):
     unreleased = models.BooleanField(
         default=False, help_text="It plays only in private rounds, and no public page names it."
     )
-    owner = models.ForeignKey(
-        User,
-        models.SET_NULL,
-        null=True,
+    owned = models.BooleanField(
+        default=False,
         editable=False,
-        related_name="+",
-        help_text="While it is unreleased, other staff do not see it, even before it is in a round.",
+        help_text="While it is unreleased, only its owner sees it, even before it is in a round.",
     )
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="+")
     entered_at = models.DateTimeField(null=True, editable=False, help_text="When it had its first battle.")
     retired_at = models.DateTimeField(null=True, editable=False)
 
@@ -155,7 +153,7 @@ class Contestant(Freezable):
 
     def frozen_fields(self) -> tuple[str, ...]:
         # A model known only from imports can still be given an endpoint.
-        generated = self.outputs.filter(settings__isnull=False).exists()
+        generated = self.outputs.filter(sent__isnull=False).exists()
         in_a_protocol = self.entered_at or self.rounds.exclude(opened_at=None).exists()
         return (
             *(("name",) if in_a_protocol else ()),

@@ -9,7 +9,7 @@ import httpx
 from . import transfers
 from .connection import Connection
 from .errors import AuthenticationError, InputError, NotFoundError
-from .packing import PathLike, Source, pack
+from .packing import PathLike, Source, listed, pack
 from .replies import Generation, Reply, Report
 from .rounds import Round
 
@@ -81,7 +81,7 @@ class Arena:
 
     def decide_prompts(self, set: str, status: str, ids: Iterable[object] | None = None) -> int:
         """Make the set, or these `ids` in it, approved, rejected or retired. Returns how many moved."""
-        body = {"set": set, "status": status, "ids": None if ids is None else list(map(str, ids))}
+        body = {"set": set, "status": status, "ids": None if ids is None else list(map(str, listed(ids)))}
         return int(self._connection.call("POST", "prompts/decide/", body).changed)
 
     def outputs(
@@ -90,7 +90,9 @@ class Arena:
         return self._connection.listing("outputs/", set=set, model=model, status=status)
 
     def review_outputs(self, ids: Iterable[str], *, show: bool) -> int:
-        return int(self._connection.call("POST", "outputs/review/", {"ids": list(ids), "show": show}).changed)
+        return int(
+            self._connection.call("POST", "outputs/review/", {"ids": listed(ids), "show": show}).changed
+        )
 
     def models(self) -> list[Reply]:
         return list(self._connection.listing("models/"))
@@ -108,7 +110,7 @@ class Arena:
         **options: Any,
     ) -> Generation:
         """Have models asked for their missing outputs, and wait. Check the `state` of what comes back."""
-        order = {"models": [models] if isinstance(models, str) else list(models), "set": set, **options}
+        order = {"models": listed(models), "set": set, **options}
         job = self._connection.call("POST", "generations/", order)
         return Generation(
             self._connection.watch(
@@ -122,12 +124,16 @@ class Arena:
     def create_round(self, definition: Mapping[str, Any] | PathLike) -> Round:
         """A draft, from a round's file or from its keys. The same again gives the same round."""
         if isinstance(definition, Mapping):
-            return Round(self._connection, self._connection.call("POST", "rounds/", dict(definition)))
+            return Round(
+                self._connection, self._connection.call("POST", "rounds/", dict(definition)), replays=True
+            )
         try:
             text = Path(definition).read_text("utf-8-sig")
         except (OSError, UnicodeDecodeError) as error:
             raise InputError(f"{definition}: {getattr(error, 'strerror', 'the text is not UTF-8')}") from None
-        return Round(self._connection, self._connection.call("POST", "round-files/", {"toml": text}))
+        return Round(
+            self._connection, self._connection.call("POST", "round-files/", {"toml": text}), replays=True
+        )
 
     def round(self, name: str) -> Round:
         for row in self._connection.listing("rounds/", name=name) if name else ():

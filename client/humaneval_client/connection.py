@@ -41,8 +41,8 @@ class Connection:
             base_url=self.url + PREFIX, headers={"Authorization": f"Bearer {token}"}, timeout=TIMEOUT
         )
 
-    def call(self, method: str, path: str, body: object = None, **query: Any) -> Any:
-        headers = {"Idempotency-Key": uuid.uuid4().hex, "Content-Type": "application/json"}
+    def call(self, method: str, path: str, body: object = None, key: str | None = None, **query: Any) -> Any:
+        headers = {"Idempotency-Key": key or uuid.uuid4().hex, "Content-Type": "application/json"}
         content = None if body is None else json.dumps(body, default=str).encode()
         given = {name: value for name, value in query.items() if value is not None}
         return self.persist(lambda: self.once(method, path, params=given, content=content, headers=headers))
@@ -68,6 +68,8 @@ class Connection:
 
     def persist(self, attempt: Callable[[], Any], advanced: Callable[[], bool] = lambda: False) -> Any:
         """`advanced` says whether a failed attempt got somewhere, which renews the patience."""
+        if self.http.is_closed:
+            raise errors.InputError("This Arena was closed at the end of its `with` block.")
         began, failures = time.monotonic(), 0
         while True:
             try:
@@ -137,7 +139,9 @@ class Connection:
 
 def _message(response: httpx.Response) -> str:
     if response.is_redirect:  # following it could hand the token to another host
-        return f"The arena has moved to {response.headers.get('Location')}. Use that address."
+        return (
+            f"That address leads on to {response.headers.get('Location')}. Give the arena's own front page."
+        )
     try:
         response.read()
         return str(response.json()["detail"])

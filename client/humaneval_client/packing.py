@@ -1,11 +1,13 @@
 """Files, folders and rows as one ZIP file. The same input gives the same bytes, so an upload can resume."""
 
 import gzip
+import html
 import json
 import math
 import os
 import re
 import shutil
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -28,12 +30,15 @@ _ATTACHMENT = tuple(f".{suffix}" for suffix in ATTACHMENT_SUFFIXES.split())
 
 def pack(source: Source, archive: IO[bytes], attachments: Iterable[PathLike] | None = None) -> list[str]:
     """Returns the names of the tables or folders. Without `attachments`, a table brings its own."""
-    if hasattr(source, "to_dict") and hasattr(source, "columns"):  # a data frame
-        source = source.to_dict("records")
-    items: list[Any] = [source] if isinstance(source, str | os.PathLike | Mapping) else list(source)
+    items = _items(source)
+    attachments = None if attachments is None else listed(attachments)
     if not items:
         raise InputError("There is nothing to upload.")
     try:
+        if len(items) == 1 and str(items[0]).lower().endswith(".zip") and not isinstance(items[0], Mapping):
+            with Path(items[0]).open("rb") as packed:
+                shutil.copyfileobj(packed, archive)
+            return []
         with ZipFile(archive, "w") as zipped:
             if all(isinstance(item, Mapping) for item in items):
                 return [_add_rows(zipped, items, attachments)]
@@ -48,6 +53,22 @@ def pack(source: Source, archive: IO[bytes], attachments: Iterable[PathLike] | N
             return names
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
+    except UnicodeEncodeError as error:
+        raise InputError(f"{error.object!a}: the name is not UTF-8. Rename the file.") from None
+
+
+def listed(given: Any) -> list[Any]:
+    """One text, path or number is one item."""
+    is_many = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
+    return list(given) if is_many else [given]
+
+
+def _items(source: Any) -> list[Any]:
+    if hasattr(source, "to_dicts"):  # Polars
+        return listed(source.to_dicts())
+    if hasattr(source, "to_dict") and hasattr(source, "columns"):  # pandas
+        return listed(source.to_dict("records"))
+    return listed(source)
 
 
 def _add_rows(zipped: ZipFile, rows: list[Mapping[str, Any]], attachments: Iterable[PathLike] | None) -> str:
@@ -110,13 +131,15 @@ def _cells(table: Path) -> Iterator[str]:
         for piece in _CELL_EDGES.split(line):
             for cell in (piece, *piece.split(","), *piece.split(";")):
                 yield cell
+                if "&" in cell:
+                    yield html.unescape(cell)
                 if "\\" in cell:
                     with suppress(ValueError):
                         yield json.loads(f'"{cell}"')
 
 
 def _lines(table: Path) -> Iterator[str]:
-    with suppress(BadZipFile, gzip.BadGzipFile, EOFError):
+    with suppress(BadZipFile, gzip.BadGzipFile, EOFError, zlib.error):
         if table.suffix.lower() == ".xlsx":
             with ZipFile(table) as book:
                 yield from (

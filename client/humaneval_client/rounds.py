@@ -1,8 +1,9 @@
+from itertools import count
 from pathlib import Path
 
 from . import transfers
 from .connection import Connection
-from .errors import InputError
+from .errors import InputError, NotFoundError
 from .packing import PathLike
 from .replies import Invitation, Plan, Progress, Reply, Verdict
 
@@ -12,7 +13,9 @@ LONGEST_PAUSE = 15
 class Round:
     """One of your rounds. `state` is as of its last step, progress or wait."""
 
-    def __init__(self, connection: Connection, row: Reply) -> None:
+    def __init__(self, connection: Connection, row: Reply, replays: bool = False) -> None:
+        """With `replays`, the nth invitation is the nth of an earlier run of the same script."""
+        self._invited = count() if replays else None
         self._connection = connection
         self.id: str = row.id
         self.name: str = row.name
@@ -38,6 +41,7 @@ class Round:
         *,
         extensions: bool = False,
         completion_code: str | None = None,
+        completion_url: str | None = None,
     ) -> Invitation:
         """A new link for `places` people, with `quota` votes each. `extensions` covers later ones too."""
         terms = {
@@ -45,8 +49,10 @@ class Round:
             "quota": quota,
             "extensions": extensions,
             "completion_code": completion_code,
+            "completion_url": completion_url,
         }
-        return Invitation(self._connection.call("POST", f"{self._path}invitations/", terms))
+        key = ascii((self.id, next(self._invited), terms)) if self._invited else None
+        return Invitation(self._connection.call("POST", f"{self._path}invitations/", terms, key))
 
     def invitations(self) -> list[Invitation]:
         return list(map(Invitation, self._connection.listing(f"{self._path}invitations/")))
@@ -55,7 +61,7 @@ class Round:
         return self._noted(self._connection.call("GET", f"{self._path}progress/"))
 
     def wait(self, timeout: float | None = None) -> Progress:
-        """Until it has closed or, if it does not close by itself, until every battle has its votes."""
+        """Until it has closed or, if it does not close by itself, until no battle can get another vote."""
         path = f"{self._path}progress/"
         return self._noted(
             self._connection.watch(path, lambda each: each.finished, self._in_words, timeout, LONGEST_PAUSE)
@@ -63,16 +69,21 @@ class Round:
 
     def close(self, timeout: float | None = None) -> "Round":
         """End the voting, and wait until the votes are weighed."""
-        self._step("close").wait(timeout)
+        if self.state != "closed":
+            self._step("close").wait(timeout)
         return self
 
     def release(self) -> "Round":
         """Make a private round public, and its unreleased models with it. That cannot be undone."""
         return self._step("release")
 
-    def verdicts(self) -> list[Verdict]:
-        """Each of its new models against each opponent, in each dimension."""
-        return list(map(Verdict, self._connection.call("GET", f"{self._path}verdicts/").verdicts))
+    def verdicts(self, model: str | None = None) -> list[Verdict]:
+        """Each of its new models, or that one, against each opponent in each dimension."""
+        verdicts = self._connection.call("GET", f"{self._path}verdicts/").verdicts
+        chosen = [Verdict(each) for each in verdicts if model in (None, each.model)]
+        if model is not None and not chosen:
+            raise NotFoundError(f"{self.name} does not test {model!r}.")
+        return chosen
 
     def download(self, folder: PathLike, timeout: float | None = None) -> Path:
         """Its results as a dump, public or not. Whoever reads a running round cannot vote in it."""

@@ -25,7 +25,8 @@ class State(IntEnum):
 
 
 # `filing` points into `Index.filings`. Bit n of `scored` says that the battle adds to the count of n half
-# points for model a. `lead` is a's and `split` is the disagreement, both in ten-thousandths.
+# points for model a, and `outcome` is the half points of its weighted majority. `lead` is a's and `split`
+# is the disagreement, both in ten-thousandths.
 COLUMNS = {
     "battle": "<i4",
     "state": "u1",
@@ -37,6 +38,7 @@ COLUMNS = {
     "votes_a": "<u2",
     "majority": "?",
     "scored": "u1",
+    "outcome": "u1",
     "lead": "<i2",
     "split": "<i2",
 }
@@ -80,6 +82,7 @@ class Index(Struct, dict=True):
             "round": {each.board.round for each in self.filings},
             "dimension": {each.board.dimension for each in self.filings},
             "category": {each.category for each in self.filings},
+            "reason": {self.reasons[each] for each in np.unique(self["reason"])},
             "tag": {tag for each in self.filings for tag in each.labels.tags},
         }
         return {

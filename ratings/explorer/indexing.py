@@ -12,7 +12,7 @@ from battles.tokens import TOKEN_LENGTH
 from humaneval_ratings import records
 from humaneval_ratings.compare.results import classify
 from humaneval_ratings.dataset import Dataset
-from humaneval_ratings.majority import WEIGHT_UNITS, tally
+from humaneval_ratings.majority import WEIGHT_UNITS, majority_half_points, tally
 from humaneval_ratings.observations import observe
 from humaneval_ratings.reading import existing_copies, read_texts
 from infra.database import batches
@@ -26,7 +26,7 @@ from ratings.explorer.index import (
     pack_index,
 )
 from ratings.models import BattleIndex, Snapshot
-from voting.visibility import KEPT_FROM_READERS, texts_in_play
+from voting.visibility import outputs_for_readers, texts_in_play
 
 AllLabels = Mapping[str | None, records.Labels]
 MOST_VOTES = 2**16 - 1
@@ -46,7 +46,7 @@ def public_index(folder: Path, dataset: Dataset, labels: AllLabels) -> bytes:
         if output.prompt_id in prompts
     }
     live = texts_in_play(Prompt.objects.all())
-    stored = Output.objects.exclude(status__in=KEPT_FROM_READERS).values_list("pk", "token", *TEXT_OF_OUTPUT)
+    stored = outputs_for_readers().values_list("pk", "token", *TEXT_OF_OUTPUT)
     states = {
         pk: State.IN_PLAY if Text(*text) in live else State.READABLE
         for pk, token, *text in stored.iterator()
@@ -102,12 +102,14 @@ def _index(
 def _votes(dataset: Dataset) -> dict[str, Column]:
     size, counted = len(dataset.battles.board), dataset.votes.weight > 0
     battle, half_points = dataset.battle_of_vote[counted], dataset.votes.half_points[counted]
-    for_b, tied, for_a = tally(battle, half_points, dataset.votes.weight[counted], size).T / WEIGHT_UNITS
+    weights = tally(battle, half_points, dataset.votes.weight[counted], size)
+    for_b, tied, for_a = weights.T / WEIGHT_UNITS
     # One more vote that says nothing, so that five to none is clearer than one to none.
     total = for_a + tied + for_b + 1
     dissent = total - 1 - np.max([for_a, tied, for_b], axis=0) + np.minimum(for_a, for_b)
     rows, scored = observe(dataset), np.zeros(size, np.uint8)
     columns = {"lead": SCALE * (for_a - for_b) / total, "split": SCALE * dissent / total, "scored": scored}
+    columns["outcome"] = majority_half_points(weights)
     for points, name in enumerate(VOTES_BY_HALF_POINTS):
         columns[name] = np.minimum(np.bincount(battle[half_points == points], minlength=size), MOST_VOTES)
         scored[rows.battle[rows.half_points == points]] |= 1 << points

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import reverse
 from django.utils.http import urlencode
 
@@ -16,7 +17,7 @@ from dumps.models import DATA_FILES, SERVED, DumpFile
 from ratings.explorer.index import VOTES_BY_HALF_POINTS, Filing, Index
 from ratings.snapshots import OwnResults, Published
 from voting.blind import Player
-from voting.visibility import KEPT_FROM_READERS, texts_in_play
+from voting.visibility import outputs_for_readers, prompts_for_readers, texts_in_play
 
 
 @dataclass(frozen=True)
@@ -101,30 +102,40 @@ class Reading:
             self._card(row, readable[pk], first) for row, pk in zip(rows, ids, strict=True) if pk in readable
         ]
 
-    def withheld(self, prompt_ids: list[int]) -> set[int]:
-        if self.is_own or not settings.ARENA_WITHHOLD_TEXTS:
-            return set()
-        return set(playable_prompts().filter(pk__in=prompt_ids).values_list("pk", flat=True))
+    @property
+    def prompts(self) -> QuerySet[Prompt]:
+        """Those that may still be shown, if the index has them."""
+        if self.is_own:
+            return Prompt.objects.exclude(status=Prompt.Status.TAKEN_DOWN)
+        if settings.ARENA_WITHHOLD_TEXTS:
+            return prompts_for_readers().exclude(Exists(playable_prompts().filter(pk=OuterRef("pk"))))
+        return prompts_for_readers()
+
+    @property
+    def outputs(self) -> QuerySet[Output]:
+        outputs = (
+            Output.objects.exclude(status=Output.Status.TAKEN_DOWN) if self.is_own else outputs_for_readers()
+        )
+        return outputs.filter(Exists(self.prompts.filter(pk=OuterRef("prompt"))))
 
     def _readable(self, battles: list[Battle]) -> list[Battle]:
-        prompt_ids = [battle.prompt_id for battle in battles]
-        withheld = self.withheld(prompt_ids)
-        barred = (Output.Status.TAKEN_DOWN,) if self.is_own else KEPT_FROM_READERS
+        sides = [pk for battle in battles for pk in (battle.output_a_id, battle.output_b_id)]
+        allowed = set(self.outputs.filter(pk__in=sides).values_list("pk", flat=True))
         live = set()
         if battles and not self.shows_in_play:
-            live = texts_in_play(copies_of_prompts(Prompt.objects.filter(pk__in=prompt_ids).values("pk")))
+            prompts = Prompt.objects.filter(pk__in=[battle.prompt_id for battle in battles])
+            live = texts_in_play(copies_of_prompts(prompts.values("pk")))
         return [
             battle
             for battle in battles
-            if battle.prompt_id not in withheld
-            and not any(
-                output.status in barred or Text(battle.prompt.fingerprint, output.fingerprint) in live
+            if all(
+                output.pk in allowed and Text(battle.prompt.fingerprint, output.fingerprint) not in live
                 for output in (battle.output_a, battle.output_b)
             )
         ]
 
     def _card(self, row: int, battle: Battle, first: int | None) -> Card:
-        index, lead = self.index, int(self.index["lead"][row])
+        index = self.index
         frame = [each.media for each in (battle.output_a, battle.output_b) if each.media]
         answers = [
             Answer(
@@ -132,11 +143,11 @@ class Reading:
                 output=output,
                 media=self._player(output.token, output.media, frame),
                 votes=self._votes(row, half_points),
-                leads=leads,
+                leads=bool(index["outcome"][row] == half_points),
             )
-            for side, output, half_points, leads in (
-                ("a", battle.output_a, 2, lead > 0),
-                ("b", battle.output_b, 0, lead < 0),
+            for side, output, half_points in (
+                ("a", battle.output_a, 2),
+                ("b", battle.output_b, 0),
             )
         ]
         prompt = battle.prompt

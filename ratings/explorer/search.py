@@ -25,6 +25,7 @@ class Filters:
     category: str = ""
     tag: str = ""
     modality: str = ""
+    reason: str = ""
 
     def admit(self, filing: Filing) -> bool:
         board = filing.board
@@ -74,12 +75,14 @@ def search(index: Index, filters: Filters, *, in_play_too: bool) -> Found:
     fits = np.ones(len(index["a"]), bool)
     for name in filter(None, (filters.model, filters.opponent)):
         fits &= (index["a"] == _number(index, name)) | (index["b"] == _number(index, name))
-    rows = np.flatnonzero(fits)
+    rows: Integers = np.flatnonzero(fits)
     admitted: Flags = np.array([filters.admit(each) for each in index.filings], bool)
     if not admitted.all():
         rows = rows[admitted[index["filing"][rows]]]
     scored = None
-    if filters.outcome:
+    if filters.reason:
+        rows, scored = _with_reason(index, rows, filters, model)
+    elif filters.outcome:
         wanted = HALF_POINTS[filters.outcome]
         half_points = np.where(index["a"][rows] == model, wanted, 2 - wanted)
         adds = (index["scored"][rows] >> half_points & 1).astype(bool)
@@ -91,6 +94,18 @@ def search(index: Index, filters: Filters, *, in_play_too: bool) -> Found:
     without_texts = len(state) - int(np.count_nonzero(state))
     in_play = len(state) - int(np.count_nonzero(shown)) - without_texts
     return Found(index, rows[shown], model, in_play, without_texts, scored)
+
+
+def _with_reason(index: Index, rows: Integers, filters: Filters, model: int | None) -> tuple[Integers, int]:
+    """The rows in which some vote gave the reason and had the outcome, and how many such votes there are."""
+    number = index.reasons.index(filters.reason) if filters.reason in index.reasons else -1
+    given = np.flatnonzero(index["reason"] == number)
+    row = index["reason_row"][given]
+    fits = np.isin(row, rows)
+    if filters.outcome:
+        wanted = HALF_POINTS[filters.outcome]
+        fits &= index["reason_half_points"][given] == np.where(index["a"][row] == model, wanted, 2 - wanted)
+    return np.unique(row[fits]), int(fits.sum())
 
 
 def _number(index: Index, model: str) -> int:

@@ -9,11 +9,12 @@ from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.utils.cache import get_conditional_response
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from battles.media import Media
-from battles.models import Battle, Output, Prompt, Round
+from battles.models import Battle, Round
 from battles.tokens import is_token
 from infra.file_store import file_bytes
 from infra.ranges import range_response
@@ -87,6 +88,8 @@ def battles(request: HttpRequest, reading: Reading) -> HttpResponse:
         "previous_url": page.has_previous() and address(page=str(page.number - 1)),
         "next_url": page.has_next() and address(page=str(page.number + 1)),
         "all_url": page_url("battles", **kept),
+        "modality": filters.modality if found.matches else "",
+        "elsewhere": None if len(found.rows) else _elsewhere(reading, filters, kept),
     }
     return render(request, "ratings/explorer/battles.html", context)
 
@@ -115,7 +118,6 @@ def battle(request: HttpRequest, reading: Reading, token: str) -> HttpResponse:
 
 
 @require_safe
-@never_cache
 def published_file(request: HttpRequest, token: str) -> HttpResponseBase:
     """What the newest dump lists, in play or not, as with its texts."""
     try:
@@ -126,19 +128,19 @@ def published_file(request: HttpRequest, token: str) -> HttpResponseBase:
     if published is None or index is None or token not in index.files:
         raise Http404
     reading, running = Reading(published, index), _running(published)
-    row = Output.objects.filter(token=token).values_list("prompt", "media").first()
-    prompt_id, stored = (
-        row or Prompt.objects.filter(token=token).values_list("pk", "attachment").first() or (0, None)
+    stored = (
+        reading.outputs.filter(token=token).values_list("media", flat=True).first()
+        or reading.prompts.filter(token=token).values_list("attachment", flat=True).first()
     )
-    if (
-        not stored
-        or reading.is_withdrawn
-        or reading.withheld([prompt_id])
-        or (running and not _has_agreed(request, running))
-    ):
+    if not stored or reading.is_withdrawn or (running and not _has_agreed(request, running)):
         raise Http404
     media = Media(**stored)
-    return range_response(request, partial(file_bytes, media.name), media.size, media.content_type)
+    etag, read = f'"{media.digest}"', partial(file_bytes, media.name)
+    response = get_conditional_response(request, etag) or range_response(
+        request, read, media.size, media.content_type, etag
+    )
+    response["Cache-Control"] = "private, no-cache"  # a browser may keep it, and must ask each time
+    return response
 
 
 def _published(request: HttpRequest) -> Published | None:
@@ -180,6 +182,13 @@ def _filters(request: HttpRequest) -> Filters:
     return replace(filters, opponent="") if filters.opponent == filters.model else filters
 
 
+def _elsewhere(reading: Reading, filters: Filters, kept: dict[str, str]) -> tuple[int, str] | None:
+    """For an empty list: how many of the same models' battles can be read, and where."""
+    wider = Filters(model=filters.model, opponent=filters.opponent)
+    readable = len(search(reading.index, wider, in_play_too=reading.shows_in_play).rows)
+    return (readable, page_url("battles", **asdict(wider), **kept)) if readable else None
+
+
 def _selects(reading: Reading, filters: Filters, sort: str) -> list[tuple[str, str, dict[str, str]]]:
     """Each one's name, value, and options with their labels. One with nothing to choose is left out."""
     choices = reading.index.choices
@@ -191,6 +200,7 @@ def _selects(reading: Reading, filters: Filters, sort: str) -> list[tuple[str, s
         "dimension": choices["dimension"] and [OVERALL, *choices["dimension"]],
         "category": choices["category"],
         "tag": choices["tag"],
+        "reason": choices["reason"],
     }
     selects = []
     for name, names in listed.items():

@@ -1,6 +1,7 @@
 """A result by dimension, category and tag, with the voters' reasons and the way to its battles."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from humaneval_ratings.compare.results import Results
 from humaneval_ratings.compare.slices import ReasonTotal, Slice, reasons_on, sibling_dimensions, slices_on
@@ -9,6 +10,13 @@ from humaneval_ratings.leaderboard import BoardKey
 from ratings.explorer.search import OPEN_ARENA, OVERALL
 from ratings.pages.addresses import Shown, page_url
 from ratings.tallies import results_of
+
+TITLES = {
+    "weakness": "Weak on",
+    "strength": "Strong on",
+    "lower": "Lower than elsewhere, though not clearly behind",
+    "higher": "Higher than elsewhere, though not clearly ahead",
+}
 
 
 @dataclass(frozen=True)
@@ -25,14 +33,14 @@ class SliceLine:
 class Breakdown:
     lines: list[SliceLine]
     untested: int
-    reasons: list[ReasonTotal]
+    reasons: list[tuple[ReasonTotal, str, str]]  # with the addresses of its wins and of its losses
 
     @property
     def findings(self) -> list[tuple[str, list[str]]]:
-        named = {
-            title: [line.slice.name for line in self.lines if line.slice.finding == finding]
-            for title, finding in (("Weak on", "weakness"), ("Strong on", "strength"))
-        }
+        named: dict[str, list[str]] = {title: [] for title in TITLES.values()}
+        for part in (line.slice for line in self.lines):
+            if title := TITLES.get(part.finding or part.versus_rest):
+                named[title].append(part.name)
         return [(title, names) for title, names in named.items() if names]
 
 
@@ -49,7 +57,12 @@ def breakdown(shown: Shown, model: str, opponent: str | None = None) -> Breakdow
         for each in slices
         if each.tested
     ]
-    return Breakdown(lines, len(slices) - len(lines), reasons_on(results, shown.board, opponent))
+    address = partial(battles_url, shown, model=model, opponent=opponent or "")
+    reasons = [
+        (each, address(reason=each.name, outcome="win"), address(reason=each.name, outcome="loss"))
+        for each in reasons_on(results, shown.board, opponent)
+    ]
+    return Breakdown(lines, len(slices) - len(lines), reasons)
 
 
 def battles_url(shown: Shown, **filters: str) -> str:

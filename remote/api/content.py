@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
 from battles.generation.jobs import restart_jobs, stop_jobs
-from battles.generation.missing import reachable_models
+from battles.generation.missing import Order, reachable_models
+from battles.generation.rivals import adopt_imported, warning_of_no_rivals
 from battles.importing.names import Names
 from battles.models import Contestant, Endpoint, GenerationJob, GenerationSettings, Output, Prompt, PromptSet
 from battles.review import decide_prompts, reinstate_models, retire_models, review_outputs, save_contestant
@@ -29,7 +30,7 @@ CURATORS_FIELDS = ("name", "maker", "licence", "aliases")
 
 class PromptQuery(Paged):
     set: Name | None = None
-    status: Name | None = None
+    status: Literal[Decision, "taken_down"] | None = None
 
 
 class PromptRow(Struct):
@@ -53,6 +54,10 @@ def _prompts() -> QuerySet[Prompt]:
     return Prompt.objects.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
 
 
+def _set_named(name: str | None) -> str | None:
+    return name and named(PromptSet.objects.all(), name).name
+
+
 def _given(**filters: str | None) -> dict[str, str]:
     return {name: value for name, value in filters.items() if value is not None}
 
@@ -61,7 +66,7 @@ class Prompts(Route):
     @needs("battles.view_prompt")
     def on_get(self, call: StaffCall, query: PromptQuery) -> Page[PromptRow]:
         """The current version of each curated prompt."""
-        rows = _prompts().filter(**_given(prompt_set__name=query.set, status=query.status))
+        rows = _prompts().filter(**_given(prompt_set__name=_set_named(query.set), status=query.status))
         rows = rows.select_related("prompt_set", "category").prefetch_related("tags").defer("html")
         return call.page(rows.order_by("id"), _describe_prompt)
 
@@ -92,7 +97,7 @@ class DecidePrompts(Route):
 class OutputQuery(Paged):
     set: Name | None = None
     model: Name | None = None
-    status: Name | None = None
+    status: Literal["ready", "held", "rejected", "replaced", "taken_down"] | None = None
 
 
 class OutputRow(Struct):
@@ -116,7 +121,9 @@ class Outputs(Route):
     @needs("battles.view_output")
     def on_get(self, call: StaffCall, query: OutputQuery) -> Page[OutputRow]:
         """Outputs. With status=held, those that wait for a review."""
-        wanted = _given(prompt__prompt_set__name=query.set, contestant__name=query.model, status=query.status)
+        wanted = _given(
+            prompt__prompt_set__name=_set_named(query.set), contestant__name=query.model, status=query.status
+        )
         rows = outputs_for(call.user).filter(**wanted).select_related("prompt__prompt_set", "contestant")
         return call.page(rows.defer("html").order_by("id"), _describe_output)
 
@@ -222,6 +229,10 @@ class NewGeneration(Struct, forbid_unknown_fields=True):
     settings: Name | None = None
     token_budget: Annotated[int, Meta(ge=1, le=2 * 10**9)] | None = None
     minutes: Annotated[int, Meta(ge=1, le=10**6)] | None = None
+    unmatched: Annotated[
+        Literal["adopt", "anyway"] | None,
+        Meta(description="If stored outputs have other settings: record that they had these, or go on."),
+    ] = None
 
 
 class Generation(Struct):
@@ -260,6 +271,11 @@ def _order_generation(order: NewGeneration, user: User) -> GenerationJob:
         minutes=order.minutes,
     )
     job.contestants.set(models)
+    asked = Order(models, job.settings, job.prompt_set)
+    if order.unmatched == "adopt":
+        adopt_imported(asked)
+    elif order.unmatched is None and (warning := warning_of_no_rivals(asked)):
+        raise InputError(f'{warning} Set unmatched to "adopt" if imported ones had these, or to "anyway".')
     wake(generate)
     return job
 

@@ -5,18 +5,19 @@ from datetime import datetime
 from typing import Annotated, Literal, cast
 
 from django.db import transaction
-from django.db.models import QuerySet
-from msgspec import Meta, Struct
+from django.db.models import Q, QuerySet
+from msgspec import Meta, Struct, json
 from rest_framework.exceptions import PermissionDenied
 
-from battles.models import Round
+from battles.models import Output, Round
+from battles.pool import in_play
 from battles.tasks import wake
 from battles.visibility import organised_by
 from humaneval_ratings.errors import InputError
 from ratings.api.endpoint import Page
 from ratings.round_verdicts import RoundVerdict, round_verdicts
 from ratings.tasks import publish_nightly
-from remote.api.routes import Changed, Paged, Route, StaffCall, found, needs
+from remote.api.routes import Changed, Paged, Route, StaffCall, digest, found, needs
 from remote.api.uploading import Job, describe_job, errands_of
 from remote.models import Errand
 from remote.names import Name
@@ -28,7 +29,8 @@ from rounds.opening import hold_drafts, open_round
 from rounds.plan import plan_round
 from rounds.progress import hindrances, round_progress
 from rounds.protocol import Progress
-from voting.invitations import invite
+from rounds.stuck import unfinished_battles
+from voting.invitations import invite, places_taken
 from voting.models import Invitation
 from voting.visibility import invitations_for
 
@@ -82,17 +84,38 @@ def _describe(call: StaffCall, round_: Round) -> RoundRow:
 
 def _create(call: StaffCall, given: RoundFile) -> RoundRow:
     """A script that starts over finds the round that it opened."""
-    key = f"round {given.name}"
+    key, fingerprint = f"round {given.name}", digest(json.encode(given))
     with transaction.atomic():
         hold_drafts()
         receipt = call.receipt(key)
-        if receipt and receipt.request == call.fingerprint:
+        if receipt and receipt.request == fingerprint:
             opened = organised_by(call.user).filter(pk=receipt.made, opened_at__isnull=False)
             if round_ := opened.first():
+                _refuse_if_outdated(round_)
                 return _describe(call, round_)
-        round_ = call.note(key, save_draft(given, call.user))
+        round_ = call.note(key, save_draft(given, call.user), fingerprint)
         call.log(round_, "Saved as a draft.")
     return _describe(call, round_)
+
+
+def _refuse_if_outdated(round_: Round) -> None:
+    replaced = Output.Status.REPLACED
+    if round_.battles.filter(Q(output_a__status=replaced) | Q(output_b__status=replaced)).exists():
+        raise InputError(
+            f"{round_} opened with outputs that have been replaced since, so it says nothing of the new "
+            "ones. Upload those under a new model's name, for a new round."
+        )
+
+
+def _hindrances(round_: Round, wanted: int) -> list[str]:
+    found = hindrances(round_)
+    if round_.state == Round.State.CLOSING:
+        found.append("It waits for the arena's worker to weigh the votes.")
+    allowed = sum(each.places * each.quota for each in round_.invitations.all())
+    by_invitation = round_.state == Round.State.OPEN and round_.voters == Round.Voters.INVITED
+    if by_invitation and not round_.stops_early and allowed < wanted:
+        found.append(f"Its invitations allow {allowed:,} votes, which is too few to finish it.")
+    return found
 
 
 class Rounds(Route):
@@ -210,7 +233,7 @@ class Release(Route):
 
 
 class RoundProgress(Struct):
-    """It is `finished` once it has closed or, if someone has to close it, once every battle has its votes."""
+    """It is `finished` once it has closed or, if someone has to close it, once no battle can get a vote."""
 
     state: State
     finished: bool
@@ -231,11 +254,11 @@ class ProgressOfRound(Route):
         round_ = _opened(call, id)
         progress = round_progress(round_)
         waits_for_a_hand = round_.state == Round.State.OPEN and not round_.closes_when_done
+        can_get_votes = unfinished_battles(round_).filter(in_play(in_round=True))
         return RoundProgress(
             state=cast(State, round_.state),
-            finished=round_.state == Round.State.CLOSED
-            or (waits_for_a_hand and progress.complete == progress.battles),
-            hindrances=hindrances(round_),
+            finished=round_.state == Round.State.CLOSED or (waits_for_a_hand and not can_get_votes.exists()),
+            hindrances=_hindrances(round_, progress.votes_wanted),
             **vars(progress),
         )
 
@@ -275,6 +298,7 @@ class NewInvitation(Struct, forbid_unknown_fields=True):
     quota: Annotated[int, Meta(ge=1, le=10**6)] = 100
     extensions: bool = False
     completion_code: Name | None = None
+    completion_url: Annotated[str, Meta(max_length=500)] | None = None
 
 
 class InvitationRow(Struct):
@@ -292,7 +316,7 @@ def _invitations(call: StaffCall, round_: Round) -> QuerySet[Invitation]:
 
 def _describe_invitation(call: StaffCall, invitation: Invitation) -> InvitationRow:
     url = call.url("join", (invitation.original or invitation).token)
-    joined = invitation.participants.count()
+    joined = places_taken(invitation)
     return InvitationRow(
         url, invitation.places, joined, invitation.quota, invitation.active, invitation.covers_extensions
     )
@@ -301,7 +325,9 @@ def _describe_invitation(call: StaffCall, invitation: Invitation) -> InvitationR
 class Invitations(Route):
     @needs("voting.view_invitation")
     def on_get(self, call: StaffCall, id: str, query: Paged) -> Page[InvitationRow]:
-        """Its invitations, with their links."""
+        """Its invitations, with their links. A link lets one vote, so a read-only token gets none."""
+        if call.read_only:
+            raise PermissionDenied("That token is read-only, and an invitation's link would let it vote.")
         return call.page(
             _invitations(call, _round(call, id)).order_by("id"), lambda each: _describe_invitation(call, each)
         )
@@ -310,7 +336,12 @@ class Invitations(Route):
     def on_post(self, call: StaffCall, id: str, body: NewInvitation) -> InvitationRow:
         """Make a link that lets people vote in it."""
         round_ = _round(call, id)
-        terms = {"places": body.places, "quota": body.quota, "shared_code": body.completion_code or ""}
+        terms = {
+            "places": body.places,
+            "quota": body.quota,
+            "shared_code": body.completion_code or "",
+            "completion_url": body.completion_url or "",
+        }
         made = call.once(
             _invitations(call, round_), lambda: invite(round_, covers_extensions=body.extensions, **terms)
         )

@@ -37,7 +37,7 @@ KEY_HEADER = "Idempotency-Key"
 CUT_OFF = "The request was cut off. Send it again."
 
 
-class Paged(Struct, kw_only=True):
+class Paged(Struct, kw_only=True, forbid_unknown_fields=True):
     limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT)] = DEFAULT_LIMIT
     offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
 
@@ -97,8 +97,8 @@ class StaffCall(Call):
     def receipt(self, key: str) -> Receipt | None:
         return Receipt.objects.filter(user=self.user, key=digest(key)).first()
 
-    def note(self, key: str, made: Row) -> Row:
-        what = {"request": self.fingerprint, "made": made.pk}
+    def note(self, key: str, made: Row, fingerprint: str = "") -> Row:
+        what = {"request": fingerprint or self.fingerprint, "made": made.pk}
         Receipt.objects.update_or_create(user=self.user, key=digest(key), defaults=what)
         return made
 

@@ -5,7 +5,9 @@ from datetime import datetime
 from typing import Any, cast
 
 from django.conf import settings
-from django.http import HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.urls import reverse
+from django.views.decorators.csrf import csrf_exempt
 from msgspec import Struct
 
 from ratings.api.endpoint import Call, Endpoint, Error
@@ -51,6 +53,12 @@ class Whoami(Route):
         return Identity(
             call.user.username, token.read_only, token.expiry_date, permissions, call.url("manage_schema")
         )
+
+
+@csrf_exempt
+def unknown(request: HttpRequest) -> JsonResponse:
+    detail = f"There is no such route. Each ends in a slash, and {reverse('manage_schema')} lists them."
+    return JsonResponse({"detail": detail}, status=404)
 
 
 class Schema(Endpoint):

@@ -1,8 +1,8 @@
-from django.urls import path
+from django.urls import path, re_path
 
 from remote.api import content, rounds, uploading
 from remote.api.routes import Route
-from remote.api.schema import Schema, Whoami
+from remote.api.schema import Schema, Whoami, unknown
 
 ROUTES: dict[str, type[Route]] = {
     "": Whoami,
@@ -39,4 +39,5 @@ ROUTES: dict[str, type[Route]] = {
 urlpatterns = [
     *(path(route, view.as_view()) for route, view in ROUTES.items()),
     path("schema/", Schema.as_view(routes=ROUTES), name="manage_schema"),
+    re_path("", unknown),
 ]

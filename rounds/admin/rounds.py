@@ -185,7 +185,12 @@ class RoundAdmin(FreezableAdmin[Round]):
             messages.error(request, "Tick the box to confirm.")
             return redirect("admin:run_round", pk)
         archive = TemporaryFile()  # noqa: SIM115  (the response closes it)
-        zip_results(round_, archive, acting_user(request))
+        try:
+            zip_results(round_, archive, acting_user(request))
+        except InputError as error:
+            archive.close()
+            messages.error(request, str(error))
+            return redirect("admin:run_round", pk)
         self.log_change(request, round_, "Exported its results.")
         return FileResponse(archive, as_attachment=True, filename=f"{slugify(round_.name) or 'round'}.zip")
 

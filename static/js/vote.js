@@ -42,7 +42,14 @@ for (const name of ["pointerdown", "focusin"]) {
   }, true);
 }
 
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !event.target.matches(".why input")) return;
+  event.preventDefault();
+  event.target.click();
+});
+
 function meansSomethingElse({ key, target }) {
+  if (key === "Enter" && target.closest(".why")) return true;
   if (target.closest("textarea, select, input:not([type=checkbox]), dialog, #report[open]")) return true;
   if (key === "Enter") return Boolean(target.closest("a, button, summary, audio, video"));
   return key.startsWith("Arrow") && (reading || Boolean(target.closest(".turn")));
@@ -51,6 +58,9 @@ function meansSomethingElse({ key, target }) {
 document.addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return;
   if (!document.getElementById("shortcuts")?.checked || meansSomethingElse(event)) return;
+  // Where only a comment will do, a letter is the start of it.
+  const due = document.querySelector(".why.needed:not(:has([name=reason])) textarea:placeholder-shown");
+  if (due && event.key.trim().length === 1) return due.focus();
   const key = event.key.toLowerCase();
   for (const control of document.querySelectorAll("#ballot [aria-keyshortcuts]")) {
     if (control.getAttribute("aria-keyshortcuts").toLowerCase().split(" ").includes(key)) {

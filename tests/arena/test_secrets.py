@@ -121,7 +121,8 @@ def test_counts_leave_out_what_is_hidden(arena):
             overview = client.get("/admin/").context
             prompts = client.get("/admin/battles/prompt/", {"q": "Known to curators"}).text
         outputs = int(re.search(r'field-output_count">(\d+)', prompts)[1])
-        return {"outputs": outputs, **{name: overview[name] for name in ("held", "reports", "counted")}}
+        _, held, reports = (count for _, count, _ in overview["waiting"])
+        return {"outputs": outputs, "held": held, "reports": reports, "counted": overview["counted"]}
 
     theirs, owners = counts("curator"), counts("owner")
     hidden = {name: owners[name] - theirs[name] for name in owners}

@@ -53,6 +53,7 @@ GET  /api/v1/dumps/{dump}/                            200
 GET  /api/v1/schema/                                  200
 GET  /api/v1/docs/                                    200
 GET  /api/v1/manage/schema/                           200
+POST /api/v1/manage/uploads                           404
 GET  /api/v2/                                         404
 
 GET  /vote/                                           sign-in  200      200      200      200
@@ -72,6 +73,7 @@ POST /vote/{judged}/offer/                            sign-in  moves    404     
 GET  /vote/{showing}/media/prompt                     404      200      404      404      404
 GET  /vote/{showing}/media/left                       404      200      404      404      404
 GET  /join/{invitation}/                              200
+GET  /rejoin/guess/                                   404
 POST /join/{invitation}/?consent=on                   moves
 
 GET  /account/                                        sign-in  200      200      200      200
@@ -172,7 +174,7 @@ GET     rounds/{round}/                403  200  200  200
 DELETE  rounds/{round}/                403  400  400  403
 GET     rounds/{round}/plan/           403  200  200  200
 POST    rounds/{round}/open/           403  200  200  403
-GET     rounds/{round}/invitations/    403  200  200  200
+GET     rounds/{round}/invitations/    403  200  200  403
 POST    rounds/{round}/invitations/    403  200  200  403
 GET     rounds/{round}/progress/       403  200  200  200
 GET     rounds/{round}/verdicts/       403  200  200  200
@@ -196,7 +198,7 @@ battles.generationfailure      -     -     vd
 battles.generationjob          -     -     vad
 battles.generationsettings     -     -     vacd
 battles.jobrun                 -     -     v
-battles.output                 v     -     v
+battles.output                 v     -     vd
 battles.prompt                 vac   -     vacd
 battles.promptset              vac   -     vacd
 battles.round                  -     vacd  vacd
@@ -214,6 +216,7 @@ voting.assessment              -     -     v
 voting.comment                 v     v     v
 voting.goldtask                -     -     vacd
 voting.invitation              -     vac   vacd
+voting.participant             -     v     v
 voting.qualitypolicy           -     -     vc
 voting.report                  v     -     v
 voting.ruling                  -     -     v
@@ -225,6 +228,7 @@ REDIRECTING = {
     ("battles.dimension", "{pk}/history/"),
     ("battles.round", "{pk}/history/"),
     ("voting.invitation", "{pk}/history/"),
+    ("voting.participant", "{pk}/history/"),
     ("voting.qualitypolicy", ""),
 }
 
@@ -232,18 +236,19 @@ REDIRECTING = {
 _EXPORTS = "export_jsonl export_json export_xlsx export_csv export_tsv"
 _DECISIONS = "mark_approved mark_rejected mark_submitted mark_draft mark_retired"
 CURATORS_ACTIONS = {
-    "battles.output": f"show keep_away {_EXPORTS}",
-    "battles.prompt": f"{_DECISIONS} publish_labels withhold_labels {_EXPORTS}",
+    "battles.output": f"show keep_away take_down {_EXPORTS}",
+    "battles.prompt": f"{_DECISIONS} publish_labels withhold_labels take_down {_EXPORTS}",
     "battles.promptset": "publish_labels withhold_labels",
     "battles.tag": "delete_selected",
     "battles.translation": "delete_selected",
     "remote.token": "revoke",
-    "voting.report": "uphold dismiss",
+    "voting.report": "uphold dismiss take_down",
 }
 ORGANISERS_ACTIONS = {
     "battles.round": "delete_selected",
     "remote.token": "revoke",
     "voting.invitation": "export_work",
+    "voting.participant": "export_work give_way_back",
 }
 
 # Where the owner of a private round finds its secrets. No one else but an admin finds any, anywhere.

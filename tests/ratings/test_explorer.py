@@ -6,6 +6,7 @@ import re
 
 import pytest
 from django.contrib.auth.models import Group
+from django.core.files.storage import default_storage
 from django.test import Client
 
 from battles.media import media_output, store_media
@@ -91,19 +92,34 @@ def test_battles_are_filtered_and_sorted_and_each_count_of_the_compare_page_lead
         f"model={A}&opponent=x",
     ):
         assert listed(f"/battles/?{nothing}") == []
-    links = re.findall(r'href="(/battles/\?[^"]+)"[^>]*>\s*(\d+\s+\w+)', Client().get(COMPARE).text)
+    links = re.findall(r'href="(/battles/\?[^"]+)"[^>]*>\s*(\d+\s+[a-z]+)', Client().get(COMPARE).text)
     assert [(" ".join(text.split()), sorted(listed(html.unescape(url)))) for url, text in links] == [
         ("3 wins", [1, 2]),
         ("3 wins", [0, 1]),
         ("2 ties", [3]),
         ("8 votes", [0, 1, 2, 3]),
     ]
+    reasons = re.findall(r'href="(/battles/\?[^"]+reason=[^"]+)"[^>]*>(\d+)', Client().get(COMPARE).text)
+    assert [(count, sorted(listed(html.unescape(url)))) for url, count in reasons] == [
+        ("3", [1, 2]),
+        ("3", [0, 1]),
+    ]
+    assert "Read 4 battles from other boards" in words(Client().get(f"/battles/?model={A}&round=none"))
     assert "They hold 3 such votes" in words(Client().get(html.unescape(links[0][0])))
     page = Client().get(f"/battles/{judged[0].battles.get().token}/")
     assert f"{B} preferred 2 votes Style ×2 reply 0-1" in words(page)
     secrets = ["my own words", *(vote["voter"] for vote in dumped("votes.jsonl"))]
     assert not any(secret in page.text for secret in secrets)
     assert Client().get("/battles/?sort=x").status_code == 400
+
+
+def test_a_battle_that_its_majority_tied_has_no_preferred_answer():
+    fill_pool()
+    for number, wish in enumerate((A, "tie", "tie")):
+        judge(Person(str(number)), lambda prompt, wish=wish: wish)
+    retire_and_publish()
+    text = words(Client().get("/battles/"))
+    assert "Also 2 ties" in text and "preferred" not in text
 
 
 def test_the_public_reads_nothing_that_a_voter_could_still_be_shown(judged, settings, tmp_path):
@@ -133,11 +149,15 @@ def test_takedowns_and_withdrawals_hold_at_once(judged):
     take_down(judged[1].outputs.first(), admin, "Unlawful")
     Output.objects.filter(pk=judged[2].outputs.first().pk).update(status=Output.Status.REJECTED)
     assert listed() == [3]
+    Prompt.objects.filter(pk=judged[3].pk).update(status=Prompt.Status.REJECTED)
+    assert listed() == []
+    Prompt.objects.filter(pk=judged[3].pk).update(status=Prompt.Status.RETIRED)
     withdraw(DumpFile.objects.filter(name="labels.jsonl"), "Private tags")
     assert Client().get("/battles/").status_code == 410
     assert Client().get(f"/api/v1/compare/?a={A}&b={B}").json()["boards"][0]["slices"] == []
     command("publish")
     assert listed() == [3]
+    assert sum("tags" in line for line in dumped("labels.jsonl")) == 1
     assert ModelTally.objects.exclude(results=None).values("snapshot").distinct().count() == 1
 
 
@@ -189,9 +209,14 @@ def test_pictures_have_an_address_in_the_dump_and_a_file_in_a_rounds_export(tmp_
     assert exported_files() == {media["digest"] for media in files}
     first = json.loads((tmp_path / "out" / "outputs.jsonl").read_text().splitlines()[0])
     assert (tmp_path / "out" / first["media"]["address"]).is_file()
+    Output.objects.filter(token=first["output_id"]).update(status=Output.Status.REJECTED)
+    assert Client().get(files[0]["address"]).status_code == 404
     take_down(Output.objects.get(token=first["output_id"]), Person("staff").user, "Unlawful")
     assert Client().get(files[0]["address"]).status_code == 404
     assert exported_files() == {media["digest"] for media in files[1:]}
+    default_storage.delete(attachment["name"])
+    export = admin_client.post(f"/admin/battles/round/{Round.objects.get().pk}/export/", follow=True)
+    assert "cannot be copied from the file store" in export.text
 
 
 def test_old_ids_and_tags_wait_for_staff_and_slices_survive_withheld_texts(judged, admin_client, settings):

@@ -15,7 +15,7 @@ from tests.support.rounds import write_round
 from tests.support.weekly import BASELINE, joined, judge
 from voting.models import Invitation
 
-PROMPTS = 8
+PROMPTS = 14
 SECRET = "checkpoint-12"
 WEEK = {
     "name": "Week 12",
@@ -43,10 +43,10 @@ def test_every_step_can_be_repeated_and_the_script_can_start_over(lab, connect, 
         round_.wait()
     link = round_.open().invite(places=2, quota=50).url
     assert ([each.url for each in round_.invitations()], Invitation.objects.count()) == ([link], 1)
-    assert lab.create_round(WEEK).open().id == lab.round("Week 12").id == round_.id
+    assert lab.create_round(dict(reversed(WEEK.items()))).open().id == lab.round("Week 12").id == round_.id
     with pytest.raises(InputError, match="There is a round named"):
         lab.create_round(WEEK | {"seed": 1})
-    with pytest.raises(WaitTimeoutError, match="0 of 8 votes"):
+    with pytest.raises(WaitTimeoutError, match="0 of 14 votes"):
         round_.wait(timeout=0)
     assert [(each.verdict, each.win_rate) for each in round_.verdicts()] == [("unclear", None)]
     reader = connect("lab", "--read-only").round("Week 12")
@@ -56,7 +56,8 @@ def test_every_step_can_be_repeated_and_the_script_can_start_over(lab, connect, 
     while page.action:
         page = judge(voter, page, lambda prompt: "baseline")
     assert (round_.wait().state, round_.verdicts()[0].final) == ("open", False)
-    assert round_.close().close().state == "closed"
+    assert round_.close().state == reader.wait().state == reader.close().state == "closed"
+    assert lab.create_round(WEEK).open().invite(places=2, quota=50).url == link
     (verdict,) = round_.verdicts()
     assert (verdict.model, verdict.opponent, verdict.verdict, verdict.final) == (
         SECRET,
@@ -73,6 +74,26 @@ def test_every_step_can_be_repeated_and_the_script_can_start_over(lab, connect, 
         round_.delete()
     round_.release().release()
     assert Round.objects.get().is_public
+
+
+def test_a_verdict_is_of_the_model_that_was_asked_about_and_of_its_present_outputs(lab):
+    fill_pool(prompts=PROMPTS)
+    keys = WEEK | {"models": [SECRET, BASELINE], "baseline": None}
+    upload_checkpoint(lab)
+    round_ = lab.create_round(keys).open()
+    assert "allow 0 votes" in round_.progress().hindrances[0]
+    lab.decide_prompts("main", "retired", next(lab.prompts()).id)
+    page = Page((voter := joined(link := round_.invite().url)).get(link, follow=True))
+    while page.action:
+        page = judge(voter, page, lambda prompt: "challenger")
+    assert round_.wait(timeout=0).complete == PROMPTS - 1
+    assert [round_.close().verdicts(model)[0].verdict for model in (SECRET, BASELINE)] == ["better", "worse"]
+    other = [{"prompt": "Question 1", "text": "Something else"}]
+    with pytest.raises(InputError, match="no secret"):
+        lab.upload_outputs(other, "main", model=BASELINE, unreleased=True, replace=True)
+    lab.upload_outputs(other, "main", model=SECRET, replace=True)
+    with pytest.raises(InputError, match="replaced since"):
+        lab.create_round(keys)
 
 
 def test_another_organiser_gets_the_same_replies_as_if_it_were_not_there(lab, connect, tmp_path):
@@ -108,6 +129,9 @@ def test_another_organiser_gets_the_same_replies_as_if_it_were_not_there(lab, co
     assert replies("0" * 24) == before
     assert replies(lab.create_round(WEEK).open().id) == before
     assert SECRET in [model.name for model in lab.models()]
+    lab.upload_outputs([{"prompt": "Question 1", "text": "Later"}], "main", model="orphan", unreleased=True)
+    User.objects.get(username="lab").delete()
+    assert replies("0" * 24) == before
     draft = rival.create_round(write_round(tmp_path))
     draft.delete()
     assert rival.rounds() == []
@@ -125,8 +149,10 @@ def test_models_and_generation_jobs_need_what_they_need_in_the_admin(lab, connec
     with pytest.raises(InputError, match="api_name: A model with an endpoint"):
         admin.save_model("new", endpoint="local")
     admin.save_model("new", endpoint="local", api_name="new")
+    with pytest.raises(InputError, match="would meet none"):
+        admin.generate("new", "main")
     with pytest.raises(WaitTimeoutError):
-        admin.generate("new", "main", timeout=0)
+        admin.generate("new", "main", timeout=0, unmatched="adopt")
     path = f"generations/{GenerationJob.objects.get().pk}/"
     assert [admin._connection.call("POST", path + step).state for step in ("stop/", "restart/")] == [
         "stopped",

@@ -53,7 +53,13 @@ def test_a_dry_run_reports_and_an_error_names_file_line_and_option_and_neither_s
     report = lab.upload_prompts(PROMPTS, set="main", approve=True, dry_run=True)
     assert (report.added, Prompt.objects.count()) == (3, 0) and "dry run" in str(report)
     assert lab.upload_prompts(PROMPTS, set="main", approve=True).approved == 3
+    assert lab.upload_prompts(PROMPTS, set="main").skipped == 3
+    with time_machine.travel(timezone.now() + timedelta(minutes=11)):
+        run_errands()
     assert stored_uploads() == before
+    for typo in ({"set": "mian"}, {"status": "Approved"}):
+        with pytest.raises(InputError):
+            list(lab.prompts(**typo))
     changed = write_jsonl(
         tmp_path / "new.jsonl", [{"id": "q9", "prompt": "New"}, {"id": "q0", "prompt": "Other"}]
     )
@@ -68,17 +74,20 @@ def test_a_dry_run_reports_and_an_error_names_file_line_and_option_and_neither_s
     assert [(each.id, each.tags) for each in lab.prompts(set="main")] == [
         (f"q{n}", ["hard"]) for n in range(3)
     ]
-    assert [lab.decide_prompts("main", "retired", ["q1"]) for _ in range(2)] == [1, 0]
+    assert [lab.decide_prompts("main", "retired", "q1") for _ in range(2)] == [1, 0]
 
 
 def test_tables_of_one_name_a_wide_workbook_translations_and_gold(connect, tmp_path):
     admin = connect("admin", is_superuser=True)
     book = Workbook()
-    for row in (["prompt", "image", "alpha", "beta"], ["What is it?", "in/a b.png", "A square", "I am beta"]):
+    for row in (
+        ["prompt", "image", "alpha", "beta"],
+        ["What is it?", "in/a &b.png", "A square", "I am beta"],
+    ):
         book.active.append(row)
     book.save(tmp_path / "wide.xlsx")
     (tmp_path / "in").mkdir()
-    (tmp_path / "in/a b.png").write_bytes(picture())
+    (tmp_path / "in/a &b.png").write_bytes(picture())
     assert admin.upload_outputs(tmp_path / "wide.xlsx", set="wide", wide=True, approve=True).held == 1
     assert Prompt.objects.get().attachment["modality"] == "image"
     (held,) = admin.outputs(status="held")
@@ -127,7 +136,8 @@ def test_an_upload_goes_on_where_another_process_left_it(lab, wire, tmp_path):
 def test_a_zip_as_people_make_it_is_read_and_a_bad_one_is_refused(lab, tmp_path):
     lab.upload_prompts(PROMPTS, set="main")
     files = {"shots/q0/one.png": picture(), "shots/.DS_Store": b"", "__MACOSX/._shots": b""}
-    assert sent_raw(lab, zipped(files), "shots.zip", set="main")["added"] == 1
+    (tmp_path / "shots.zip").write_bytes(zipped(files | {"shots/LICENSE": b"", "shots/prompts.csv": b""}))
+    assert lab.upload_outputs(tmp_path / "shots.zip", set="main").added == 1
     assert sent_raw(lab, zipped({"q1/one.png": picture()}), "one.zip", set="main")["added"] == 1
     for data, options, cause in [
         (b"no archive", {}, "bad.zip cannot be read as a ZIP"),

@@ -113,7 +113,7 @@ class FullArena:
         draft.dimensions.create(
             name="wit", criterion="Wittier?", prompt_set=prompt.prompt_set, made_by=organiser
         )
-        draft.invitations.create(name="team")
+        draft.invitations.create(name="team").participants.create(voter=Person("colleague").voter)
         voting.Showing.objects.get(token=self.names["showing"]).reports.create(kind="leak")
         voting.GoldTask.objects.create(battle=battles.Battle.objects.first(), answer="tie", active=False)
         voting.Ruling.objects.create(token=self.people["voter"].voter.token, kind="trusted", reason="Known")

@@ -1,3 +1,3 @@
-from voting.admin import assessments, comments, gold, invitations, policy, reports, voters
+from voting.admin import assessments, comments, gold, invitations, participants, policy, reports, voters
 
-__all__ = ["assessments", "comments", "gold", "invitations", "policy", "reports", "voters"]
+__all__ = ["assessments", "comments", "gold", "invitations", "participants", "policy", "reports", "voters"]

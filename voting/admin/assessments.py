@@ -7,12 +7,14 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.html import format_html, format_html_join
+from django.utils.timesince import timesince
 
 from dumps.preview import preview_without, votes_in_rounds
 from humaneval_ratings.errors import InputError
-from infra.admin_pages import RecordAdmin, acting_user, ask_for_reason
+from infra.admin_pages import RecordAdmin, acting_user
+from voting.admin.rulings import RULING_ACTIONS, FindsByParticipant, Rules
 from voting.models import Assessment, Ruling
-from voting.quality.rulings import rule, rulings_in_force
+from voting.quality.rulings import rulings_in_force
 from voting.visibility import assessments_for
 
 Chosen = QuerySet[Assessment]
@@ -47,21 +49,22 @@ class RulingFilter(admin.SimpleListFilter):
 
 
 @admin.register(Assessment)
-class AssessmentAdmin(RecordAdmin[Assessment]):
-    list_display = ["who", "shown_score", "shown_weight", "votes", "concern", "ruling"]
+class AssessmentAdmin(Rules, RecordAdmin[Assessment]):
+    list_display = ["who", "shown_score", "shown_weight", "votes", "concern", "ruling", "age"]
     list_filter = [ConcernFilter, RulingFilter]
     list_select_related = ["voter__user"]
     search_fields = ["voter__user__username", "token", "source", "concern"]
     fields = ["token", "shown_score", "shown_weight", "votes", "concern", "findings", "ruling", "assessed_at"]
     ordering = ["score", "-votes"]
-    actions = ["preview", "exclude_voters", "trust_voters", "lift_rulings"]
+    actions = ["preview", *RULING_ACTIONS]
 
     def get_queryset(self, request: HttpRequest) -> Chosen:
         kind = rulings_in_force().filter(token=OuterRef("token")).values("kind")
         return assessments_for(acting_user(request)).annotate(ruled=Subquery(kind))
 
-    def has_rule_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("voting.add_ruling")
+    @admin.display(description="Assessed", ordering="assessed_at")
+    def age(self, assessment: Assessment) -> str:
+        return f"{timesince(assessment.assessed_at)} ago"
 
     @admin.display(description="Voter")
     def who(self, assessment: Assessment) -> str:
@@ -100,37 +103,9 @@ class AssessmentAdmin(RecordAdmin[Assessment]):
         }
         return render(request, "admin/board_preview.html", admin.site.each_context(request) | context)
 
-    @admin.action(description="Exclude: all their votes weigh 0", permissions=["rule"])
-    def exclude_voters(self, request: HttpRequest, chosen: Chosen) -> HttpResponse | None:
-        return self._rule(request, chosen, Ruling.Kind.EXCLUDED, "Exclude")
-
-    @admin.action(description="Trust: all their eligible votes weigh 1", permissions=["rule"])
-    def trust_voters(self, request: HttpRequest, chosen: Chosen) -> HttpResponse | None:
-        return self._rule(request, chosen, Ruling.Kind.TRUSTED, "Trust")
-
-    @admin.action(description="Lift the ruling: the pipeline decides again", permissions=["rule"])
-    def lift_rulings(self, request: HttpRequest, chosen: Chosen) -> HttpResponse | None:
-        return self._rule(request, chosen, None, "Lift the ruling on")
-
-    def _rule(
-        self, request: HttpRequest, chosen: Chosen, kind: Ruling.Kind | None, verb: str
-    ) -> HttpResponse | None:
-        tokens = list(chosen.values_list("token", flat=True))
-        who = chosen.get() if len(tokens) == 1 else f"{len(tokens):,} voters"
-        explanation = (
-            "This holds from the next dump on, and can be reversed. Published dumps and closed rounds do not "
-            "change, and the voter is not told. Your name and reason are logged for staff."
-        )
-        reason = ask_for_reason(request, f"{verb} {who}", explanation)
-        if not isinstance(reason, str):
-            return reason
-        rule(tokens, kind, reason, acting_user(request))
-        self.message_user(request, "Logged. It holds from the next dump on.")
-        return None
-
 
 @admin.register(Ruling)
-class RulingAdmin(RecordAdmin[Ruling]):
+class RulingAdmin(FindsByParticipant, RecordAdmin[Ruling]):
     list_display = [
         "token",
         "kind",

@@ -25,7 +25,7 @@ class CommentAdmin(RecordAdmin[Comment]):
         f"={_BATTLE}__round__name",
         *(f"={_BATTLE}__output_{side}__contestant__name" for side in "ab"),
     ]
-    search_help_text = "By words, a model or a round. Those of a running round are beside its battles."
+    search_help_text = "By words, or a model or a round in quotes. A running round has them by its battles."
     ordering = ["-id"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Comment]:

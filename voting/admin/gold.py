@@ -2,17 +2,25 @@ from functools import partial
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.models import User
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
 from battles.admin.turns import TurnsField, show_content
 from battles.visibility import dimensions_for, released_models
+from humaneval_ratings.errors import InputError
 from infra.admin_pages import acting_user, task_page
-from voting.gold.making import UNANIMOUS_VOTES, GoldTexts, copy_unanimous_battles, make_gold_task
+from voting.gold.making import (
+    UNANIMOUS_VOTES,
+    GoldTexts,
+    copy_unanimous_battles,
+    make_gold_task,
+    replace_retired_authors,
+)
+from voting.gold.serving import stalled_tasks
 from voting.models import GoldTask, Winner
 from voting.visibility import gold_tasks_for
 
@@ -65,13 +73,16 @@ class GoldTaskAdmin(admin.ModelAdmin[GoldTask]):
     fields = ["question", "first_output", "second_output", "translations", "answer", "active", "flagged"]
     readonly_fields = ["question", "first_output", "second_output", "translations"]
     ordering = ["-flagged", "id"]
+    actions = ["stand_in"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[GoldTask]:
         right = Q(showings__vote__winner=F("answer")) | Q(
             showings__vote__winner=Winner.BOTH_BAD, answer="tie"
         )
         return gold_tasks_for(acting_user(request)).annotate(
-            answers=Count("showings__vote"), passes=Count("showings__vote", filter=right)
+            answers=Count("showings__vote"),
+            passes=Count("showings__vote", filter=right),
+            stalled=Exists(stalled_tasks().filter(pk=OuterRef("pk"))),
         )
 
     def get_urls(self) -> list[URLPattern]:
@@ -96,8 +107,17 @@ class GoldTaskAdmin(admin.ModelAdmin[GoldTask]):
         return str(task.battle.dimension or "Overall preference")
 
     @admin.display(description="State")
-    def state(self, task: GoldTask) -> str:
+    def state(self, task: Any) -> str:
+        if task.stalled:
+            return "Out of service: a model is retired, or a text is out of play"
         return "Flagged" if task.flagged else "Active" if task.active else "Off"
+
+    @admin.action(description="Let models in play stand in for retired ones", permissions=["change"])
+    def stand_in(self, request: HttpRequest, chosen: QuerySet[GoldTask]) -> None:
+        try:
+            self.message_user(request, f"Tasks with new stand-ins: {replace_retired_authors(chosen)}.")
+        except InputError as error:
+            messages.error(request, f"Nothing was changed: {error}.")
 
     @admin.display(description="Translations")
     def translations(self, task: GoldTask) -> str:

@@ -1,6 +1,6 @@
 """The curators' queue of voters' reports. It never says who made one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.contrib import admin
@@ -30,10 +30,10 @@ class OpenFilter(admin.SimpleListFilter):
 
 @admin.register(Report)
 class ReportAdmin(TakesDown, RecordAdmin[Report]):
-    list_display = ["__str__", "kind", "about", "short_note", "closed_at", "closed_by"]
+    list_display = ["__str__", "kind", "about", "short_note", "state", "closed_at", "closed_by"]
     list_filter = [OpenFilter, "kind"]
     list_select_related = ["showing__prompt", "output__contestant", "closed_by"]
-    fields = ["kind", "note", "about", "question", "content", "closed_at", "closed_by"]
+    fields = ["kind", "note", "about", "question", "content", "state", "closed_at", "closed_by"]
     ordering = ["-id"]
     actions = ["uphold", "dismiss", "take_down"]
 
@@ -51,6 +51,10 @@ class ReportAdmin(TakesDown, RecordAdmin[Report]):
         whose = f"{report.output.contestant}'s answer to" if report.output else "The prompt"
         return f"{whose} “{report.showing.prompt}”"
 
+    @admin.display(description="State")
+    def state(self, report: Report) -> str:
+        return report.get_outcome_display() or ("Closed" if report.closed_at else "Open")
+
     @admin.display(description="Note")
     def short_note(self, report: Report) -> str:
         return Truncator(report.note).chars(80)
@@ -65,8 +69,15 @@ class ReportAdmin(TakesDown, RecordAdmin[Report]):
 
     @admin.action(description="Uphold: take the text out of play, and close", permissions=["decide"])
     def uphold(self, request: HttpRequest, chosen: QuerySet[Report]) -> None:
-        self.message_user(request, f"Reports upheld: {uphold_reports(chosen, acting_user(request))}.")
+        self._decide(request, chosen, uphold_reports, "upheld")
 
-    @admin.action(description="Close", permissions=["decide"])
+    @admin.action(description="Dismiss: leave the text as it is, and close", permissions=["decide"])
     def dismiss(self, request: HttpRequest, chosen: QuerySet[Report]) -> None:
-        self.message_user(request, f"Reports closed: {close_reports(chosen, acting_user(request))}.")
+        self._decide(request, chosen, close_reports, "dismissed")
+
+    def _decide(
+        self, request: HttpRequest, chosen: QuerySet[Report], decide: Callable[..., int], done: str
+    ) -> None:
+        closed = chosen.exclude(closed_at=None).count()
+        earlier = f" Closed before, and left as they were: {closed}." if closed else ""
+        self.message_user(request, f"Reports {done}: {decide(chosen, acting_user(request))}.{earlier}")

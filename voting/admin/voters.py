@@ -5,20 +5,21 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
+from voting.admin.rulings import RULING_ACTIONS, Rules
 from voting.eligibility import provisional_window
 from voting.models import Voter
 from voting.qualification import allow_another_attempt, exempt
 
 
 @admin.register(Voter)
-class VoterAdmin(admin.ModelAdmin[Voter]):
+class VoterAdmin(Rules):
     list_display = ["__str__", "votes_cast", "past_window", "qualification", "joined_at"]
     list_filter = ["window_waived", "qualification"]
     list_select_related = ["user"]
     search_fields = ["user__username"]
     fields = ["user", "joined_at", "consented_at", "votes_cast", "qualification", "window_waived"]
     readonly_fields = ["user", "joined_at", "consented_at", "votes_cast", "qualification"]
-    actions = ["waive_window", "exempt_voters", "try_again"]
+    actions = ["waive_window", "exempt_voters", "try_again", *RULING_ACTIONS]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Count, F, Max, Min
+from django.db.models import Count, F, Max, Min, QuerySet
 
 from battles.copies import copies_of_output
 from battles.models import Battle, Category, Contestant, Dimension, Modality, Output, Prompt
@@ -18,6 +18,7 @@ from voting.quality.rulings import excluded_voters
 from voting.visibility import publishable_votes
 
 UNANIMOUS_VOTES = 5
+TAKEN_DOWN = "this prompt, or one of these outputs, was taken down"
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ def make_gold_task(texts: GoldTexts) -> GoldTask | None:
         prompt__key=(key := fingerprint([*asked.content, *sorted(map(fingerprint, texts.outputs))])),
         dimension=texts.dimension,
     )
-    if twins.exists():
-        return None
+    if twin := twins.select_related("prompt", "output_a").first():
+        return _revived(twin, texts)
     prompt = Prompt.objects.create(
         key=key,
         turns=asked.turns,
@@ -56,10 +57,37 @@ def make_gold_task(texts: GoldTexts) -> GoldTask | None:
     )
     erased = [copies_of_output(each).filter(status=Output.Status.TAKEN_DOWN).exists() for each in (a, b)]
     if is_taken_down(prompt) or any(erased):
-        raise InputError("this prompt, or one of these outputs, was taken down")
+        raise InputError(TAKEN_DOWN)
     prompt.outputs.update(status=Output.Status.READY)  # whoever wrote the task has reviewed it
     battle = Battle.objects.create(prompt=prompt, output_a=a, output_b=b, dimension=texts.dimension)
     return GoldTask.objects.create(battle=battle, answer=texts.answer)
+
+
+def _revived(battle: Battle, texts: GoldTexts) -> GoldTask | None:
+    """A task that was deleted leaves its battle, whose outputs may be in the other order."""
+    if GoldTask.objects.filter(battle=battle).exists():
+        return None
+    if battle.prompt.outputs.filter(status=Output.Status.TAKEN_DOWN).exists():
+        raise InputError(TAKEN_DOWN)
+    turned = {GoldTask.Answer.A: GoldTask.Answer.B, GoldTask.Answer.B: GoldTask.Answer.A}
+    same_order = battle.output_a.fingerprint == fingerprint(texts.outputs[0])
+    return GoldTask.objects.create(
+        battle=battle, answer=texts.answer if same_order else turned.get(texts.answer, texts.answer)
+    )
+
+
+@transaction.atomic
+def replace_retired_authors(tasks: QuerySet[GoldTask]) -> int:
+    """In written and imported tasks. A copied battle is on the record, with its real authors."""
+    replaced = 0
+    for task in tasks.filter(battle__prompt__origin=Prompt.Origin.GOLD):
+        outputs = task.battle.output_a, task.battle.output_b
+        kept = [None if output.contestant.retired_at else output.contestant for output in outputs]
+        if not all(kept):
+            for output, author in zip(outputs, _authors(kept), strict=True):
+                Output.objects.filter(pk=output.pk).update(contestant=author)
+            replaced += 1
+    return replaced
 
 
 def _check(texts: GoldTexts) -> None:

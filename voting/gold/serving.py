@@ -20,6 +20,13 @@ def servable_tasks(round_: Round | None, *, qualifying: bool) -> QuerySet[GoldTa
     return tasks.filter(_fitting(round_, qualifying))
 
 
+def stalled_tasks() -> QuerySet[GoldTask]:
+    """Switched on, and yet not served: a text is out of play, or one of the two models is retired."""
+    return GoldTask.objects.filter(active=True, flagged=False).exclude(
+        in_play(in_round=False, via="battle__")
+    )
+
+
 def _fitting_the_open_arena(qualifying: bool) -> Q:
     """A check among other battles must share their question and modality, or it would stand out."""
     if qualifying:

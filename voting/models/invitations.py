@@ -1,6 +1,7 @@
 import secrets
+from urllib.parse import quote
 
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
 
 from battles.models import Round
@@ -40,6 +41,21 @@ class Invitation(models.Model):
         blank=True,
         help_text="If your crowd platform sets one. Left blank, each participant gets their own.",
     )
+    completion_url = models.URLField(
+        "completion address",
+        max_length=500,
+        blank=True,
+        validators=[URLValidator(["http", "https"])],
+        help_text="Where they go with their code, as Prolific gives it. {code} stands for the code.",
+    )
+    idle_minutes = models.PositiveIntegerField(
+        "minutes until a place is abandoned",
+        null=True,
+        blank=True,
+        default=120,
+        validators=[MinValueValidator(1), MaxValueValidator(10**6)],
+        help_text="Without a vote for this long, an unfinished place comes free. Blank for never.",
+    )
     active = models.BooleanField(default=True, help_text="Untick it to stop more people from joining.")
     covers_extensions = models.BooleanField(
         default=False, help_text="Its people are invited to each later extension too, with the same quota."
@@ -61,6 +77,8 @@ class Participant(models.Model):
     own_code = models.CharField(max_length=8, default=new_code)
     votes = models.PositiveIntegerField(default=0)
     joined_at = models.DateTimeField(auto_now_add=True)
+    last_vote_at = models.DateTimeField(null=True)
+    code_shown_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
@@ -76,6 +94,10 @@ class Participant(models.Model):
     @property
     def completion_code(self) -> str:
         return self.invitation.shared_code or self.own_code
+
+    @property
+    def completion_url(self) -> str:
+        return self.invitation.completion_url.replace("{code}", quote(self.completion_code, safe=""))
 
     @property
     def is_done(self) -> bool:

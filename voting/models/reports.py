@@ -16,6 +16,11 @@ class Report(models.Model):
         RENDERING = "rendering", _("It is displayed wrongly")
         ABUSE = "abuse", _("It is abusive, unlawful or personal")
 
+    class Outcome(models.TextChoices):
+        UPHELD = "upheld"
+        DISMISSED = "dismissed"
+        TAKEN_DOWN = "taken_down", "Taken down"
+
     showing = models.ForeignKey(Showing, models.PROTECT, related_name="reports")
     output = models.ForeignKey(
         Output,
@@ -27,6 +32,9 @@ class Report(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     note = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    outcome = models.CharField(
+        max_length=10, choices=Outcome, blank=True, help_text="Blank if it is open, or not known."
+    )
     closed_at = models.DateTimeField(null=True)
     closed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
 

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 from voting.account.personal_data import personal_data
 from voting.account.ranking import VOTES_FOR_A_RANKING, own_ranking
 from voting.casting import reveals
+from voting.invitations import note_code_shown
 from voting.models import Voter
 from voting.standing import standing
 from voting.views.access import signed_in_user, voter_view
@@ -22,7 +23,12 @@ from voting.views.access import signed_in_user, voter_view
 def account(request: HttpRequest, voter: Voter) -> HttpResponse:
     votes = reveals(voter.showings.all())
     choices = Counter(vote.choice.value for vote in votes)
+    participations = list(voter.participations.select_related("invitation__round").order_by("-id"))
+    for participant in participations:
+        if participant.is_done:
+            note_code_shown(participant)
     context = {
+        "participations": participations,
         "standing": standing(voter),
         "decided": choices["left"] + choices["right"],
         "ties": choices["tie"],

@@ -15,7 +15,7 @@ from battles.pool import playable_prompts
 from voting.already_seen import has_read
 from voting.blind import blind_turns, earlier_messages, guidance_for, hides_prompt
 from voting.casting import Choice, Reveal, cast_vote, reveal, reveals, skip
-from voting.invitations import has_earned_code, is_resting, participation, unfinished_round
+from voting.invitations import has_earned_code, is_resting, note_code_shown, participation, unfinished_round
 from voting.languages import translations_for
 from voting.models import Eligibility, Showing, Vote, Voter
 from voting.rounds.runs import last_question
@@ -186,6 +186,8 @@ def _next_contents(request: HttpRequest, voter: Voter, round_: Round | None) -> 
         shown = current_showing(voter, round_)
     context: Context = {"standing": standing(voter, round_), "participant": participant}
     if shown:
+        if participant and participant.is_done:
+            note_code_shown(participant)
         return context | _contents(request, shown)
     if round_:  # it may have closed just now
         context["closed"] = (
@@ -193,6 +195,8 @@ def _next_contents(request: HttpRequest, voter: Voter, round_: Round | None) -> 
         )
         context["has_read"] = has_read(voter, round_)
     context["earned_code"] = participant and has_earned_code(participant)
+    if participant and context["earned_code"]:
+        note_code_shown(participant)
     if round_ is None:
         context["arena_is_empty"] = not (playable_prompts().exists() and voter.showings.exists())
     return context

@@ -15,8 +15,9 @@ from django.views.decorators.http import require_http_methods
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
 from voting.forms import ConsentForm
-from voting.invitations import carry_over_from, is_accepting, join, round_to_vote_in
+from voting.invitations import carry_over_from, is_accepting, is_someone_else, join, round_to_vote_in
 from voting.models import Invitation
+from voting.participants import returning
 from voting.views.access import signed_in_user, voting_url
 from voting.voters import record_consent
 
@@ -59,10 +60,12 @@ def _may_be_private(invitation: Invitation) -> bool:
 def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
     invitation = get_object_or_404(Invitation.objects.select_related("round"), token=token)
     user = request.user if isinstance(request.user, User) else None
+    label = next((request.GET[name].strip() for name in ID_PARAMETERS if name in request.GET), "")
+    if user and is_someone_else(user, invitation, label):
+        user = None  # they get an account of their own
     if user and invitation.participants.filter(voter__user=user).exists():
         carry_over_from(invitation)
         return redirect(voting_url(round_to_vote_in(invitation, user)))
-    label = next((request.GET[name] for name in ID_PARAMETERS if name in request.GET), "")
     form_class = PrivateJoinForm if _may_be_private(invitation) else JoinForm
     form = form_class(request.POST if request.method == "POST" else None, initial={"label": label})
     if form.is_valid():
@@ -78,8 +81,23 @@ def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
         "quota": invitation.quota,
         "lasting": invitation.covers_extensions,
         "accepting": accepting,
+        "second_id": user is None and request.user.is_authenticated,
     }
     return render(request, "voting/join.html", context)
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+def rejoin(request: HttpRequest, key: str) -> HttpResponse:
+    """Only the button signs in, as a chat program may fetch the link to preview it."""
+    participant = returning(key)
+    user = participant.voter.user if participant else None
+    if participant and user and request.method == "POST":
+        login(request, user)
+        return redirect(voting_url(round_to_vote_in(participant.invitation, user)))
+    return render(
+        request, "voting/rejoin.html", {"participant": participant}, status=200 if participant else 404
+    )
 
 
 @login_required

@@ -9,6 +9,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from battles.generation.allowance import Allowance
 from battles.generation.filling import Totals, fill
 from battles.generation.missing import Order, missing_prompts, reachable_models
+from battles.generation.rivals import adopt_imported, warning_of_no_rivals
 from battles.management.base import ArenaCommand, name_argument
 from battles.models import GenerationSettings, PromptSet
 from infra.lookup import named
@@ -32,10 +33,19 @@ class Command(ArenaCommand):
         parser.add_argument("--using", help="generation settings other than the default ones", **name)
         parser.add_argument("--token-budget", metavar="N", type=positive, help="start nothing after N tokens")
         parser.add_argument("--deadline", metavar="MINUTES", type=positive, help="stop after this long")
+        parser.add_argument(
+            "--adopt-imported",
+            action="store_true",
+            help="record that imported outputs had these settings, so that they meet the new ones",
+        )
         parser.add_argument("--dry-run", action="store_true", help="count what is missing, and call no one")
 
     def handle(self, *args: Any, token_budget: float | None, deadline: float | None, **options: Any) -> None:
         order = _order(options["model"], options["set_name"], options["using"])
+        if options["adopt_imported"] and not options["dry_run"]:
+            self.stdout.write(f"Imported outputs now under {order.settings}: {adopt_imported(order):,}.")
+        if warning := warning_of_no_rivals(order):
+            self.stderr.write(f"{warning} If imported ones were made with these, use --adopt-imported.")
         if options["dry_run"]:
             for contestant in order.contestants:
                 self.stdout.write(f"{contestant}: {len(missing_prompts(order, contestant)):,} missing")

@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> int:
         ],
     ]
     for label, lean in (
-        ("Picks the judge's first side", report.first_side),
+        ("Picks the side that its file has first", report.first_side),
         ("Picks the longer", report.longer),
     ):
         shares = (lean.judge, lean.human) if lean else (None, None)
