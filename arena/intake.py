@@ -113,7 +113,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
         case TooManyFieldsSent():
             reason = f"That has too many fields. The limit is {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,}."
         case TooManyFilesSent():
-            reason = "Send one file at a time."
+            reason = f"Send at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files at a time, or a ZIP file."
         case _:
             reason = "That request could not be understood."
     return refuse(request, 400, reason)

@@ -44,6 +44,8 @@ CREATING = SIGNING_UP | {
     "round_from_file",
     "extend_round",
     "copy_gold",
+    "order_job",
+    "study_columns",
 }
 # What the second sending is told. The first one's messages are not kept, as they quote what was typed.
 CARRIED_OUT = _("That form was sent twice, and was carried out once.")

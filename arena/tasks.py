@@ -6,6 +6,7 @@ from django.core.cache import cache
 from django.utils import timezone
 
 from arena.backup.making import remove_killed_backup
+from arena.workspace.figures import recount_if_due
 from battles.job_runs import Job, recorded_run
 from battles.media.leftovers import remove_loose_files
 from infra.clock import is_in_the_future
@@ -25,6 +26,12 @@ def clear_sessions() -> None:
 def clear_up() -> None:
     with recorded_run(Job.CLEAR_UP) as run:
         run.did_work = any([remove_loose_files(), remove_killed_backup(), _forget_limits_from_the_future()])
+
+
+@shared_task
+def count_figures() -> None:
+    with recorded_run(Job.COUNT_FIGURES) as run:
+        run.did_work = recount_if_due()
 
 
 def _forget_limits_from_the_future() -> bool:

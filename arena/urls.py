@@ -10,7 +10,7 @@ from arena.metrics import metrics
 from arena.staff import admin_login
 
 admin.site.site_header = admin.site.site_title = settings.ARENA_NAME
-admin.site.index_title = "Administration"
+admin.site.index_title = "Overview"
 admin.site.login = admin_login  # type: ignore[method-assign]
 
 handler400 = "arena.intake.bad_request"

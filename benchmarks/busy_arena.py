@@ -82,7 +82,9 @@ def add_votes(voters: np.ndarray) -> None:
             if (voter, battle := battles.setdefault(pair, next_battle)) not in seen:
                 break
         if battle == next_battle:
-            new_battles.append((battle, secrets.token_hex(12), int(prompt_ids[prompt]), *pair, 0))
+            new_battles.append(
+                (battle, secrets.token_hex(12), int(prompt_ids[prompt]), *pair, 0, False, False)
+            )
             next_battle += 1
         seen.add((voter, battle))
         shown.append((voter, battle, int(prompt_ids[prompt]), _strength[first] - _strength[second]))
@@ -95,7 +97,8 @@ def add_votes(voters: np.ndarray) -> None:
         return operations.adapt_datetimefield_value(BEGINNING + timedelta(seconds=15 * number))
 
     with transaction.atomic():
-        insert_rows(Battle, ["id", "token", "prompt", "output_a", "output_b", "free_places"], new_battles)
+        in_rounds = ["free_places", "passed_over", "not_needed"]
+        insert_rows(Battle, ["id", "token", "prompt", "output_a", "output_b", *in_rounds], new_battles)
         fixed = {"place": "", "told": True, "qualifying": False, "ad_hoc": False, "state": "voted"}
         insert_rows(
             Showing,

@@ -1,6 +1,7 @@
 """What the admin's pages share: kinds of table, a page that asks for a reason, and a page with one form."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from django import forms
@@ -10,19 +11,50 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db import connection
 from django.db.models import Model
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from humaneval_ratings.errors import InputError
 
 Row = TypeVar("Row", bound=Model)
 Form = TypeVar("Form", bound=forms.Form)
+View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 MAX_UPLOAD_BYTES = 50_000_000
 
 
 def acting_user(request: HttpRequest) -> User:
     assert isinstance(request.user, User)  # the admin site lets no one else in
     return request.user
+
+
+@dataclass(frozen=True)
+class StaffPage:
+    """A page of the admin that belongs to no one table."""
+
+    route: str
+    name: str
+    view: Callable[..., HttpResponseBase]
+    allows: Callable[[User], bool]
+
+
+STAFF_PAGES: dict[str, StaffPage] = {}
+
+
+def staff_page(route: str, name: str, allows: Callable[[User], bool]) -> Callable[[View], View]:
+    def register(view: View) -> View:
+        def guarded(request: HttpRequest, **parts: Any) -> HttpResponseBase:
+            if not allows(acting_user(request)):
+                raise PermissionDenied
+            return view(request, **parts)
+
+        STAFF_PAGES[name] = StaffPage(route, name, guarded, allows)
+        return view
+
+    return register
+
+
+def staff_render(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    return render(request, template, admin.site.each_context(request) | context)
 
 
 class FreezableAdmin(admin.ModelAdmin[Row]):

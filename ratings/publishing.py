@@ -2,7 +2,7 @@
 
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -35,12 +35,30 @@ from rounds.watching import mail_organisers, watch_rounds
 from voting.models import Eligibility, Vote
 from voting.showings import tell_authors
 
+Say = Callable[[str], None]
+STAGES = ("Closing rounds", "Weighing and exporting the votes", "Rating", "Storing the dump")
 
-def publish() -> Snapshot:
-    """Publish now, after any publication that is already running."""
+
+def _quietly(stage: str) -> None:
+    pass
+
+
+def publish(say: Say = _quietly) -> Snapshot:
+    """Publish now, after any publication that is already running. `say` is told each of the STAGES."""
     with job_lock("publish", wait=True):
+        say(STAGES[0])
         _prepare()
-        return _publish()
+        return _publish(say)
+
+
+def weigh() -> int:
+    """Renew the assessments and the rounds' places, and publish nothing. Returns how many were assessed."""
+    with job_lock("publish", wait=True):
+        _settle_private_rounds()
+        weighing = weigh_votes()
+        weighing.store()
+        settle_open_rounds(weighing.weight_of, weighing.vacated)
+    return len(weighing.assessments)
 
 
 def publish_if_due() -> Snapshot | None:
@@ -97,6 +115,10 @@ def _is_due() -> bool:
     return not closings <= _files_of_latest_dump()
 
 
+def next_nightly_hour() -> datetime:
+    return _last_nightly_hour() + timedelta(days=1)
+
+
 def _last_nightly_hour() -> datetime:
     now = timezone.now()
     today = now.replace(hour=settings.ARENA_PUBLISH_HOUR, minute=0, second=0, microsecond=0)
@@ -119,7 +141,8 @@ def _catch_up() -> None:
             catch_up(behind, folder)
 
 
-def _publish() -> Snapshot:
+def _publish(say: Say = _quietly) -> Snapshot:
+    say(STAGES[1])
     store.remove_abandoned_uploads()
     remove_loose_files()
     for round_ in public_rounds():
@@ -129,7 +152,9 @@ def _publish() -> Snapshot:
         export = export_files(folder)
         export.weighing.store()
         settle_open_rounds(export.weighing.weight_of, export.weighing.vacated)
+        say(STAGES[2])
         rated = rate_export(folder, export, licence=settings.ARENA_DATA_LICENCE)
+        say(STAGES[3])
         dump, files = store.upload(folder, export.cutoff)
     margins = zlib.compress(rated.margins_bytes)
     with transaction.atomic():

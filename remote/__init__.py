@@ -1,1 +1,1 @@
-"""Running an arena from another machine: tokens, uploads, their jobs and the write API."""
+"""Work that staff send in for a worker to do: uploads, jobs, new studies, and the write API."""

@@ -1,9 +1,9 @@
-"""Working through imports and dumps. Each can be run again, so one that was cut short simply is."""
+"""Working through what staff have ordered. Each can be run again, so one that was cut short simply is."""
 
 import logging
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -17,13 +17,17 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from msgspec import Struct
 
+from battles.importing.media import Progress
+from battles.importing.sheets import reading_upload
+from battles.job_runs import Job, recorded_run
 from battles.visibility import organised_by
 from humaneval_ratings.errors import EngineError, InputError
 from humaneval_ratings.manifest import describe_file
 from infra.locks import job_lock
+from ratings.publishing import STAGES, publish, weigh
 from ratings.round_results import zip_results
-from remote import imports
-from remote.models import Errand, Receipt
+from remote import imports, studies
+from remote.models import Errand, Receipt, Upload
 from remote.uploads import KEPT, assemble, erase_old_uploads, let_expire_soon, old_uploads
 
 logger = logging.getLogger(__name__)
@@ -75,7 +79,7 @@ def _attempt(errand: Errand) -> None:
                 f"This job was cut short {MOST_ATTEMPTS} times. The worker may lack the memory for it."
             )
         with _scratch_folder() as scratch:
-            outcome = _dump(errand, scratch) if errand.kind == Kind.DUMP else _import(errand, scratch)
+            outcome = _WORK.get(errand.kind, _import)(errand, scratch)
         stored.update(state=State.DONE, outcome=msgspec.to_builtins(outcome), ended_at=timezone.now())
     except (InterfaceError, OperationalError):
         raise  # the next sweep tries again
@@ -104,9 +108,20 @@ def _import(errand: Errand, scratch: Path) -> imports.Imported:
     order, user, upload = msgspec.convert(errand.order, ORDERS[errand.kind]), errand.user, errand.upload
     if user is None or not (user.is_staff and user.has_perms(order.needs())):
         raise InputError(NO_RIGHT)
+    imported = imports.run_import(order, _assembled(upload, scratch), user, _progress_of(errand))
+    if upload and not order.dry_run:
+        let_expire_soon(upload)
+    return imported
+
+
+def _assembled(upload: Upload | None, scratch: Path) -> Path:
     if upload is None:
         raise InputError("The upload is gone. Upload it again.")
     assemble(upload, path := scratch / upload.name)
+    return path
+
+
+def _progress_of(errand: Errand) -> Progress:
     noted = 0.0
 
     def progress(done: int, total: int) -> None:
@@ -115,10 +130,30 @@ def _import(errand: Errand, scratch: Path) -> imports.Imported:
             noted = time.monotonic()
             Errand.objects.filter(pk=errand.pk).update(done=done, total=total)
 
-    imported = imports.run_import(order, path, user, progress)
-    if not order.dry_run:
-        let_expire_soon(upload)
-    return imported
+    return progress
+
+
+def _study(errand: Errand, scratch: Path) -> studies.Made:
+    if errand.user is None or not studies.may_start(errand.user):
+        raise InputError(NO_RIGHT)
+    study = msgspec.convert(errand.order, studies.Study)
+    with reading_upload(_assembled(errand.upload, scratch)) as folder:
+        made = studies.make_study(folder, study, errand.user, _progress_of(errand))
+    if errand.upload:
+        let_expire_soon(errand.upload)
+    return made
+
+
+def _publish(errand: Errand, scratch: Path) -> str:
+    def say(stage: str) -> None:
+        Errand.objects.filter(pk=errand.pk).update(stage=stage, done=STAGES.index(stage), total=len(STAGES))
+
+    with recorded_run(Job.PUBLISH, by_hand=True):
+        return f"Published dump {publish(say).dump.name}."
+
+
+def _weigh(errand: Errand, scratch: Path) -> str:
+    return f"Voters assessed: {weigh():,}. The leaderboard changes with the next dump."
 
 
 def _dump(errand: Errand, scratch: Path) -> Archive:
@@ -131,6 +166,14 @@ def _dump(errand: Errand, scratch: Path) -> Archive:
         default_storage.save(errand.storage_path, File(archive))
     entry = describe_file(path)
     return Archive(entry.bytes, entry.sha256)
+
+
+_WORK: dict[str, Callable[[Errand, Path], object]] = {
+    Kind.DUMP: _dump,
+    Kind.STUDY: _study,
+    Kind.PUBLISH: _publish,
+    Kind.WEIGH: _weigh,
+}
 
 
 def _old_errands() -> QuerySet[Errand]:

@@ -10,13 +10,12 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from msgspec import Meta, Struct, structs
 
-from battles.importing.archives import unpack, without_wrapping
+from battles.importing.archives import TABLE_ENDINGS, has_media_folders, unpack, without_wrapping
 from battles.importing.choosing import read_outputs
 from battles.importing.media import Progress, visible_entries
 from battles.importing.pending import OutputOptions
 from battles.importing.prompts import PromptImport, PromptOptions
 from battles.importing.report import Report, with_flags_as
-from battles.media.files import is_media
 from battles.models.translations import LANGUAGE_TAG, language_tag
 from battles.translating.importing import import_translations
 from battles.visibility import dimensions_for, sees_everything
@@ -24,8 +23,6 @@ from humaneval_ratings.errors import InputError, quoted
 from infra.lookup import named
 from remote.names import Name
 from voting.gold.importing import USUAL_COLUMNS, import_gold
-
-TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".gz")
 
 
 class Imported(Struct):
@@ -195,7 +192,7 @@ def run_import(order: Import, upload: Path, by: User, progress: Progress) -> Imp
 def _contents(folder: Path, for_outputs: bool) -> list[Path]:
     """For outputs, folders of media come first: the files beside those are notes or their prompts."""
     entries = list(visible_entries(folder))
-    if for_outputs and any(is_media(file) for inner in entries if inner.is_dir() for file in inner.iterdir()):
+    if for_outputs and has_media_folders(folder):
         return [folder]
     return [path for path in entries if path.is_file() and path.suffix.lower() in TABLE_ENDINGS] or [folder]
 

@@ -91,6 +91,9 @@ class Errand(models.Model):
         TRANSLATIONS = "translations"
         GOLD = "gold"
         DUMP = "dump"
+        STUDY = "study", "Making the study"
+        PUBLISH = "publish", "Publishing"
+        WEIGH = "weigh", "Weighing the votes"
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -108,6 +111,7 @@ class Errand(models.Model):
     round = models.ForeignKey(Round, models.SET_NULL, null=True, related_name="+")
     state = models.CharField(max_length=7, choices=State, default=State.WAITING)
     attempts = models.PositiveSmallIntegerField(default=0)
+    stage = models.CharField(max_length=100, blank=True)
     done = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(null=True)
     outcome = models.JSONField(null=True)

@@ -12,6 +12,7 @@ from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
 from humaneval_ratings.errors import InputError
+from humaneval_ratings.manifest import describe_file
 from infra.locks import transaction_lock
 from remote.models import Errand, Upload
 
@@ -52,6 +53,16 @@ def add_part(upload: Upload, start: int, data: bytes) -> None:
         if unchanged.update(received=F("received") + len(data), touched_at=timezone.now()):
             upload.parts.filter(pk=part.pk).update(start=start)
     upload.refresh_from_db()
+
+
+def store_whole(user: User, path: Path) -> Upload:
+    entry = describe_file(path)
+    upload = begin_upload(user, path.name, entry.bytes, entry.sha256)
+    with path.open("rb") as file:
+        while upload.received < upload.size:
+            file.seek(upload.received)
+            add_part(upload, upload.received, file.read(LARGEST_PART))
+    return upload
 
 
 def assemble(upload: Upload, path: Path) -> None:

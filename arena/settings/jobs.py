@@ -58,5 +58,6 @@ CELERY_BEAT_SCHEDULE = {
         "voting.tasks.expire_showings",
         "arena.tasks.clear_sessions",
         "arena.tasks.clear_up",
+        "arena.tasks.count_figures",
     ]
 }

@@ -23,7 +23,7 @@ if ARENA_DEMO:
     SESSION_COOKIE_NAME = "demo_sessionid"  # cookies ignore ports, and a real arena may share the host
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2_500_000  # the longest prompt, at 12 encoded bytes for each character
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 1000
-DATA_UPLOAD_MAX_NUMBER_FILES = 1
+DATA_UPLOAD_MAX_NUMBER_FILES = 50
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],

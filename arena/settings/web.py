@@ -31,7 +31,7 @@ INSTALLED_APPS = [
     "rounds",
     "voting",
     "battles",
-    "django.contrib.admin",
+    "arena.workspace.apps.WorkspaceConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

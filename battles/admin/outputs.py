@@ -1,9 +1,10 @@
+from functools import partial
 from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 
@@ -12,13 +13,16 @@ from battles.admin.exports import export_actions
 from battles.admin.gated import ModelFilter
 from battles.admin.imports import OutputUpload, WideUpload, upload_view
 from battles.admin.takedowns import TakesDown
-from battles.admin.turns import show_content
+from battles.admin.turns import glimpse, show_content
 from battles.exporting import Record, output_records
-from battles.media import read_media
+from battles.media import Media, read_media
+from battles.media.pictures import thumbnail
 from battles.models import Output, Prompt
 from battles.review import review_outputs
 from battles.visibility import outputs_for
 from infra.admin_pages import RecordAdmin, acting_user
+from infra.file_store import file_bytes
+from infra.ranges import range_response
 
 
 def _texts(chosen: QuerySet[Output]) -> list[Record]:
@@ -26,7 +30,7 @@ def _texts(chosen: QuerySet[Output]) -> list[Record]:
     return output_records(current.select_related("prompt", "contestant"))
 
 
-def _stored_media(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
+def _stored_media(request: HttpRequest, kind: str, pk: int) -> HttpResponseBase:
     if not request.user.has_perm("battles.view_output"):
         raise PermissionDenied
     if kind == "prompt":
@@ -35,13 +39,15 @@ def _stored_media(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
         stored = get_object_or_404(outputs_for(acting_user(request)), pk=pk).media
     if not stored:
         raise Http404
-    data, content_type = read_media(stored)
-    return HttpResponse(data, content_type=content_type)
+    media = Media(**stored)
+    if "thumbnail" in request.GET and media.modality == "image":
+        return HttpResponse(thumbnail(read_media(stored)[0]), content_type=media.content_type)
+    return range_response(request, partial(file_bytes, media.name), media.size, media.content_type)
 
 
 @admin.register(Output)
 class OutputAdmin(Discards, TakesDown, RecordAdmin[Output]):
-    list_display = ["__str__", "prompt", "contestant", "status", "leak", "length"]
+    list_display = ["shown", "prompt", "contestant", "status", "leak", "length"]
     list_filter = ["status", "prompt__prompt_set", ("contestant", ModelFilter)]
     list_select_related = ["prompt", "contestant"]
     search_fields = ["=prompt__key", "contestant__name"]
@@ -68,6 +74,10 @@ class OutputAdmin(Discards, TakesDown, RecordAdmin[Output]):
 
     def has_review_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("battles.change_output")
+
+    @admin.display(description="Output")
+    def shown(self, output: Output) -> str:
+        return glimpse(output)
 
     @admin.display(description="Prompt")
     def question(self, output: Output) -> str:

@@ -13,10 +13,10 @@ from battles.admin.exports import export_actions
 from battles.admin.gated import GatedAdmin
 from battles.admin.imports import PromptUpload, upload_view
 from battles.admin.takedowns import TakesDown
-from battles.admin.turns import TurnsField, show_content, show_context, turns_contain
+from battles.admin.turns import TurnsField, rendered, show_content, show_context, turns_contain
 from battles.copies import prompts_reading
 from battles.exporting import prompt_records
-from battles.models import Category, Prompt, PromptSet, Tag
+from battles.models import Category, Output, Prompt, PromptSet, Tag
 from battles.review import decide_prompts
 from battles.takedowns import hold_off_takedowns, is_taken_down
 from battles.texts import fingerprint
@@ -150,6 +150,17 @@ class PromptAdmin(Discards, TakesDown, FreezableAdmin[Prompt]):
     ) -> HttpResponse:
         private = Prompt.objects.filter(origin=Prompt.Origin.CURATED, labels_public=False)
         return super().changelist_view(request, {"private_labels": private.count(), **(extra_context or {})})
+
+    def render_change_form(
+        self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        if (prompt := kwargs.get("obj")) and request.user.has_perm("battles.view_output"):
+            outputs = (
+                outputs_for(acting_user(request)).filter(prompt=prompt).exclude(status=Output.Status.REPLACED)
+            )
+            outputs = outputs.select_related("contestant", "settings").order_by("contestant__name", "id")
+            context["answers"] = [rendered(output) for output in outputs]
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def hold(self, row: Prompt) -> None:
         hold_off_takedowns()

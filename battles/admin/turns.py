@@ -10,6 +10,7 @@ from django.http import QueryDict
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+from django.utils.text import Truncator
 
 from battles.models import Output, Prompt
 from battles.texts import text_problem
@@ -62,6 +63,32 @@ def show_content(row: Prompt | Output) -> SafeString:
         return text
     address = reverse("admin:stored_media", args=[row._meta.model_name, row.pk])
     return format_html('{}<a href="{}">Open the picture, sound or video</a>', text, address)
+
+
+def rendered(row: Prompt | Output) -> dict[str, object]:
+    """For the template admin/rendered.html."""
+    stored = row.attachment if isinstance(row, Prompt) else row.media
+    media = None
+    if stored:
+        address = reverse("admin:stored_media", args=[row._meta.model_name, row.pk])
+        media = {"modality": stored["modality"], "url": address}
+    earlier = zip(row.context, row.context_html, strict=True) if isinstance(row, Prompt) else ()
+    return {
+        "row": row,
+        "html": row.html,
+        "media": media,
+        "earlier": [(each["role"], html) for each, html in earlier],
+    }
+
+
+def glimpse(output: Output) -> str:
+    """A picture's thumbnail, or how a text begins."""
+    if not output.media:
+        return Truncator(" ".join(output.turns[0][:300].split())).chars(80) if output.turns else str(output)
+    if output.media["modality"] != "image":
+        return str(output.media["modality"]).capitalize()
+    address = reverse("admin:stored_media", args=["output", output.pk])
+    return format_html('<img class="thumbnail" src="{}?thumbnail" loading="lazy" alt="{}">', address, output)
 
 
 def show_context(prompt: Prompt) -> SafeString:

@@ -8,6 +8,7 @@ from battles.importing.media import visible_entries
 from battles.media.files import is_media
 from humaneval_ratings.errors import InputError
 
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".gz")
 MOST_FILES = 200_000
 MOST_BYTES = 20 * 10**9
 # Tables shrink to a tenth or so. Beyond this an archive was made to fill a disk.
@@ -30,9 +31,22 @@ def unpack(archive: Path, folder: Path) -> None:
         raise InputError(f"{archive.name} cannot be unpacked ({error.strerror or error}).") from None
 
 
+def has_media_folders(folder: Path) -> bool:
+    return any(
+        is_media(file) for inner in visible_entries(folder) if inner.is_dir() for file in inner.iterdir()
+    )
+
+
 def without_wrapping(folder: Path) -> Path:
     """Zipping a folder puts everything inside one more. A folder of one prompt's media is not such a one."""
     entries = list(visible_entries(folder))
-    if len(entries) == 1 and entries[0].is_dir() and not all(map(is_media, visible_entries(entries[0]))):
+    if len(entries) == 1 and entries[0].is_dir() and not _holds_one_prompts_media(entries[0]):
         return without_wrapping(entries[0])
     return folder
+
+
+def _holds_one_prompts_media(folder: Path) -> bool:
+    entries = list(visible_entries(folder))
+    return any(map(is_media, entries)) and not any(
+        path.is_dir() or path.suffix.lower() in TABLE_ENDINGS for path in entries
+    )

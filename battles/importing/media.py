@@ -9,7 +9,7 @@ from django.db import transaction
 
 from battles.importing.names import Names
 from battles.importing.pending import ClashError, OutputOptions, PendingOutputs
-from battles.importing.prompts import DEFAULT_CATEGORY
+from battles.importing.prompts import DEFAULT_CATEGORY, PromptImport
 from battles.importing.report import Report
 from battles.media import Staging
 from battles.media.files import modality_of, read_file
@@ -34,9 +34,11 @@ class MediaImport(PendingOutputs):
         options: OutputOptions,
         by: User | None = None,
         progress: Progress | None = None,
+        prompts: list[Prompt] | None = None,
     ) -> None:
         """`progress` is told how many files have been read, and of how many."""
-        super().__init__(options, by)
+        super().__init__(options, by, prompts)
+        self._by = by
         self._staging = Staging()
         self._by_key = {_composed(prompt.key): prompt for prompt in self._prompts}
         self._modalities: dict[str, str] = {}
@@ -82,7 +84,7 @@ class MediaImport(PendingOutputs):
     def _leave_default_category(self, prompt: Prompt, found: str) -> None:
         """Every file without a category ends up there, so it has to stay open to text."""
         by_default = prompt.category.name == DEFAULT_CATEGORY and prompt.category.modality == Modality.TEXT
-        if by_default and not prompt.outputs.exists():
+        if by_default and not (prompt.pk and prompt.outputs.exists()):
             prompt.category = self._categories.get(f"{DEFAULT_CATEGORY} {found}")
             self._moved.append(prompt)
             self.report.moved[prompt.category.name] += 1
@@ -103,10 +105,13 @@ class MediaImport(PendingOutputs):
             )
         return found
 
-    def save(self) -> Report:
+    def save(self, prompts: PromptImport | None = None) -> Report:
+        """`prompts` are those that it was given unsaved."""
         with self._staging.stored(), transaction.atomic():
             hold_off_takedowns()
             self._categories.save_new()
+            if prompts:
+                prompts.save(self._by)
             Prompt.objects.bulk_update(self._moved, ["category"], batch_size=500)
             for name, modality in self._modalities.items():
                 Category.objects.filter(name=name).update(modality=modality)

@@ -57,8 +57,14 @@ class TextOutputs(PendingOutputs):
 class OutputImport(TextOutputs):
     """A row for each answer."""
 
-    def __init__(self, paths: Sequence[Path], options: OutputOptions, by: User | None = None) -> None:
-        super().__init__(options, by)
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        options: OutputOptions,
+        by: User | None = None,
+        prompts: list[Prompt] | None = None,
+    ) -> None:
+        super().__init__(options, by, prompts)
         self._prompt = Column(
             "prompt",
             ("question_id", "prompt_id", "uid", "prompt", "question", "instruction", "id"),

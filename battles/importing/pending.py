@@ -68,6 +68,10 @@ class PendingOutputs:
         self._outdated: list[int] = []
         self._taken_down = taken_down_texts()
 
+    @property
+    def models_read(self) -> set[str]:
+        return {model for _, model in self._read_before}
+
     def _contestant_named(self, name: str) -> Contestant:
         contestant = self._contestants.get(name)
         if contestant.pk in self._hidden:

@@ -7,6 +7,7 @@ from PIL import Image, ImageCms, ImageOps
 
 from battles.media.records import Encoded, MediaError
 
+THUMBNAIL_SIDE = 192
 SIDE = 1536
 MAX_PROMPT_SIDE = 2048
 MAX_PIXELS = 64_000_000
@@ -85,3 +86,11 @@ def _in_srgb(source: Image.Image) -> Image.Image:
     except (ImageCms.PyCMSError, OSError):  # browsers ignore a broken profile too
         return plain
     return transform.apply(source if source.mode in ("CMYK", "L") else plain).convert("RGBA")
+
+
+def thumbnail(stored: bytes) -> bytes:
+    """Of a picture as the arena stored it."""
+    with Image.open(io.BytesIO(stored)) as picture:
+        picture.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
+        picture.save(small := io.BytesIO(), "JPEG")
+    return small.getvalue()

@@ -12,10 +12,11 @@ class JobRun(models.Model):
     class Job(models.TextChoices):
         PUBLISH = "publish", "Publish a dump"
         GENERATE = "generate", "Generate outputs"
-        ERRANDS = "errands", "Import uploads and pack dumps for scripts"
+        ERRANDS = "errands", "Imports, dumps and other work that staff have ordered"
         ANSWER = "answer", "Answer a voter's question"
         SWEEP_QUESTIONS = "sweep_questions", "Find waiting questions"
         EXPIRE_SHOWINGS = "expire_showings", "Free abandoned places in rounds"
+        COUNT_FIGURES = "count_figures", "Count the front page's figures"
         CLEAR_SESSIONS = "clear_sessions", "Delete expired sessions"
         CLEAR_UP = "clear_up", "Clear up after killed jobs and a corrected clock"
 

@@ -187,7 +187,7 @@ class Route(APIView):
             )
             call.query.update(msgspec.structs.asdict(query))
         if "body" in types:
-            data = _whole_body(request)
+            data = _whole_body(request, keep=types["body"] is not bytes)
             decode = json.Decoder(types["body"]).decode
             arguments["body"] = data if types["body"] is bytes else _checked(lambda: decode(data or b"{}"))
         answer = _explaining(lambda: operation.handler(self, call, **arguments))
@@ -199,9 +199,10 @@ class Route(APIView):
     post = put = delete = options = get  # type: ignore[assignment]
 
 
-def _whole_body(request: Request) -> bytes:
+def _whole_body(request: Request, *, keep: bool) -> bytes:
+    """A request lives on until the garbage collector comes, so it must not keep a part of an upload."""
     try:
-        data: bytes = request.body
+        data: bytes = request.body if keep else request.read()
     except UnreadablePostError:
         raise CutOff from None
     if "chunked" in request.headers.get("Transfer-Encoding", "").lower():

@@ -75,7 +75,7 @@ def describe_job(errand: Errand) -> Job:
 
 
 def errands_of(call: StaffCall) -> QuerySet[Errand]:
-    still_theirs = ~Q(kind=Errand.Kind.DUMP) | Q(round__in=organised_by(call.user))
+    still_theirs = Q(kind__in=ORDERS) | Q(round__in=organised_by(call.user))
     return Errand.objects.filter(still_theirs, user=call.user)
 
 

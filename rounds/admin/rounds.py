@@ -20,11 +20,13 @@ from battles.models import Dimension, Round
 from battles.models.rounds import SHARED_FIELDS
 from battles.tasks import wake
 from battles.visibility import changeable_dimensions, dimensions_for, models_for, organised_by, parts_of
+from dumps.listing import site_address
 from humaneval_ratings.errors import InputError
 from infra.admin_pages import FreezableAdmin, acting_user, task_page
 from ratings.round_results import results_name, zip_results
 from ratings.tables import rank_band
 from ratings.tasks import publish_nightly
+from remote.studies import may_start
 from rounds.admin.extending import ExtensionForm
 from rounds.admin.interim import interim_boards
 from rounds.advice import describe, needed_for, read_difference, warnings
@@ -36,6 +38,11 @@ from rounds.opening import hold_drafts, open_round
 from rounds.plan import Plan, plan_round
 from rounds.progress import hindrances, round_progress
 from rounds.protocol import protocol_of
+from voting.models import Participant
+from voting.participants import has_finished
+from voting.visibility import invitations_for
+
+MOST_VOTES_RATED_UNASKED = 5000
 
 
 class FileForm(forms.Form):
@@ -47,6 +54,21 @@ def _needed(plan: Plan, difference: str) -> str:
         return needed_for(plan, read_difference(difference)) if difference else ""
     except InputError as error:
         return str(error)
+
+
+def _invited(request: HttpRequest, round_: Round) -> dict[str, object]:
+    if not request.user.has_perm("voting.view_invitation"):
+        return {}
+    invitations = invitations_for(acting_user(request)).filter(round=round_).select_related("original")
+    originals = (each.original or each for each in invitations)
+    people = Participant.objects.filter(invitation__in=invitations).select_related("invitation")
+    return {
+        "links": [
+            site_address(request) + reverse("join", args=[each.token]) for each in originals if each.active
+        ],
+        "joined": len(people),
+        "finished": sum(map(has_finished, people)),
+    }
 
 
 @admin.register(Round)
@@ -153,10 +175,16 @@ class RoundAdmin(FreezableAdmin[Round]):
                 "verdicts": verdicts_of(round_),
                 "results": results_name(round_),
                 "may_extend": self.has_add_permission(request),
+                "may_upload": may_start(acting_user(request)),
+                **_invited(request, round_),
                 "unreleasable": not round_.is_public and secret_told_by(round_),
                 "parts": parts_of(round_).exclude(pk=round_.pk).only("name"),
             }
-        if round_.opened_at and "ratings" in request.GET:
+        quick = round_.opened_at and 0 < context["progress"].votes_counted <= MOST_VOTES_RATED_UNASKED
+        context["rated"] = "ratings" in request.GET or (
+            round_.opened_at and not context["progress"].votes_counted
+        )
+        if round_.opened_at and (quick or "ratings" in request.GET):
             context["boards"] = [
                 (board, [(rank_band(model.raw), model) for model in board.models])
                 for board in interim_boards(round_)

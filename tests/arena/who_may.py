@@ -139,6 +139,12 @@ GET  /admin/battles/round/{round_pk}/run/             sign-in  sign-in  404     
 GET  /admin/battles/round/{round_pk}/extend/          sign-in  sign-in  404      200      200
 POST /admin/battles/round/{round_pk}/export/?sure=on  sign-in  sign-in  404      200      200
 POST /admin/battles/round/{round_pk}/run/             sign-in  sign-in  404      moves    moves
+GET  /admin/review/                                   sign-in  sign-in  200      403      200
+GET  /admin/study/                                    sign-in  sign-in  403      403      200
+GET  /admin/study/guess/                              sign-in  sign-in  403      403      404
+GET  /admin/study/guess/sample/0/                     sign-in  sign-in  403      403      404
+POST /admin/jobs/?kind=weigh                          sign-in  sign-in  403      403      moves
+GET  /admin/jobs/guess/                               sign-in  sign-in  404      404      404
 GET  /admin/voting/goldtask/copy/                     sign-in  sign-in  403      403      200
 """
 

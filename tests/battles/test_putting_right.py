@@ -4,6 +4,7 @@ import pytest
 from django.contrib.auth.models import Group
 from django.core.files.storage import default_storage
 
+from arena.tasks import count_figures
 from battles.media import media_output
 from battles.models import (
     Category,
@@ -128,3 +129,25 @@ def test_removing_an_alias_frees_the_outputs_that_it_held():
         save_contestant(model, names_changed=True)
         statuses.append(model.outputs.get().status)
     assert statuses == ["held", "ready"]
+
+
+def test_the_review_queue_takes_one_decision_for_each_item(admin_client):
+    first, second = (add_prompt(text, status="submitted") for text in ("**One**", "Two"))
+    assert "<strong>One</strong>" in admin_client.get("/admin/review/").text
+    assert "Two" in admin_client.get(f"/admin/review/?kind=prompt&after={first.pk}").text
+    for decision, told in (("reject", "Done: Reject"), ("approve", "decided already")):
+        form = {"item": first.pk, "decision": decision}
+        assert told in admin_client.post("/admin/review/?kind=prompt", form, follow=True).text
+    assert list(Prompt.objects.order_by("id").values_list("status", flat=True)) == ["rejected", "submitted"]
+    held = add_output(second, "aardvark", "I am aardvark")
+    admin_client.post("/admin/review/?kind=output", {"item": held.pk, "decision": "show"})
+    assert "I am aardvark" in admin_client.get(f"/admin/battles/prompt/{second.pk}/change/").text
+    assert Output.objects.get().status == "ready"
+
+
+def test_a_worker_counts_the_front_pages_figures_for_a_large_arena(admin_client, monkeypatch):
+    monkeypatch.setattr("arena.workspace.figures.LARGE", 1)
+    fill_pool(prompts=3)
+    assert 'id="votes-allowed">being counted' in admin_client.get("/admin/").text
+    count_figures()
+    assert 'id="votes-allowed">3<' in admin_client.get("/admin/").text

@@ -1,3 +1,23 @@
-from voting.admin import assessments, comments, gold, invitations, participants, policy, reports, voters
+from voting.admin import (
+    assessments,
+    comments,
+    gold,
+    invitations,
+    participants,
+    policy,
+    reports,
+    review,
+    voters,
+)
 
-__all__ = ["assessments", "comments", "gold", "invitations", "participants", "policy", "reports", "voters"]
+__all__ = [
+    "assessments",
+    "comments",
+    "gold",
+    "invitations",
+    "participants",
+    "policy",
+    "reports",
+    "review",
+    "voters",
+]

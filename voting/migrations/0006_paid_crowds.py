@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("battles", "0012_model_owners"),
+        ("battles", "0011_reasons_and_labels"),
         ("voting", "0005_reasons_and_labels"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]

@@ -1,0 +1,1 @@
+"""The admin as a workspace: its order, and its front page."""

@@ -1,0 +1,3 @@
+from remote.admin import jobs, study, tokens
+
+__all__ = ["jobs", "study", "tokens"]

@@ -1,0 +1,200 @@
+"""From a person's files to a draft round that fits them, with its invitation."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Count
+from msgspec import Struct
+
+from battles.importing import sheets
+from battles.importing.archives import has_media_folders
+from battles.importing.media import MediaImport, Progress
+from battles.importing.outputs import OutputImport
+from battles.importing.pending import OutputOptions, prompts_of_set
+from battles.importing.prompts import PromptImport, PromptOptions
+from battles.models import Contestant, Dimension, Prompt, PromptSet, Round
+from battles.review import decide_prompts
+from battles.visibility import organised_by, parts_of, sees_everything
+from humaneval_ratings.errors import InputError, quoted
+from rounds.extending import models_in
+from rounds.files import DimensionEntry, RoundFile, save_draft
+from rounds.plan import make_plan
+from voting.invitations import invite
+from voting.models import Invitation
+
+PERMISSIONS = (
+    "battles.add_prompt",
+    "battles.change_prompt",
+    "battles.add_output",
+    "battles.add_round",
+    "voting.add_invitation",
+)
+MOST_VOTES_PER_BATTLE = 3
+MOST_FITTINGS = 8
+
+
+class Study(Struct, kw_only=True):
+    """`roles` is by file and column. A blank `question` asks for overall preference."""
+
+    name: str
+    roles: dict[str, dict[str, str]]
+    question: str = ""
+    people: int = 5
+    votes_each: int = 100
+    public: bool = False
+    extends: int | None = None
+
+
+class Made(Struct):
+    round: int
+    lines: list[str]
+
+
+def may_start(user: User) -> bool:
+    return user.is_staff and user.has_perms(PERMISSIONS)
+
+
+@dataclass
+class Material:
+    """A study's files, read and checked. The media in `media_folder` has not been read yet."""
+
+    parent: Round | None
+    options: OutputOptions
+    prompt_import: PromptImport | None
+    prompts: list[Prompt]
+    texts: OutputImport | None
+    media_folder: Path | None
+
+
+def read_material(folder: Path, study: Study, by: User) -> Material:
+    parent = (
+        organised_by(by).filter(pk=study.extends).exclude(opened_at=None).first() if study.extends else None
+    )
+    if study.extends and parent is None:
+        raise InputError("You have no such round that has opened.")
+    tables = [(sheet, study.roles.get(sheet.path.name, {})) for sheet in sheets.sheets_in(folder)]
+    for sheet, roles in tables:
+        sheets.check_roles(sheet, roles)
+    answers = [
+        path for sheet, roles in tables for path in sheets.write_outputs(sheet, roles, by_text=bool(parent))
+    ]
+    if not (answers or has_media_folders(folder)):
+        raise InputError("No column holds answers. Choose which do, or add the files that have them.")
+    options = OutputOptions(
+        _set_of(parent).name if parent else study.name,
+        settings=parent.settings.name if parent and parent.settings else None,
+        unreleased=not study.public,
+        owner=None if sees_everything(by) else by,
+    )
+    prompt_import = None
+    if parent is None:
+        with_prompts = next((each for each in tables if "prompt" in each[1].values()), None)
+        if with_prompts is None and answers:
+            raise InputError("No column holds the prompts. Choose which does, or add the file that has them.")
+        path = sheets.write_prompts(*with_prompts) if with_prompts else sheets.write_folder_prompts(folder)
+        prompt_import = PromptImport(path, PromptOptions(study.name, lists="conversation"), folder)
+    prompts = prompt_import.new if prompt_import else prompts_of_set(options.set_name)
+    texts = OutputImport(answers, options, by, prompts) if answers else None
+    return Material(parent, options, prompt_import, prompts, texts, None if answers else folder)
+
+
+def _set_of(round_: Round) -> PromptSet:
+    sets = {dimension.prompt_set for dimension in round_.dimensions.all()} | {round_.overall_set}
+    found = [each for each in sets if each]
+    if len(found) != 1:
+        raise InputError(f"{round_} uses several prompt sets. Import the outputs for each under Outputs.")
+    return found[0]
+
+
+def make_study(folder: Path, study: Study, by: User, progress: Progress) -> Made:
+    """Everything is stored, or nothing."""
+    material = read_material(folder, study, by)
+    outputs = material.texts or MediaImport([folder], material.options, by, progress, material.prompts)
+    with transaction.atomic():
+        if name_is_taken(study.name):
+            raise InputError(f"The name {quoted(study.name)} is taken.")
+        if isinstance(outputs, MediaImport):
+            report = outputs.save(material.prompt_import)
+        else:
+            if material.prompt_import:
+                material.prompt_import.save(by)
+            report = outputs.save()
+        models = sorted(outputs.models_read)
+        lines = [f"Outputs stored: {report.added:,}.", *map(sheets.as_sent, report.lines()[1:])]
+        if material.parent:
+            round_ = _extension(material.parent, study, models, by)
+        else:
+            lines += _approve_answered(study.name, len(models), by)
+            round_ = _first_round(study, models, by)
+        _fit(round_)
+        if not Invitation.objects.filter(
+            round__in=parts_of(round_), covers_extensions=True, active=True
+        ).exists():
+            invite(round_, places=2 * study.people, quota=study.votes_each, covers_extensions=True)
+    return Made(round_.pk, lines)
+
+
+def name_is_taken(name: str) -> bool:
+    return any(table.objects.filter(name__iexact=name).exists() for table in (Round, PromptSet, Dimension))
+
+
+def _approve_answered(set_name: str, models: int, by: User) -> list[str]:
+    """A round needs every model's answer to each of its prompts."""
+    if models < 2:
+        raise InputError(f"A study needs the answers of two models or more, and these files have {models}.")
+    prompts = Prompt.objects.filter(prompt_set__name=set_name)
+    answered = prompts.annotate(answers=Count("outputs")).filter(answers=models).values("pk")
+    approved = decide_prompts(Prompt.objects.filter(pk__in=answered), Prompt.Status.APPROVED, by)
+    if not approved:
+        raise InputError("No prompt has an answer from every model.")
+    left = prompts.count() - approved
+    return [f"Prompts left out, as some model has no answer to them: {left:,}."] if left else []
+
+
+def _first_round(study: Study, models: list[str], by: User) -> Round:
+    """Votes go to more battles first, and only then to second opinions."""
+    prompts = Prompt.objects.filter(prompt_set__name=study.name, status=Prompt.Status.APPROVED).count()
+    pool, votes = prompts * (len(models) - 1), study.people * study.votes_each
+    per_battle = max(min(2 * votes // (pool * len(models)), MOST_VOTES_PER_BATTLE, study.people), 1)
+    given = RoundFile(
+        study.name,
+        models,
+        [DimensionEntry(study.name, study.question, study.name)] if study.question else [],
+        overall_set=None if study.question else study.name,
+        battles_per_model=max(min(pool, 2 * votes // (len(models) * per_battle)), 1),
+        votes_per_battle=per_battle,
+        counting=Round.Counting.VOTES,
+        voters=Round.Voters.INVITED,
+        reveal=Round.Reveal.NEVER,
+        private=not study.public,
+        close=Round.Close.WHEN_DONE,
+    )
+    return save_draft(given, by)
+
+
+def _extension(parent: Round, study: Study, models: list[str], by: User) -> Round:
+    earlier = set(models_in(parts_of(parent)).values_list("name", flat=True))
+    if not (newcomers := [model for model in models if model not in earlier]):
+        raise InputError(f"These files have no model that {parent.first} lacks.")
+    affordable = study.people * study.votes_each // (len(newcomers) * parent.votes_per_battle)
+    secret = not study.public or Contestant.objects.filter(name__in=newcomers, unreleased=True).exists()
+    private = secret or not parent.first.is_public
+    given = RoundFile(
+        study.name, newcomers, extends=parent.name, battles_per_model=max(affordable, 1), private=private
+    )
+    return save_draft(given, by)
+
+
+def _fit(draft: Round) -> None:
+    """Lower its target to what the pool gives: equal and held outputs make no battles."""
+    for _ in range(MOST_FITTINGS):
+        plan = make_plan(draft, seconds_per_vote=0)
+        if not (plan.blockers and plan.parts and all(part.draws for part in plan.parts)):
+            return
+        played = [Counter(model for draw in part.draws for model in (draw.a, draw.b)) for part in plan.parts]
+        least = min(each[model] for each in played for model in plan.challengers)
+        draft.battles_per_model = max(least, 1) * len(plan.parts)
+        draft.save()

@@ -1,0 +1,111 @@
+"""From files to a round, through the admin's pages."""
+
+import io
+import re
+import zipfile
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from battles.models import Contestant, Output, Prompt, Round
+from dumps.models import Dump
+from remote.models import Errand
+from remote.tasks import run_errands
+from tests.support.builders import Person, fill_pool
+from tests.support.media import picture
+from voting.models import Assessment, Invitation
+
+pytestmark = pytest.mark.django_db
+TERMS = {"name": "Tasting", "people": 3, "votes_each": 10, "make": ""}
+
+
+def dropped(client, files, query=""):
+    """The address of the columns' page, and that page."""
+    sent = [
+        SimpleUploadedFile(name, data if isinstance(data, bytes) else data.encode())
+        for name, data in files.items()
+    ]
+    address = client.post(f"/admin/study/{query}", {"files": sent}).url
+    return address, client.get(address).text
+
+
+def made(client, address, **form):
+    job = client.post(address, TERMS | form).url
+    run_errands()
+    return client.get(job, follow=True).text
+
+
+def test_a_spreadsheet_is_corrected_from_lists_and_fitted_and_a_model_is_added_the_same_way(admin_client):
+    rows = [f"Frage {n};Kommentar {n};Eins {n};Zwei {n};Drei {n}" for n in range(4)]
+    rows += ["Gleich;-;Ja;Ja;Ja", "Halb;-;Nur ich;;"]
+    address, page = dropped(
+        admin_client, {"Tasting.csv": "\n".join(["Aufgabe;Hinweis;alpha;beta;gamma", *rows])}
+    )
+    assert "answered by Hinweis, alpha, beta, gamma" in page and not Prompt.objects.exists()
+    assert (
+        "answered by alpha, beta, gamma"
+        in admin_client.post(address, TERMS | {"role-0-1": "ignore", "name": ""}).text
+    )
+    plan = made(admin_client, address, question="Which is politer?", **{"role-0-1": "ignore"})
+    assert "no answer to them: 1" in plan and "Open the round" in plan
+    first = Round.objects.get()
+    assert (first.battles_per_model, first.private, first.dimensions.get().criterion) == (
+        8,
+        True,
+        "Which is politer?",
+    )
+    assert not Contestant.objects.filter(unreleased=False).exists()
+    page = admin_client.post(
+        f"/admin/battles/round/{first.pk}/run/", {"step": "open", "sure": "on"}, follow=True
+    ).text
+    assert f"http://testserver/join/{Invitation.objects.get().token}/" in page
+    later = ["prompt,response", *(f"Frage {n},Vier {n}" for n in range(4)), "Gleich,Nein"]
+    address, _ = dropped(admin_client, {"delta.csv": "\n".join(later)}, f"?extends={first.pk}")
+    assert "Open the round" in made(admin_client, address, name="With delta")
+    extension = Round.objects.get(extends=first)
+    assert ([model.name for model in extension.contestants.all()], extension.battles_per_model) == (
+        ["delta"],
+        15,
+    )
+
+
+def test_several_files_are_joined_by_id_and_an_error_names_the_file_and_line_as_they_were_sent(admin_client):
+    questions = '{"question_id": 1, "turns": ["Q", "And?"], "reference": "R"}'
+    answer = '{{"question_id": {}, "model_id": "{}", "choices": [{{"turns": ["A", "{}"]}}]}}'
+    files = {"question.jsonl": questions, "one.jsonl": answer.format(1, "one", "Yes")}
+    _, page = dropped(admin_client, files | {"two.jsonl": "\n\n" + answer.format(7, "two", "No")})
+    assert re.search(r"two\.jsonl\W+(line )?3: the set .* has no prompt", page)
+    address, _ = dropped(admin_client, files)
+    assert "two models or more" in made(admin_client, address) and not Prompt.objects.exists()
+    address, _ = dropped(admin_client, files | {"two.jsonl": answer.format(1, "two", "No")})
+    assert "Open the round" in made(admin_client, address)
+    assert sorted(Output.objects.values_list("turns", flat=True)) == [["A", "No"], ["A", "Yes"]]
+
+
+def test_a_zip_of_pictures_needs_no_table(admin_client):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for prompt in ("A red square", "2"):
+            for model, colour in (("one", "red"), ("two", "blue")):
+                archive.writestr(f"shots/{prompt}/{model}.png", picture(colour))
+        archive.writestr("shots/2/prompt.txt", "A blue square")
+    address, page = dropped(admin_client, {"shots.zip": data.getvalue()})
+    assert (
+        admin_client.get(re.search(r'<img\s+src="([^"]+/sample/1/)"', page)[1])["Content-Type"]
+        == "image/jpeg"
+    )
+    assert "Open the round" in made(admin_client, address)
+    assert sorted(Prompt.objects.values_list("turns", flat=True)) == [["A blue square"], ["A red square"]]
+    thumbnail = re.search(r'src="([^"]+\?thumbnail)"', admin_client.get("/admin/battles/output/").text)[1]
+    assert len(admin_client.get(thumbnail).content) < 3000
+
+
+def test_weighing_and_publishing_now_are_jobs_that_a_second_press_finds(admin_client):
+    fill_pool()
+    Person().vote()
+    for kind, dumps, words in (("weigh", 0, "Voters assessed: 1"), ("publish", 1, "Published dump")):
+        (job,) = {admin_client.post("/admin/jobs/", {"kind": kind}).url for _ in range(2)}
+        assert "Waiting for a worker" in admin_client.get(job).text
+        run_errands()
+        assert words in admin_client.get(job).text
+        assert (Assessment.objects.count(), Dump.objects.count()) == (1, dumps)
+    assert Errand.objects.count() == 2
