@@ -1,41 +1,64 @@
-"""How long the curators' pages take with a large pool, beside the same pages with a small one."""
+"""How long the staff's pages take in a large arena, beside the leaderboard made anew in the same run.
 
-import statistics
-import time
+python -m benchmarks.curation_speed sqlite      # or postgresql
 
-from benchmarks.scratch_arena import fill_pool, start_django
+It has 15,000 prompts, 200 models, 1,000,000 simulated votes, and a round with 10,000 battles.
+"""
 
-PAGES = {
-    "Front page": "/admin/",
-    "Prompts": "/admin/battles/prompt/",
-    "Prompts, searched": "/admin/battles/prompt/?q=question+7",
-    "Duplicates": "/admin/battles/prompt/?duplicate=yes",
-    "Outputs": "/admin/battles/output/",
-    "Models": "/admin/battles/contestant/",
-    "Coverage": "/admin/battles/prompt/coverage/",
-}
+import argparse
+
+from benchmarks.busy_arena import PROMPTS, arena_on, fill_to
+from benchmarks.scratch_arena import fill_pool, page_cost
+
+VOTES, ALL_PROMPTS, ALL_MODELS = 1_000_000, 15_000, 200
+PAGES = [
+    "/admin/",
+    "/admin/review/",
+    "/admin/battles/prompt/?q=question+7",
+    "/admin/battles/prompt/?duplicate=yes",
+    "/admin/battles/prompt/1/change/",
+    "/admin/battles/prompt/coverage/",
+    "/admin/battles/contestant/1/change/",
+    "/admin/battles/round/1/run/",
+    "/admin/battles/round/add/",
+]
 
 
 def main() -> None:
-    start_django()
-    from django.contrib.auth.models import User
-    from django.test import Client
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("database", choices=["postgresql", "sqlite"])
+    with arena_on(parser.parse_args().database):
+        from django.contrib import admin
+        from django.contrib.auth.models import User
+        from django.test import Client
 
-    client = Client(SERVER_NAME="localhost")
-    client.force_login(User.objects.create_superuser("admin"))
+        _fill()
+        client = Client(headers={"Host": "localhost"})
+        client.force_login(User.objects.create_superuser("admin"))
+        tables = [f"/admin/{table._meta.label_lower.replace('.', '/')}/" for table in admin.site._registry]
+        baseline, _ = page_cost(client, "/leaderboard/")
+        print(f"The leaderboard: {baseline:.0f} ms")
+        costs = sorted(((*page_cost(client, page), page) for page in PAGES + tables), reverse=True)
+        for milliseconds, queries, page in costs:
+            print(f"{page:45}{milliseconds:>6.0f} ms{milliseconds / baseline:>6.1f}x{queries:>5} queries")
 
-    def milliseconds(path: str) -> float:
-        start = time.perf_counter()
-        assert client.get(path).status_code == 200
-        return (time.perf_counter() - start) * 1000
 
-    columns = []
-    for name, prompts in (("small", 100), ("large", 1400)):
-        fill_pool(prompts, 50, name)
-        columns.append([statistics.median(milliseconds(path) for _ in range(5)) for path in PAGES.values()])
-    print("| Page | 100 prompts | 1,500 prompts |\n|---|---:|---:|")
-    for page, small, large in zip(PAGES, *columns, strict=True):
-        print(f"| {page} | {small:.0f} ms | {large:.0f} ms |")
+def _fill() -> None:
+    from arena.tasks import count_figures
+    from ratings.publishing import publish
+    from rounds.files import RoundFile, save_draft
+    from rounds.opening import open_round
+    from rounds.plan import plan_round
+
+    fill_to(VOTES)
+    fill_pool(100, ALL_MODELS, "every model")
+    fill_pool(ALL_PROMPTS - PROMPTS - 100, 5, "five models")
+    publish()
+    models = [f"model-{number:03}" for number in range(5)]
+    open_round(
+        plan_round(save_draft(RoundFile("Open", models, overall_set="five models", battles_per_model=4000)))
+    )
+    count_figures()
 
 
 if __name__ == "__main__":

@@ -6,24 +6,26 @@ The baseline is the same pages at the smallest size, in the same run. No page co
 """
 
 import argparse
-import statistics
-import time
 
 from benchmarks.busy_arena import arena_on, fill_to
+from benchmarks.scratch_arena import page_cost
 
 SIZES = (10_000, 1_000_000)
-TAGS, REPEATS = 20, 9
+TAGS = 20
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("database", choices=["postgresql", "sqlite"])
     with arena_on(parser.parse_args().database):
+        from django.test import Client
+
+        client = Client(headers={"Host": "localhost"})
         for votes in SIZES:
             fill_to(votes)
             print(f"{votes:,} votes")
             for name, address in _publish().items():
-                milliseconds, queries = _cost(address)
+                milliseconds, queries = page_cost(client, address)
                 print(f"  {name:24}{milliseconds:>5.0f} ms{queries:>4} queries")
 
 
@@ -46,23 +48,6 @@ def _publish() -> dict[str, str]:
         "compare": f"/leaderboard/compare/?a={a}&b={b}",
         "a model": f"/models/profile/?name={a}",
     }
-
-
-def _cost(address: str) -> tuple[float, int]:
-    from django.db import connection
-    from django.test import Client
-    from django.test.utils import CaptureQueriesContext
-
-    from ratings.pages.serving import kept_pages
-
-    client, times = Client(headers={"Host": "localhost"}), []
-    for _ in range(REPEATS):
-        kept_pages.clear()
-        with CaptureQueriesContext(connection) as queries:
-            start = time.perf_counter()
-            assert client.get(address).status_code == 200
-            times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times), len(queries)
 
 
 if __name__ == "__main__":

@@ -13,13 +13,13 @@ import re
 import secrets
 import statistics
 import subprocess
-import time
 import urllib.request
 from pathlib import Path
 
 import django
 from django.core.management import call_command
 
+from benchmarks.scratch_arena import page_cost
 from benchmarks.serving import served
 
 ARENAS = {
@@ -78,22 +78,12 @@ def _rate(url: str, coding: str) -> float:
 
 
 def render(arena: str) -> None:
-    from django.db import connection
     from django.test import Client
-    from django.test.utils import CaptureQueriesContext
-
-    from ratings.pages.serving import kept_pages
 
     client = Client(headers={"Host": "localhost", "Accept-Encoding": "gzip"})
     for page in PAGES:
-        times = []
-        for _ in range(7):
-            kept_pages.clear()
-            with CaptureQueriesContext(connection) as queries:
-                start = time.perf_counter()
-                assert client.get(page).status_code == 200
-                times.append(time.perf_counter() - start)
-        print(f"{page:40}{1000 * statistics.median(times):>6.0f} ms{len(queries):>4} queries")
+        milliseconds, queries = page_cost(client, page)
+        print(f"{page:40}{milliseconds:>6.0f} ms{queries:>4} queries")
 
 
 def main() -> None:

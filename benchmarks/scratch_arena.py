@@ -4,11 +4,15 @@ import atexit
 import os
 import secrets
 import shutil
+import statistics
 import tempfile
+import time
 
 import django
 from django.core.management import call_command
+from django.test import Client
 
+REPEATS = 7
 PARAGRAPH = "A **simulated** answer, with a sentence of the usual length and nothing to say. " * 4
 
 
@@ -63,3 +67,20 @@ def fill_pool(prompts: int, models: int, set_name: str = "simulated", categories
                 )
                 for contestant in contestants
             )
+
+
+def page_cost(client: Client, address: str) -> tuple[float, int]:
+    """The median milliseconds that it takes to make a page anew, and its queries."""
+    from django.db import connection
+    from django.test.utils import CaptureQueriesContext
+
+    from ratings.pages.serving import kept_pages
+
+    times = []
+    for _ in range(REPEATS):
+        kept_pages.clear()
+        with CaptureQueriesContext(connection) as queries:
+            start = time.perf_counter()
+            assert client.get(address, follow=True).status_code == 200
+            times.append(time.perf_counter() - start)
+    return 1000 * statistics.median(times), len(queries)

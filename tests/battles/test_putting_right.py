@@ -132,8 +132,8 @@ def test_removing_an_alias_frees_the_outputs_that_it_held():
 
 
 def test_the_review_queue_takes_one_decision_for_each_item(admin_client):
-    first, second = (add_prompt(text, status="submitted") for text in ("**One**", "Two"))
-    assert "<strong>One</strong>" in admin_client.get("/admin/review/").text
+    first, second = (add_prompt(text, status="submitted") for text in ("One <b>", "Two"))
+    assert "One &lt;b&gt;" in admin_client.get("/admin/review/").text
     assert "Two" in admin_client.get(f"/admin/review/?kind=prompt&after={first.pk}").text
     for decision, told in (("reject", "Done: Reject"), ("approve", "decided already")):
         form = {"item": first.pk, "decision": decision}
