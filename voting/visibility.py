@@ -34,11 +34,13 @@ def texts_in_play(prompts: QuerySet[Prompt]) -> set[Text]:
     """The outputs to these prompts that a voter can still be shown: in the arena, in a round or as gold."""
     in_arena = playable_outputs().filter(prompt__in=playable_prompts().filter(pk__in=prompts))
     texts = {Text(*text) for text in in_arena.values_list(*TEXT_OF_OUTPUT).iterator()}
-    in_rounds = Battle.objects.filter(round__in=Round.objects.filter(state=Round.State.OPEN))
-    as_gold = Battle.objects.filter(pk__in=GoldTask.objects.filter(active=True).values("battle"))
-    for battles in (in_rounds, as_gold):
-        sides = ("prompt__fingerprint", "output_a__fingerprint", "output_b__fingerprint")
-        for prompt, a, b in battles.filter(prompt__in=prompts).values_list(*sides).iterator():
+    open_rounds = list(Round.objects.filter(state=Round.State.OPEN).values_list("pk", flat=True))
+    in_rounds = Battle.objects.filter(round__in=open_rounds, prompt__in=prompts)
+    # From the tasks, which are few, and not from the prompts' battles, which grow with the votes.
+    as_gold = GoldTask.objects.filter(Exists(prompts.filter(pk=OuterRef("battle__prompt"))), active=True)
+    sides = ("prompt__fingerprint", "output_a__fingerprint", "output_b__fingerprint")
+    for rows in (in_rounds.values_list(*sides), as_gold.values_list(*(f"battle__{side}" for side in sides))):
+        for prompt, a, b in rows.iterator():
             texts |= {Text(prompt, a), Text(prompt, b)}
     return texts
 

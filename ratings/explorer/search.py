@@ -56,18 +56,19 @@ class Found:
     def in_order(self, sort: str, start: int, stop: int) -> list[int]:
         rows = self.rows
         if sort == "disagreement":
-            key = -self.index["split"][rows]
+            key = -self.index["split"].take(rows)
         elif self.model is None:
-            key = -np.abs(self.index["lead"][rows])
+            key = -np.abs(self.index["lead"].take(rows))
         else:
             key = (
                 np.where((self.index["a"][rows] == self.model) == (sort == "losses"), 1, -1)
                 * self.index["lead"][rows]
             )
-        keys = key.astype(np.int64) << 32 | rows
-        if stop < len(keys):
-            keys = np.partition(keys, stop)[:stop]
-        return list((np.sort(keys)[start:stop] & 0xFFFFFFFF).tolist())
+        if stop < len(key):  # only the first need sorting
+            last = np.partition(key, stop)[stop]
+            first = np.concatenate([np.flatnonzero(key < last), np.flatnonzero(key == last)[:stop]])
+            rows, key = rows[first], key[first]
+        return list(rows[np.lexsort([rows, key])][start:stop].tolist())
 
 
 def search(index: Index, filters: Filters, *, in_play_too: bool) -> Found:
@@ -78,7 +79,7 @@ def search(index: Index, filters: Filters, *, in_play_too: bool) -> Found:
     rows: Integers = np.flatnonzero(fits)
     admitted: Flags = np.array([filters.admit(each) for each in index.filings], bool)
     if not admitted.all():
-        rows = rows[admitted[index["filing"][rows]]]
+        rows = rows.compress(admitted.take(index["filing"].take(rows)))
     scored = None
     if filters.reason:
         rows, scored = _with_reason(index, rows, filters, model)
@@ -89,11 +90,11 @@ def search(index: Index, filters: Filters, *, in_play_too: bool) -> Found:
         rows, half_points = rows[adds], half_points[adds]
         votes = np.choose(half_points, [index[name][rows] for name in VOTES_BY_HALF_POINTS])
         scored = int(np.where(index["majority"][rows], 1, votes).sum())
-    state = index["state"][rows]
+    state = index["state"].take(rows)
     shown = state >= (State.IN_PLAY if in_play_too else State.READABLE).value
     without_texts = len(state) - int(np.count_nonzero(state))
     in_play = len(state) - int(np.count_nonzero(shown)) - without_texts
-    return Found(index, rows[shown], model, in_play, without_texts, scored)
+    return Found(index, rows if shown.all() else rows.compress(shown), model, in_play, without_texts, scored)
 
 
 def _with_reason(index: Index, rows: Integers, filters: Filters, model: int | None) -> tuple[Integers, int]:
