@@ -21,6 +21,10 @@ def playable_prompts() -> QuerySet[Prompt]:
     return approved_prompts().filter(origin=Prompt.Origin.CURATED)
 
 
+def open_arena_prompts() -> QuerySet[Prompt]:
+    return playable_prompts().filter(rounds_only=False)
+
+
 def playable_outputs(*, in_round: bool = False) -> QuerySet[Output]:
     """A round's protocol fixes its models, so there a retired or unreleased model plays on."""
     ready = Output.objects.filter(status=Output.Status.READY)
@@ -33,8 +37,9 @@ def in_play(*, in_round: bool, via: str = "") -> Q:
     """For a query on battles, or on a table from which `via` leads to one, as in "battle__"."""
     # As subqueries and not joins, so that the database walks a round's queue and stops at the first fit.
     outputs = playable_outputs(in_round=in_round)
+    prompts = approved_prompts() if in_round else approved_prompts().filter(rounds_only=False)
     return Q(
-        Exists(approved_prompts().filter(pk=OuterRef(f"{via}prompt"))),
+        Exists(prompts.filter(pk=OuterRef(f"{via}prompt"))),
         Exists(outputs.filter(pk=OuterRef(f"{via}output_a"))),
         Exists(outputs.filter(pk=OuterRef(f"{via}output_b"))),
     )
@@ -57,7 +62,7 @@ def record_entry(contestant_ids: Collection[int]) -> None:
 def votes_allowed_per_voter() -> int:
     """A vote reveals two texts, which that voter never meets again, so n texts allow n // 2 votes."""
     rivals: dict[tuple[int, int | None], set[Text]] = defaultdict(set)
-    outputs = playable_outputs().filter(prompt__in=playable_prompts()).order_by("prompt")
+    outputs = playable_outputs().filter(prompt__in=open_arena_prompts()).order_by("prompt")
     for prompt_id, settings_id, *text in outputs.values_list("prompt", "settings", *TEXT_OF_OUTPUT):
         rivals[prompt_id, settings_id].add(Text(*text))
     told: set[Text] = set()

@@ -101,6 +101,7 @@ class Errand(models.Model):
         DONE = "done"
         FAILED = "failed"
 
+    WATCHED = (Kind.STUDY, Kind.PUBLISH, Kind.WEIGH)  # in the admin
     UNFINISHED = (State.WAITING, State.RUNNING)
 
     token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token)

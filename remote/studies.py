@@ -13,9 +13,9 @@ from battles.importing import sheets
 from battles.importing.archives import has_media_folders
 from battles.importing.media import MediaImport, Progress
 from battles.importing.outputs import OutputImport
-from battles.importing.pending import OutputOptions, prompts_of_set
+from battles.importing.pending import OutputOptions, PendingOutputs, prompts_of_set
 from battles.importing.prompts import PromptImport, PromptOptions
-from battles.models import Contestant, Dimension, Prompt, PromptSet, Round
+from battles.models import Contestant, Dimension, Output, Prompt, PromptSet, Round
 from battles.review import decide_prompts
 from battles.visibility import organised_by, parts_of, sees_everything
 from humaneval_ratings.errors import InputError, quoted
@@ -23,7 +23,6 @@ from rounds.extending import models_in
 from rounds.files import DimensionEntry, RoundFile, save_draft
 from rounds.plan import make_plan
 from voting.invitations import invite
-from voting.models import Invitation
 
 PERMISSIONS = (
     "battles.add_prompt",
@@ -37,9 +36,13 @@ MOST_FITTINGS = 8
 
 
 class Study(Struct, kw_only=True):
-    """`roles` is by file and column. A blank `question` asks for overall preference."""
+    """`roles` is by file and column. A blank `question` asks for overall preference.
+
+    Other staff can see a prompt set, so a private study's is not named after it.
+    """
 
     name: str
+    set_name: str
     roles: dict[str, dict[str, str]]
     question: str = ""
     people: int = 5
@@ -84,7 +87,7 @@ def read_material(folder: Path, study: Study, by: User) -> Material:
     if not (answers or has_media_folders(folder)):
         raise InputError("No column holds answers. Choose which do, or add the files that have them.")
     options = OutputOptions(
-        _set_of(parent).name if parent else study.name,
+        _set_of(parent).name if parent else study.set_name,
         settings=parent.settings.name if parent and parent.settings else None,
         unreleased=not study.public,
         owner=None if sees_everything(by) else by,
@@ -95,10 +98,38 @@ def read_material(folder: Path, study: Study, by: User) -> Material:
         if with_prompts is None and answers:
             raise InputError("No column holds the prompts. Choose which does, or add the file that has them.")
         path = sheets.write_prompts(*with_prompts) if with_prompts else sheets.write_folder_prompts(folder)
-        prompt_import = PromptImport(path, PromptOptions(study.name, lists="conversation"), folder)
+        prompt_import = PromptImport(path, PromptOptions(study.set_name, lists="conversation"), folder)
+        for prompt in prompt_import.new:
+            prompt.rounds_only = not study.public
     prompts = prompt_import.new if prompt_import else prompts_of_set(options.set_name)
     texts = OutputImport(answers, options, by, prompts) if answers else None
+    if texts:
+        _check(texts, parent, study, prompts)
     return Material(parent, options, prompt_import, prompts, texts, None if answers else folder)
+
+
+def _check(outputs: PendingOutputs, parent: Round | None, study: Study, prompts: list[Prompt]) -> None:
+    """What would leave a draft that cannot open."""
+    models = outputs.models_read
+    if parent is None and len(models) < 2:
+        raise InputError(
+            f"A study needs the answers of two models or more, and these files have {len(models)}."
+        )
+    secret = Contestant.objects.filter(name__in=models, unreleased=True).first()
+    if parent is None and study.public and secret:
+        raise InputError(
+            f"{secret} is an unreleased model, so keep this study private. You can release it later."
+        )
+    if parent:
+        stored = Output.objects.filter(prompt__prompt_set=_set_of(parent), contestant__name__in=models)
+        answered = {*stored.values_list("prompt", "contestant__name")}
+        answered |= {(output.prompt.pk, output.contestant.name) for output in outputs.new}
+        asked = [prompt for prompt in prompts if prompt.status == Prompt.Status.APPROVED]
+        for model in sorted(models):
+            if missing := [prompt for prompt in asked if (prompt.pk, model) not in answered]:
+                raise InputError(
+                    f"{model} has no answer to {len(missing):,} of the prompts, such as “{missing[0]}”."
+                )
 
 
 def _set_of(round_: Round) -> PromptSet:
@@ -113,8 +144,9 @@ def make_study(folder: Path, study: Study, by: User, progress: Progress) -> Made
     """Everything is stored, or nothing."""
     material = read_material(folder, study, by)
     outputs = material.texts or MediaImport([folder], material.options, by, progress, material.prompts)
+    _check(outputs, material.parent, study, material.prompts)
     with transaction.atomic():
-        if name_is_taken(study.name):
+        if name_is_taken(study.name) or (not material.parent and name_is_taken(study.set_name)):
             raise InputError(f"The name {quoted(study.name)} is taken.")
         if isinstance(outputs, MediaImport):
             report = outputs.save(material.prompt_import)
@@ -127,13 +159,10 @@ def make_study(folder: Path, study: Study, by: User, progress: Progress) -> Made
         if material.parent:
             round_ = _extension(material.parent, study, models, by)
         else:
-            lines += _approve_answered(study.name, len(models), by)
+            lines += _approve_answered(study.set_name, len(models), by)
             round_ = _first_round(study, models, by)
         _fit(round_)
-        if not Invitation.objects.filter(
-            round__in=parts_of(round_), covers_extensions=True, active=True
-        ).exists():
-            invite(round_, places=2 * study.people, quota=study.votes_each, covers_extensions=True)
+        invite(round_, places=2 * study.people, quota=study.votes_each, covers_extensions=not material.parent)
     return Made(round_.pk, lines)
 
 
@@ -143,8 +172,6 @@ def name_is_taken(name: str) -> bool:
 
 def _approve_answered(set_name: str, models: int, by: User) -> list[str]:
     """A round needs every model's answer to each of its prompts."""
-    if models < 2:
-        raise InputError(f"A study needs the answers of two models or more, and these files have {models}.")
     prompts = Prompt.objects.filter(prompt_set__name=set_name)
     answered = prompts.annotate(answers=Count("outputs")).filter(answers=models).values("pk")
     approved = decide_prompts(Prompt.objects.filter(pk__in=answered), Prompt.Status.APPROVED, by)
@@ -156,14 +183,14 @@ def _approve_answered(set_name: str, models: int, by: User) -> list[str]:
 
 def _first_round(study: Study, models: list[str], by: User) -> Round:
     """Votes go to more battles first, and only then to second opinions."""
-    prompts = Prompt.objects.filter(prompt_set__name=study.name, status=Prompt.Status.APPROVED).count()
+    prompts = Prompt.objects.filter(prompt_set__name=study.set_name, status=Prompt.Status.APPROVED).count()
     pool, votes = prompts * (len(models) - 1), study.people * study.votes_each
     per_battle = max(min(2 * votes // (pool * len(models)), MOST_VOTES_PER_BATTLE, study.people), 1)
     given = RoundFile(
         study.name,
         models,
-        [DimensionEntry(study.name, study.question, study.name)] if study.question else [],
-        overall_set=None if study.question else study.name,
+        [DimensionEntry(study.name, study.question, study.set_name)] if study.question else [],
+        overall_set=None if study.question else study.set_name,
         battles_per_model=max(min(pool, 2 * votes // (len(models) * per_battle)), 1),
         votes_per_battle=per_battle,
         counting=Round.Counting.VOTES,

@@ -17,7 +17,7 @@ from battles.models import Battle, Prompt
 from battles.pairing.drawing import Candidate, Match, OutputIds, draw_match, draw_repeat
 from battles.pairing.records import candidates_by_prompt, recently_served, serve
 from battles.pairing.shares import Limits, Shares, chance_of_repeat
-from battles.pool import playable_prompts
+from battles.pool import open_arena_prompts
 from infra.statements import compiled
 from voting.already_seen import seen_on
 from voting.models import Eligibility, Showing, Vote, Voter
@@ -126,7 +126,7 @@ def _walk_prompts(voter: Voter) -> Iterator[list[Stop]]:
 
 
 def _random_start() -> str:
-    tokens = playable_prompts().order_by("token").values_list("token", flat=True)
+    tokens = open_arena_prompts().order_by("token").values_list("token", flat=True)
     position = secrets.randbelow(tokens.count() or 1)
     return tokens[position:].first() or ""
 
@@ -152,4 +152,4 @@ def _prompts_after(token: str, up_to: str | None, *, step: int) -> QuerySet[Prom
 
 
 def _ring() -> QuerySet[Prompt, Any]:
-    return playable_prompts().order_by("token").values_list(*Stop._fields)
+    return open_arena_prompts().order_by("token").values_list(*Stop._fields)

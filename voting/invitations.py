@@ -153,10 +153,10 @@ def is_resting(participant: Participant, user: User) -> bool:
 
 
 def has_earned_code(participant: Participant) -> bool:
-    """When nothing is left for them. Skipping to the end is no way to finish early."""
+    """When nothing is left for them. Neither skipping nor coming too late is a way to finish."""
     theirs = Showing.objects.filter(voter=participant.voter_id, round=participant.invitation.round_id)
     skips = theirs.filter(state=Showing.State.SKIPPED, shown_at__gte=participant.joined_at)
-    return participant.is_done or participant.votes >= skips.count()
+    return participant.is_done or participant.votes >= max(skips.count(), 1)
 
 
 def note_code_shown(participant: Participant) -> None:
@@ -167,9 +167,9 @@ def note_code_shown(participant: Participant) -> None:
 
 def is_someone_else(user: User, invitation: Invitation, label: str) -> bool:
     """Whether another id than this one has joined in this browser. Its codes are not the newcomer's."""
-    theirs = Participant.objects.filter(voter__user=user).exclude(label="")
+    theirs = Participant.objects.filter(voter__user=user)
     if not is_guest(user):  # an account of one's own may go by other names elsewhere
-        theirs = theirs.filter(invitation=invitation)
+        theirs = theirs.filter(invitation=invitation).exclude(label="")
     labels = set(theirs.values_list("label", flat=True))
     return bool(label and labels) and label not in labels
 

@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from battles.copies import TEXT_OF_OUTPUT, Text
 from battles.models import Battle, Output, Prompt, Round
-from battles.pool import playable_outputs, playable_prompts
+from battles.pool import open_arena_prompts, playable_outputs
 from battles.visibility import (
     finished_rounds,
     hidden_dimensions,
@@ -32,7 +32,7 @@ def outputs_for_readers() -> QuerySet[Output]:
 
 def texts_in_play(prompts: QuerySet[Prompt]) -> set[Text]:
     """The outputs to these prompts that a voter can still be shown: in the arena, in a round or as gold."""
-    in_arena = playable_outputs().filter(prompt__in=playable_prompts().filter(pk__in=prompts))
+    in_arena = playable_outputs().filter(prompt__in=open_arena_prompts().filter(pk__in=prompts))
     texts = {Text(*text) for text in in_arena.values_list(*TEXT_OF_OUTPUT).iterator()}
     open_rounds = list(Round.objects.filter(state=Round.State.OPEN).values_list("pk", flat=True))
     in_rounds = Battle.objects.filter(round__in=open_rounds, prompt__in=prompts)

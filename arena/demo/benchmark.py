@@ -6,7 +6,6 @@ from datetime import timedelta
 
 from arena.demo.exercises import KINDS, SKILLS, WORDS, Answer, answers_to, exercises
 from battles.models import Category, Contestant, Prompt, PromptSet, Round, Tag
-from battles.review import decide_prompts
 from rounds.closing import finish_closing, stop_voting
 from rounds.files import DimensionEntry, RoundFile, save_draft
 from rounds.opening import open_round
@@ -24,7 +23,7 @@ GIVES_A_REASON = 0.6
 
 
 def run_benchmark() -> None:
-    """Its prompts are retired afterwards, so that the explorer may show them."""
+    """Its prompts are for rounds only, so that the explorer may show them."""
     chance = random.Random(2)
     answers = _add_exercises(chance)
     voters = Voter.objects.bulk_create(Voter() for _ in range(VOTERS))
@@ -61,7 +60,6 @@ def run_benchmark() -> None:
         _vote(round_, voters, answers, chance)
         stop_voting(round_)
         finish_closing(round_, lambda vote: 1.0)
-    decide_prompts(Prompt.objects.filter(prompt_set__name=PROMPT_SET), Prompt.Status.RETIRED, None)
 
 
 def _add_exercises(chance: random.Random) -> dict[int, Answer]:
@@ -79,6 +77,7 @@ def _add_exercises(chance: random.Random) -> dict[int, Answer]:
                 category=category,
                 turns=[exercise.question],
                 status=Prompt.Status.APPROVED,
+                rounds_only=True,
             )
             for name, answer in answers_to(exercise, tag_name, chance).items():
                 output = prompt.outputs.create(contestant=contestants[name], turns=[answer.text])

@@ -16,6 +16,7 @@ from battles.visibility import failed_calls_for, hidden_rounds, organised_by, ou
 from dumps.models import Dump
 from infra.admin_pages import STAFF_PAGES
 from ratings.publishing import next_nightly_hour
+from remote.models import Errand
 from voting.gold.serving import stalled_tasks
 from voting.qualification import trouble_qualifying
 from voting.reviewing import queues_for
@@ -38,6 +39,7 @@ def front_page(user: User) -> dict[str, object]:
         "counted": by_day.total(),
         "bars": _bars(by_day, counted.counted_at) if counted else [],
         "waiting": waiting,
+        "jobs": Errand.objects.filter(user=user, kind__in=Errand.WATCHED, state__in=Errand.UNFINISHED),
         "troubles": _troubles(user),
         "nothing_waits": not any(count for _, count, _ in waiting),
         "rounds": _running_rounds(user) if user.has_perm("battles.view_round") else None,

@@ -30,23 +30,34 @@ class CategoryAdmin(GatedAdmin, FreezableAdmin[Category]):
     search_fields = ["name"]
 
 
-def _labels_decision(public: bool, label: str) -> Callable[..., None]:
+def _switch(name: str, label: str, fate: str, **setting: bool) -> Callable[..., None]:
+    """An action for prompts, or for all the prompts of some sets."""
+
     @admin.action(description=label, permissions=["change"])
-    def decide(model_admin: admin.ModelAdmin[Any], request: HttpRequest, chosen: QuerySet[Any]) -> None:
+    def switch(model_admin: admin.ModelAdmin[Any], request: HttpRequest, chosen: QuerySet[Any]) -> None:
         column = "pk__in" if chosen.model is Prompt else "prompt_set__in"
-        prompts = Prompt.objects.filter(Q((column, chosen.values("pk")))).exclude(labels_public=public)
-        fate = "will be in the next dump" if public else "stay out of later dumps"
-        model_admin.message_user(
-            request, f"Prompts whose ids and tags {fate}: {prompts.update(labels_public=public):,}."
-        )
+        prompts = Prompt.objects.filter(Q((column, chosen.values("pk")))).exclude(**setting)
+        model_admin.message_user(request, f"Prompts {fate}: {prompts.update(**setting):,}.")
 
-    decide.__name__ = "publish_labels" if public else "withhold_labels"
-    return decide
+    switch.__name__ = name
+    return switch
 
 
-LABEL_ACTIONS = [
-    _labels_decision(True, "Publish their ids and tags"),
-    _labels_decision(False, "Keep their ids and tags private"),
+SWITCHES = [
+    _switch(
+        "publish_labels",
+        "Publish their ids and tags",
+        "whose ids and tags will be in the next dump",
+        labels_public=True,
+    ),
+    _switch(
+        "withhold_labels",
+        "Keep their ids and tags private",
+        "whose ids and tags stay out of later dumps",
+        labels_public=False,
+    ),
+    _switch("keep_for_rounds", "Keep for rounds only", "now out of the open arena", rounds_only=True),
+    _switch("open_to_arena", "Use in the open arena too", "now open to the open arena", rounds_only=False),
 ]
 
 
@@ -58,7 +69,7 @@ class NameAdmin(GatedAdmin):
 @admin.register(PromptSet)
 class PromptSetAdmin(Discards, NameAdmin):
     from_output, from_prompt = "prompt__prompt_set", "prompt_set"
-    actions = LABEL_ACTIONS
+    actions = SWITCHES
 
 
 class PromptForm(forms.ModelForm[Prompt]):
@@ -117,11 +128,19 @@ class PromptAdmin(Discards, TakesDown, FreezableAdmin[Prompt]):
     from_output = "prompt"
     form = PromptForm
     list_display = ["__str__", "shown_status", "category", "output_count", "decision"]
-    list_filter = ["status", DuplicateFilter, "category", "prompt_set", "tags", "labels_public"]
+    list_filter = [
+        "status",
+        DuplicateFilter,
+        "category",
+        "prompt_set",
+        "tags",
+        "labels_public",
+        "rounds_only",
+    ]
     list_select_related = ["category", "decided_by"]
     search_fields = ["turns", "=key"]
     autocomplete_fields = ["tags"]
-    readonly_fields = ["decided_by", "decided_at"]
+    readonly_fields = ["decision", "rounds_only"]
     ordering = ["-id"]
     actions = [
         _decision(Prompt.Status.APPROVED, "Approve"),
@@ -129,7 +148,7 @@ class PromptAdmin(Discards, TakesDown, FreezableAdmin[Prompt]):
         _decision(Prompt.Status.SUBMITTED, "Submit for review"),
         _decision(Prompt.Status.DRAFT, "Return to draft"),
         _decision(Prompt.Status.RETIRED, "Retire"),
-        *LABEL_ACTIONS,
+        *SWITCHES,
         "take_down",
         *export_actions(
             "prompts", lambda chosen: prompt_records(chosen.prefetch_related("tags").order_by("id"))
@@ -193,7 +212,7 @@ class PromptAdmin(Discards, TakesDown, FreezableAdmin[Prompt]):
 
     def get_fields(self, request: HttpRequest, obj: Prompt | None = None) -> list[Any]:
         fixed = obj and ("turns" in obj.frozen_fields() or not self.has_change_permission(request, obj))
-        decided = ["decided_by", "decided_at"] if obj else []
+        decided = ["decision", "rounds_only"] if obj else []
         text = ["text"] if fixed else ["turns"]
         if obj and obj.context and not fixed:
             text.insert(0, "shown_context")

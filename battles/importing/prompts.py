@@ -178,7 +178,7 @@ class PromptImport:
             )
         if older:
             self._outdated.append(older.pk)
-            prompt.labels_public = older.labels_public
+            prompt.labels_public, prompt.rounds_only = older.labels_public, older.rounds_only
             self.report.replaced += 1
         if file:
             prompt.attachment = self._staging.add(*file, for_prompt=True).as_json()

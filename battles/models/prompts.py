@@ -85,6 +85,7 @@ class Prompt(Freezable):
     )
     category = models.ForeignKey(Category, models.PROTECT, related_name="prompts")
     tags = models.ManyToManyField(Tag, blank=True, related_name="prompts")
+    rounds_only = models.BooleanField(default=False, help_text="The open arena does not use it.")
     labels_public = models.BooleanField(
         "publish its id and tags", default=True, help_text="In the dumps, and so in the breakdowns by tag."
     )

@@ -34,7 +34,7 @@ def order_job(request: HttpRequest) -> HttpResponse:
 
 @staff_page("jobs/<slug:token>/", "job", lambda user: True)
 def job(request: HttpRequest, token: str) -> HttpResponse:
-    theirs = Errand.objects.filter(user=acting_user(request), kind__in=[Kind.STUDY, *PERMISSIONS])
+    theirs = Errand.objects.filter(user=acting_user(request), kind__in=Errand.WATCHED)
     errand = get_object_or_404(theirs, token=token)
     if errand.kind == Kind.STUDY and errand.outcome:
         messages.success(request, " ".join(errand.outcome["lines"]))

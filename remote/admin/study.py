@@ -17,6 +17,7 @@ from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.text import Truncator
 
 from battles.importing import sheets
@@ -27,7 +28,7 @@ from battles.media.files import is_media, modality_of, read_file
 from battles.models import Output, Round
 from battles.models.rounds import validate_name
 from battles.tasks import wake
-from battles.visibility import organised_by, released_models
+from battles.visibility import organised_by
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
 from infra.admin_pages import MAX_UPLOAD_BYTES, acting_user, staff_page, staff_render
@@ -134,7 +135,12 @@ def _upload(request: HttpRequest, token: str) -> Upload:
 @staff_page("study/<slug:token>/", "study_columns", may_start)
 def columns(request: HttpRequest, token: str) -> HttpResponse:
     upload, parent, user = _upload(request, token), _parent(request), acting_user(request)
-    usual = Study(name=_free_name(Path(upload.name).stem), roles={}, extends=parent.pk if parent else None)
+    usual = Study(
+        set_name=_free_name(f"Study of {timezone.now():%Y-%m-%d}"),
+        name=_free_name(Path(upload.name).stem),
+        roles={},
+        extends=parent.pk if parent else None,
+    )
     form = StudyForm(request.POST or None, initial=msgspec.structs.asdict(usual), label_suffix="")
     if parent:
         del form.fields["question"]
@@ -203,11 +209,9 @@ def _preview(material: Material, upload: Upload) -> dict[str, object]:
     for output in material.texts.new:
         by_prompt[output.prompt.key].append(output)
     pair = max(by_prompt.values(), key=len, default=[])[:2]
-    contestants = {output.contestant.name: output.contestant for output in material.texts.new}
     return {
         "prompts": len(by_prompt),
         "models": sorted(material.texts.models_read),
-        "released": sorted(name for name, model in contestants.items() if model.pk and not model.unreleased),
         "lines": map(sheets.as_sent, material.texts.report.lines()[1:]),
         "prompt": pair and {"html": pair[0].prompt.html},
         "answers": [{"html": output.html} for output in pair],
@@ -228,7 +232,6 @@ def _media_preview(material: Material, upload: Upload) -> dict[str, object]:
     return {
         "prompts": len(found),
         "models": sorted(models),
-        "released": sorted(released_models().filter(name__in=models).values_list("name", flat=True)),
         "prompt": prompt and {"html": prompt.html},
         "answers": [
             {

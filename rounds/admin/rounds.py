@@ -38,6 +38,7 @@ from rounds.opening import hold_drafts, open_round
 from rounds.plan import Plan, plan_round
 from rounds.progress import hindrances, round_progress
 from rounds.protocol import protocol_of
+from voting.invitations import is_accepting
 from voting.models import Participant
 from voting.participants import has_finished
 from voting.visibility import invitations_for
@@ -64,7 +65,9 @@ def _invited(request: HttpRequest, round_: Round) -> dict[str, object]:
     people = Participant.objects.filter(invitation__in=invitations).select_related("invitation")
     return {
         "links": [
-            site_address(request) + reverse("join", args=[each.token]) for each in originals if each.active
+            site_address(request) + reverse("join", args=[each.token])
+            for each in originals
+            if is_accepting(each)
         ],
         "joined": len(people),
         "finished": sum(map(has_finished, people)),

@@ -1,8 +1,12 @@
-// Names for the two controls that Django's admin leaves without one.
+// Names for the controls that Django's admin leaves without one.
 "use strict";
 
+const NAMELESS = "#searchbar, .select2-search__field, .select2-selection, .vDateField, .vTimeField";
+
 window.addEventListener("load", () => {
-  for (const field of document.querySelectorAll("#searchbar, .select2-search__field")) {
+  for (const field of document.querySelectorAll(NAMELESS)) {
+    field.removeAttribute("aria-labelledby");
     field.setAttribute("aria-label", field.closest(".form-row")?.querySelector("label")?.textContent ?? "Search");
   }
+  for (const link of document.querySelectorAll("#changelist-filter li a:empty")) link.textContent = "(none)";
 });

@@ -21,7 +21,7 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   } else if (status >= 400) {
     detail.shouldSwap = false;
     const page = new DOMParser().parseFromString(detail.serverResponse, "text/html");
-    const said = page.querySelector("main p")?.textContent ?? "";
-    explain(`The arena answered with error ${status}. ${said} If you have signed in anew, reload this page.`);
+    const said = page.querySelector("main .empty, #summary")?.textContent ?? `The arena answered with error ${status}.`;
+    explain(status === 403 ? "Nothing was stored, as this page is out of date. Reload it." : said);
   }
 });

@@ -74,7 +74,7 @@ def test_the_first_admin_link_works_once(client):
     form = {"username": "first", "password1": "a long pass phrase", "password2": "a long pass phrase"}
     path = setup_path()
     assert client.post("/setup/guess/", form).status_code == 404
-    assert "arena import_prompts" in client.post(path, form, follow=True).text
+    assert "Start from a spreadsheet" in client.post(path, form, follow=True).text
     assert client.post(path, form | {"username": "second"}).status_code == 404
     assert User.objects.get().is_superuser
 

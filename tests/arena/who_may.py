@@ -240,11 +240,12 @@ REDIRECTING = {
 
 # What a curator and an organiser may do to ticked rows.
 _EXPORTS = "export_jsonl export_json export_xlsx export_csv export_tsv"
+_SWITCHES = "publish_labels withhold_labels keep_for_rounds open_to_arena"
 _DECISIONS = "mark_approved mark_rejected mark_submitted mark_draft mark_retired"
 CURATORS_ACTIONS = {
     "battles.output": f"show keep_away take_down {_EXPORTS}",
-    "battles.prompt": f"{_DECISIONS} publish_labels withhold_labels take_down {_EXPORTS}",
-    "battles.promptset": "publish_labels withhold_labels",
+    "battles.prompt": f"{_DECISIONS} {_SWITCHES} take_down {_EXPORTS}",
+    "battles.promptset": _SWITCHES,
     "battles.tag": "delete_selected",
     "battles.translation": "delete_selected",
     "remote.token": "revoke",

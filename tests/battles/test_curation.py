@@ -198,16 +198,15 @@ def test_a_report_reaches_the_queue_and_changes_nothing_until_upheld(curator):
     assert Report.objects.get().closed_by.username == "curator"
 
 
-def test_a_take_down_erases_the_text_keeps_the_votes_and_is_logged(admin_client, curator):
+def test_a_take_down_erases_the_text_keeps_the_votes_and_is_logged(curator):
     (prompt,) = fill_pool()
     person = Person()
     page = person.look()
     person.answer(page, "left")
     LogEntry.objects.log_actions(person.user.pk, [prompt], 2)
-    act(curator, "battles/prompt", "take_down", [prompt], reason="Not theirs to do")
-    assert "cannot be undone" in act(admin_client, "battles/prompt", "take_down", [prompt]).text
+    assert "cannot be undone" in act(curator, "battles/prompt", "take_down", [prompt]).text
     assert Prompt.objects.get().status == "approved"
-    act(admin_client, "battles/prompt", "take_down", [prompt], reason="Personal data")
+    act(curator, "battles/prompt", "take_down", [prompt], reason="Personal data")
     command("publish")
     everything = json.dumps(
         [list(table.objects.values()) for table in (Prompt, Output, LogEntry)], default=str

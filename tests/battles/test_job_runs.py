@@ -63,7 +63,7 @@ def test_the_admin_shows_an_error_without_secrets_until_the_job_recovers(admin_c
     page = admin_client.get(PAGE).text
     assert "OSError: &lt;b&gt;Disk full" in page
     assert "sk-secret" not in page
-    assert "Failing</a>: Publish a dump" in admin_client.get("/admin/").text
+    assert "Failing: Publish a dump" in admin_client.get("/admin/").text
     publish_nightly()
     assert "and has recovered" in admin_client.get(PAGE).text
     assert "Failing" not in admin_client.get("/admin/").text

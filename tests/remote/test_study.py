@@ -60,6 +60,8 @@ def test_a_spreadsheet_is_corrected_from_lists_and_fitted_and_a_model_is_added_t
     ).text
     assert f"http://testserver/join/{Invitation.objects.get().token}/" in page
     later = ["prompt,response", *(f"Frage {n},Vier {n}" for n in range(4)), "Gleich,Nein"]
+    too_few = dropped(admin_client, {"delta.csv": "\n".join(later[:-1])}, f"?extends={first.pk}")[1]
+    assert "no answer to 1 of the prompts, such as “Gleich”" in too_few
     address, _ = dropped(admin_client, {"delta.csv": "\n".join(later)}, f"?extends={first.pk}")
     assert "Open the round" in made(admin_client, address, name="With delta")
     extension = Round.objects.get(extends=first)
@@ -75,11 +77,13 @@ def test_several_files_are_joined_by_id_and_an_error_names_the_file_and_line_as_
     files = {"question.jsonl": questions, "one.jsonl": answer.format(1, "one", "Yes")}
     _, page = dropped(admin_client, files | {"two.jsonl": "\n\n" + answer.format(7, "two", "No")})
     assert re.search(r"two\.jsonl\W+(line )?3: the set .* has no prompt", page)
-    address, _ = dropped(admin_client, files)
-    assert "two models or more" in made(admin_client, address) and not Prompt.objects.exists()
+    assert "two models or more" in dropped(admin_client, files)[1]
+    for name in ("one", "two"):
+        Contestant.objects.create(name=name)
     address, _ = dropped(admin_client, files | {"two.jsonl": answer.format(1, "two", "No")})
     assert "Open the round" in made(admin_client, address)
     assert sorted(Output.objects.values_list("turns", flat=True)) == [["A", "No"], ["A", "Yes"]]
+    assert Person().look().action is None and "Tasting" not in Prompt.objects.get().prompt_set.name
 
 
 def test_a_zip_of_pictures_needs_no_table(admin_client):

@@ -105,3 +105,12 @@ def test_a_link_has_its_host_and_a_closed_round_invites_no_one(link, owner):
     assert "spring has closed" in late.text
     front = re.findall(r'href="(/admin/[^"]*)"', owner.get("/admin/").text)
     assert {owner.get(address).status_code for address in front} == {200}
+
+
+def test_there_is_no_code_without_a_vote_nor_that_of_someone_without_an_id(link):
+    nameless, _ = work(link, "", 2)
+    assert "completion-code" not in nameless.get(f"{link}?PROLIFIC_PID=second", follow=True).text
+    late, _ = work(link, "late", 0)
+    command("round", "close", "spring")
+    assert "no completion code without a vote" in late.get(link, follow=True).text
+    assert Participant.objects.get(label="late").code_shown_at is None

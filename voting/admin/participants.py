@@ -78,13 +78,11 @@ class ParticipantAdmin(Rules, RecordAdmin[Participant]):
 
     @admin.display(description="State")
     def state(self, participant: Participant) -> str:
-        return (
-            "Finished"
-            if has_finished(participant)
-            else "Abandoned"
-            if has_abandoned(participant)
-            else "Not finished"
-        )
+        if has_finished(participant):
+            state = "Finished" if participant.is_done else "Ran out of battles"
+        else:
+            state = "Abandoned" if has_abandoned(participant) else "Not finished"
+        return state if participant.voter.user_id else f"{state}; account deleted"
 
     @admin.display(description="Code", ordering="code_shown_at")
     def code(self, participant: Participant) -> str:

@@ -9,7 +9,7 @@ from django.db.models import Count, F, Max, Min, QuerySet
 
 from battles.copies import copies_of_output
 from battles.models import Battle, Category, Contestant, Dimension, Modality, Output, Prompt
-from battles.pool import playable_outputs, playable_prompts
+from battles.pool import open_arena_prompts, playable_outputs
 from battles.takedowns import is_taken_down
 from battles.texts import fingerprint, is_blank
 from humaneval_ratings.errors import InputError
@@ -109,7 +109,7 @@ def _authors(given: Sequence[Contestant | None]) -> list[Contestant]:
     """The reveal must look like any other, so an unknown author is stood in for by a model in play."""
     if all(given):
         return [author for author in given if author]
-    playing = playable_outputs().filter(prompt__in=playable_prompts())
+    playing = playable_outputs().filter(prompt__in=open_arena_prompts())
     stand_ins = [
         each for each in Contestant.objects.filter(pk__in=playing.values("contestant")) if each not in given
     ]

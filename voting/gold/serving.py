@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 
 from battles.copies import Text
 from battles.models import Prompt, Round
-from battles.pool import approved_prompts, in_play, playable_prompts
+from battles.pool import approved_prompts, in_play, open_arena_prompts
 from infra.statements import compiled
 from voting.already_seen import met_before
 from voting.models import GoldTask, Voter
@@ -31,7 +31,7 @@ def _fitting_the_open_arena(qualifying: bool) -> Q:
     """A check among other battles must share their question and modality, or it would stand out."""
     if qualifying:
         return _OVERALL
-    return _OVERALL & _in_a_modality_of(playable_prompts())
+    return _OVERALL & _in_a_modality_of(open_arena_prompts())
 
 
 def _fitting(round_: Round, qualifying: bool) -> Q:

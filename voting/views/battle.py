@@ -11,7 +11,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 from django_htmx.http import reswap, retarget
 
 from battles.models import Round
-from battles.pool import playable_prompts
+from battles.pool import open_arena_prompts
 from voting.already_seen import has_read
 from voting.blind import blind_turns, earlier_messages, guidance_for, hides_prompt
 from voting.casting import Choice, Reveal, cast_vote, reveal, reveals, skip
@@ -198,7 +198,7 @@ def _next_contents(request: HttpRequest, voter: Voter, round_: Round | None) -> 
     if participant and context["earned_code"]:
         note_code_shown(participant)
     if round_ is None:
-        context["arena_is_empty"] = not (playable_prompts().exists() and voter.showings.exists())
+        context["arena_is_empty"] = not (open_arena_prompts().exists() and voter.showings.exists())
     return context
 
 
