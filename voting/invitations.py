@@ -153,10 +153,20 @@ def is_resting(participant: Participant, user: User) -> bool:
 
 
 def has_earned_code(participant: Participant) -> bool:
-    """When nothing is left for them. Neither skipping nor coming too late is a way to finish."""
+    """When nothing is left for them. Skipping to the end is no way to finish early."""
+    round_ = participant.invitation.round
+    if round_ and not participant.votes and _never_had_a_turn(participant, round_):
+        return False
     theirs = Showing.objects.filter(voter=participant.voter_id, round=participant.invitation.round_id)
     skips = theirs.filter(state=Showing.State.SKIPPED, shown_at__gte=participant.joined_at)
-    return participant.is_done or participant.votes >= max(skips.count(), 1)
+    return participant.is_done or participant.votes >= skips.count()
+
+
+def _never_had_a_turn(participant: Participant, round_: Round) -> bool:
+    """They joined after the close, for later extensions, or others hold places that may yet come free."""
+    if round_.closed_at:
+        return participant.joined_at > round_.closed_at
+    return round_.showings.filter(place=Showing.Place.HELD).exists()
 
 
 def note_code_shown(participant: Participant) -> None:

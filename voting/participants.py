@@ -72,8 +72,8 @@ def with_work(participants: QuerySet[Participant], user: User | None = None) -> 
 
 
 def has_finished(participant: Participant) -> bool:
-    """By their quota, or because nothing was left for them."""
-    return participant.is_done or participant.code_shown_at is not None
+    """By their quota, or because nothing was left for them after some votes."""
+    return participant.is_done or (participant.code_shown_at is not None and participant.votes > 0)
 
 
 def has_abandoned(participant: Participant) -> bool:

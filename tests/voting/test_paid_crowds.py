@@ -107,10 +107,10 @@ def test_a_link_has_its_host_and_a_closed_round_invites_no_one(link, owner):
     assert {owner.get(address).status_code for address in front} == {200}
 
 
-def test_there_is_no_code_without_a_vote_nor_that_of_someone_without_an_id(link):
+def test_a_code_is_not_that_of_someone_without_an_id_nor_for_joining_after_the_close(link):
     nameless, _ = work(link, "", 2)
     assert "completion-code" not in nameless.get(f"{link}?PROLIFIC_PID=second", follow=True).text
-    late, _ = work(link, "late", 0)
+    Invitation.objects.update(covers_extensions=True)
     command("round", "close", "spring")
-    assert "no completion code without a vote" in late.get(link, follow=True).text
+    assert "no completion code without a vote" in work(link, "late", 0)[1].text
     assert Participant.objects.get(label="late").code_shown_at is None

@@ -80,6 +80,8 @@ class ParticipantAdmin(Rules, RecordAdmin[Participant]):
     def state(self, participant: Participant) -> str:
         if has_finished(participant):
             state = "Finished" if participant.is_done else "Ran out of battles"
+        elif participant.code_shown_at:
+            state = "Came too late to vote"
         else:
             state = "Abandoned" if has_abandoned(participant) else "Not finished"
         return state if participant.voter.user_id else f"{state}; account deleted"

@@ -70,7 +70,7 @@ def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
     form = form_class(request.POST if request.method == "POST" else None, initial={"label": label})
     if form.is_valid():
         try:
-            joined = join(invitation, user, form.cleaned_data["label"])
+            joined = join(invitation, user, form.cleaned_data["label"] or label[:MAX_NAME_LENGTH])
             login(request, joined)
             return redirect(voting_url(round_to_vote_in(invitation, joined)))
         except InputError as error:
