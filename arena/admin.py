@@ -3,11 +3,23 @@ from typing import Any
 import allauth.mfa.admin  # noqa: F401  (its page is replaced below)
 from allauth.mfa.models import Authenticator
 from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.models import Group, User
 from django.http import HttpRequest
 
-from infra.admin_pages import RecordAdmin
+from infra.admin_pages import RecordAdmin, TickBoxes
 
-admin.site.unregister(Authenticator)
+admin.site.unregister([Authenticator, Group, User])
+
+
+@admin.register(User)
+class UserAdmin(TickBoxes[User], auth_admin.UserAdmin):  # type: ignore[type-arg]
+    pass
+
+
+@admin.register(Group)
+class GroupAdmin(TickBoxes[Group], auth_admin.GroupAdmin):
+    pass
 
 
 @admin.register(Authenticator)

@@ -85,6 +85,16 @@ class FreezableAdmin(admin.ModelAdmin[Row]):
         return super().response_change(request, obj)
 
 
+class TickBoxes(admin.ModelAdmin[Row]):
+    """In the place of Django's two lists with arrows between them, which a screen reader cannot follow."""
+
+    filter_horizontal = ()
+
+    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        kwargs["widget"] = forms.CheckboxSelectMultiple(attrs={"class": "tick-boxes"})
+        return super().formfield_for_manytomany(db_field, request, **kwargs)
+
+
 class RecordAdmin(admin.ModelAdmin[Row]):
     """Rows that only the product writes."""
 

@@ -10,7 +10,7 @@ from django.db.models import Count
 from msgspec import Struct
 
 from battles.importing import sheets
-from battles.importing.archives import has_media_folders
+from battles.importing.archives import has_media_folders, regroup_by_prompt
 from battles.importing.media import MediaImport, Progress
 from battles.importing.outputs import OutputImport
 from battles.importing.pending import OutputOptions, PendingOutputs, prompts_of_set
@@ -49,6 +49,7 @@ class Study(Struct, kw_only=True):
     votes_each: int = 100
     public: bool = False
     extends: int | None = None
+    folders_are_models: bool = False
 
 
 class Made(Struct):
@@ -87,17 +88,18 @@ def read_material(folder: Path, study: Study, by: User) -> Material:
     if not (answers or has_media_folders(folder)):
         raise InputError("No column holds answers. Choose which do, or add the files that have them.")
     options = OutputOptions(
-        _set_of(parent).name if parent else study.set_name,
+        set_of(parent).name if parent else study.set_name,
         settings=parent.settings.name if parent and parent.settings else None,
         unreleased=not study.public,
         owner=None if sees_everything(by) else by,
     )
+    media = regroup_by_prompt(folder) if study.folders_are_models and not answers else folder
     prompt_import = None
     if parent is None:
         with_prompts = next((each for each in tables if "prompt" in each[1].values()), None)
         if with_prompts is None and answers:
             raise InputError("No column holds the prompts. Choose which does, or add the file that has them.")
-        path = sheets.write_prompts(*with_prompts) if with_prompts else sheets.write_folder_prompts(folder)
+        path = sheets.write_prompts(*with_prompts) if with_prompts else sheets.write_folder_prompts(media)
         prompt_import = PromptImport(path, PromptOptions(study.set_name, lists="conversation"), folder)
         for prompt in prompt_import.new:
             prompt.rounds_only = not study.public
@@ -105,7 +107,7 @@ def read_material(folder: Path, study: Study, by: User) -> Material:
     texts = OutputImport(answers, options, by, prompts) if answers else None
     if texts:
         _check(texts, parent, study, prompts)
-    return Material(parent, options, prompt_import, prompts, texts, None if answers else folder)
+    return Material(parent, options, prompt_import, prompts, texts, None if answers else media)
 
 
 def _check(outputs: PendingOutputs, parent: Round | None, study: Study, prompts: list[Prompt]) -> None:
@@ -121,7 +123,7 @@ def _check(outputs: PendingOutputs, parent: Round | None, study: Study, prompts:
             f"{secret} is an unreleased model, so keep this study private. You can release it later."
         )
     if parent:
-        stored = Output.objects.filter(prompt__prompt_set=_set_of(parent), contestant__name__in=models)
+        stored = Output.objects.filter(prompt__prompt_set=set_of(parent), contestant__name__in=models)
         answered = {*stored.values_list("prompt", "contestant__name")}
         answered |= {(output.prompt.pk, output.contestant.name) for output in outputs.new}
         asked = [prompt for prompt in prompts if prompt.status == Prompt.Status.APPROVED]
@@ -132,7 +134,7 @@ def _check(outputs: PendingOutputs, parent: Round | None, study: Study, prompts:
                 )
 
 
-def _set_of(round_: Round) -> PromptSet:
+def set_of(round_: Round) -> PromptSet:
     sets = {dimension.prompt_set for dimension in round_.dimensions.all()} | {round_.overall_set}
     found = [each for each in sets if each]
     if len(found) != 1:
@@ -143,7 +145,8 @@ def _set_of(round_: Round) -> PromptSet:
 def make_study(folder: Path, study: Study, by: User, progress: Progress) -> Made:
     """Everything is stored, or nothing."""
     material = read_material(folder, study, by)
-    outputs = material.texts or MediaImport([folder], material.options, by, progress, material.prompts)
+    media = [material.media_folder or folder]
+    outputs = material.texts or MediaImport(media, material.options, by, progress, material.prompts)
     _check(outputs, material.parent, study, material.prompts)
     with transaction.atomic():
         if name_is_taken(study.name) or (not material.parent and name_is_taken(study.set_name)):

@@ -24,13 +24,13 @@ from django.utils.http import base36_to_int, int_to_base36
 
 from humaneval_ratings.errors import InputError
 from voting.invitations import abandoned, is_guest
-from voting.models import Invitation, Participant, Ruling, Vote
+from voting.models import Invitation, Participant, Ruling, Vote, Voter
 from voting.quality.rulings import rulings_in_force
 from voting.visibility import assessments_for, invitations_for
 
 COLUMNS = (
     *("invitation", "participant", "votes", "quota", "completion_code", "minutes", "first_vote", "last_vote"),
-    *("finished", "shown_code", "abandoned", "qualification", "excluded"),
+    *("finished", "shown_code", "abandoned", "qualification", "excluded", "round"),
 )
 
 
@@ -83,6 +83,13 @@ def has_abandoned(participant: Participant) -> bool:
     )
 
 
+def qualification_of(participant: Participant) -> str:
+    voter = participant.voter
+    if voter.qualification != Voter.Qualification.PENDING:
+        return voter.qualification
+    return "unfinished" if voter.qualifying_answers else "not taken"
+
+
 def work_done(invitations: list[Invitation], user: User | None = None) -> Iterator[Sequence[object]]:
     return work_of(Participant.objects.filter(invitation__in=invitations), user)
 
@@ -102,7 +109,7 @@ def work_of(participants: QuerySet[Participant], user: User | None) -> Iterator[
             *(name, str(each), each.votes, invitation.quota, each.completion_code),
             *(f"{each.time.total_seconds() / 60 if each.time else 0:.1f}", *moments),
             *map(_yes_or_no, (has_finished(each), each.code_shown_at, has_abandoned(each))),
-            *(each.voter.qualification, _yes_or_no(each.excluded)),
+            *(qualification_of(each), _yes_or_no(each.excluded), str(invitation.round or "")),
             *(["" if each.weight is None else f"{each.weight:.2f}"] if weights else []),
         )
 

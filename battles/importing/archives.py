@@ -2,6 +2,7 @@
 
 import zlib
 from pathlib import Path
+from tempfile import mkdtemp
 from zipfile import BadZipFile, ZipFile
 
 from battles.importing.media import visible_entries
@@ -9,6 +10,7 @@ from battles.media.files import is_media
 from humaneval_ratings.errors import InputError
 
 TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".gz")
+REGROUPED = ".regrouped-"
 MOST_FILES = 200_000
 MOST_BYTES = 20 * 10**9
 # Tables shrink to a tenth or so. Beyond this an archive was made to fill a disk.
@@ -35,6 +37,23 @@ def has_media_folders(folder: Path) -> bool:
     return any(
         is_media(file) for inner in visible_entries(folder) if inner.is_dir() for file in inner.iterdir()
     )
+
+
+def media_by_folder(folder: Path) -> dict[str, list[Path]]:
+    """Folders that make a battle come first."""
+    folders = (inner for inner in visible_entries(folder) if inner.is_dir())
+    found = {inner.name: list(filter(is_media, visible_entries(inner))) for inner in folders}
+    return dict(sorted(found.items(), key=lambda item: len(item[1]) < 2))
+
+
+def regroup_by_prompt(folder: Path) -> Path:
+    """Move <model>/<prompt id>.<ext> to <prompt id>/<model>.<ext>, in a hidden folder inside this one."""
+    regrouped = Path(mkdtemp(prefix=REGROUPED, dir=folder))
+    for model, paths in media_by_folder(folder).items():
+        for path in paths:
+            (regrouped / path.stem).mkdir(exist_ok=True)
+            path.rename(regrouped / path.stem / f"{model}{path.suffix}")
+    return regrouped
 
 
 def without_wrapping(folder: Path) -> Path:

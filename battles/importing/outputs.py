@@ -102,6 +102,8 @@ class OutputImport(TextOutputs):
         if isinstance(cells.values[key], list):
             return self._prompt_saying(cells)
         given = cells.as_text(cells.whole(key), "prompt").strip()
+        if not given:
+            raise cells.error("the prompt is blank")
         if given not in self._by_key and re.fullmatch(r"\d+\.0+", given):  # an id that a program made a float
             given = given.partition(".")[0]
         matches = [self._by_key[given]] if given in self._by_key else self._by_text.get(fingerprint([given]))

@@ -95,10 +95,9 @@ class PendingOutputs:
     def _reason_to_skip(self, prompt: Prompt, contestant: Contestant, digest: str) -> str | None:
         """None if the output is to be added, perhaps in the place of an older one."""
         place = prompt.pk, contestant.name
-        whose = f"{quoted(contestant.name)} already has another output for prompt {quoted(prompt.key)}"
         if (in_files := (prompt.key, contestant.name)) in self._read_before:
             if self._read_before[in_files] != digest:
-                raise ClashError(f"{whose}, earlier in this import")
+                raise ClashError(f"{_has_another(contestant, prompt)}, earlier in this import")
             return "repeated in the files"
         self._read_before[in_files] = digest
         if place in self._stored:
@@ -108,7 +107,8 @@ class PendingOutputs:
             if older_digest == digest:
                 return "already stored"
             if not self.options.replace:
-                raise ClashError(f"{whose}. Use --replace to put this one in its place.")
+                clash = _has_another(contestant, prompt)
+                raise ClashError(f"{clash}. Use --replace to put this one in its place.")
         return None
 
     def _add(self, output: Output) -> str | None:
@@ -133,3 +133,9 @@ class PendingOutputs:
             Output.objects.filter(pk__in=batch).update(status=Output.Status.REPLACED)
         self.report.erased = store_outputs(self.new)
         return self.report
+
+
+def _has_another(contestant: Contestant, prompt: Prompt) -> str:
+    """An id that was made from the text means nothing to the file's author."""
+    known_as = str(prompt) if prompt.key == prompt.key_by_content else prompt.key
+    return f"{quoted(contestant.name)} already has another output for prompt {quoted(known_as)}"

@@ -4,7 +4,7 @@ They are rewritten as plain rows for the usual importers, each on the line that 
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -12,7 +12,14 @@ from pathlib import Path
 
 from msgspec import json
 
-from battles.importing.archives import TABLE_ENDINGS, has_media_folders, unpack, without_wrapping
+from battles.importing.archives import (
+    REGROUPED,
+    TABLE_ENDINGS,
+    has_media_folders,
+    media_by_folder,
+    unpack,
+    without_wrapping,
+)
 from battles.importing.cells import CHAT_COLUMNS, Cells, read_cells
 from battles.importing.media import visible_entries
 from battles.importing.outputs import NESTED_LAYOUTS
@@ -32,9 +39,10 @@ ROLES = {
     "answer": "The answer of the row's, or the file's, model",
     "ignore": "Leave it out",
 }
-SINGLE_ROLES = ("id", "category", "tags", "attachment", "model", "answer")
+SINGLE_ROLES = ("id", "category", "tags", "attachment")
 MODEL_COLUMNS = ("model_name", "model", "model_id", "generator")
 ANSWER_COLUMNS = ("output", "response", "completion", "answer", "result", "choices")
+NUMBERED = re.compile(r"(?P<name>.+)_(?P<number>[a-z]|\d+)")
 ROWS_SAMPLED, MOST_COLUMNS, MOST_TABLES = 20, 300, 200
 
 Roles = Mapping[str, str]
@@ -63,6 +71,7 @@ def reading_upload(archive: Path) -> Iterator[Path]:
 
 
 def as_sent(message: str) -> str:
+    message = re.sub(rf"{re.escape(REGROUPED)}\w+/([^/]+)/([^/:]+)(\.\w+)", r"\2/\1\3", message)
     return re.sub(r"\.rows-\d+\.jsonl", "", message)
 
 
@@ -111,10 +120,14 @@ def guess_roles(sheet: Sheet, *, answers_elsewhere: bool) -> dict[str, str]:
             roles[key] = role
         return bool(key)
 
-    has_models = give("model", MODEL_COLUMNS)
-    has_answer = give(
-        "answer", (*ANSWER_COLUMNS, "messages", "text", "turns") if has_models else ANSWER_COLUMNS[:3]
-    )
+    models, answers = _numbered(sheet, MODEL_COLUMNS), _numbered(sheet, ANSWER_COLUMNS)
+    if models and list(models) == list(answers):  # model_a, response_a, model_b, response_b
+        roles |= dict.fromkeys(models.values(), "model") | dict.fromkeys(answers.values(), "answer")
+        has_models = has_answer = True
+    elif has_models := give("model", MODEL_COLUMNS):
+        has_answer = give("answer", (*ANSWER_COLUMNS, "messages", "text", "turns"))
+    else:  # "response" beside "response 2" is one model's among several
+        has_answer = not answers and give("answer", ANSWER_COLUMNS[:3])
     roles |= {key: "prompt" for key in sheet.names if re.fullmatch(r"turn_\d+", key)}
     has_prompt = "prompt" in roles.values() or give("prompt", TEXT_COLUMNS)
     has_id = give("id", ID_COLUMNS[:3] if has_models and has_prompt else ID_COLUMNS)
@@ -129,6 +142,27 @@ def guess_roles(sheet: Sheet, *, answers_elsewhere: bool) -> dict[str, str]:
     return {key: roles.get(key, "ignore") for key in sheet.names}
 
 
+def _numbered(sheet: Sheet, names: tuple[str, ...]) -> dict[str, str]:
+    """The keys that are one of these names and a number or letter, by that number."""
+    matches = (NUMBERED.fullmatch(key) for key in sheet.names)
+    return {match["number"]: match[0] for match in matches if match and match["name"] in names}
+
+
+def folders_seem_models(folder: Path, ids: Collection[str]) -> bool:
+    """Whether media is laid out as <model>/<prompt id>.<ext>. Failing the `ids`, prompts outnumber models."""
+    media = media_by_folder(folder)
+    stems = {path.stem for paths in media.values() for path in paths}
+    if set(ids) & {*media, *stems}:
+        return not set(ids) & set(media)
+    return 1 < len(media) < len(stems) and not any(folder.glob("*/prompt.txt"))
+
+
+def ids_in(sheet: Sheet, roles: Roles) -> list[str]:
+    """Those of its first rows."""
+    rows = islice(_rows(sheet.path), ROWS_SAMPLED)
+    return [str(cells.values.get(key)).strip() for cells in rows for key in _keys(roles, "id")]
+
+
 def _may_be_answers(key: str, example: object) -> bool:
     return (
         example is not None and not OTHER_COLUMNS.fullmatch(key) and key not in (*ID_COLUMNS, *TEXT_COLUMNS)
@@ -139,6 +173,12 @@ def check_roles(sheet: Sheet, roles: Roles) -> None:
     given = list(roles.values())
     if twice := next((role for role in SINGLE_ROLES if given.count(role) > 1), None):
         raise InputError(f"{sheet.path}: only one column can be {quoted(ROLES[twice])}.")
+    models, answers = given.count("model"), given.count("answer")
+    if max(models, answers) > 1 and models != answers:
+        raise InputError(
+            f"{sheet.path}: as many columns must be {quoted(ROLES['model'])} as are "
+            f"{quoted(ROLES['answer'])}. They are paired in order."
+        )
     if {"answer", "answers"} & set(given) and not {"prompt", "id"} & set(given):
         raise InputError(f"{sheet.path}: choose the column that holds the prompt, or its id.")
 
@@ -159,6 +199,7 @@ def write_outputs(sheet: Sheet, roles: Roles, *, by_text: bool) -> list[Path]:
     """A file for each column of answers. They name their prompt by its id, unless `by_text`."""
     column = {role: key for key, role in roles.items()}
     use_id = "id" in column and not (by_text and "prompt" in column)
+    named_by = dict(zip(_keys(roles, "answer"), _keys(roles, "model"), strict=False))
 
     def rows(key: str) -> Iterator[tuple[int, dict[str, object]]]:
         model = (
@@ -166,14 +207,13 @@ def write_outputs(sheet: Sheet, roles: Roles, *, by_text: bool) -> list[Path]:
             if roles[key] == "answers"
             else sheet.path.name.removesuffix(".gz").rpartition(".")[0]
         )
-        named_in = column.get("model") if roles[key] == "answer" else None
         for cells in _rows(sheet.path):
             row = (
                 {"prompt_id": cells.values.get(column["id"])}
                 if use_id
                 else {"prompt": _prompt(cells, roles)[1]}
             )
-            row["model"] = cells.values.get(named_in) if named_in else model
+            row["model"] = cells.values.get(named_by[key]) if key in named_by else model
             row[key if key in (*NESTED_LAYOUTS, "turns") else "text"] = cells.values.get(key)
             yield cells.line, row
 
@@ -192,9 +232,13 @@ def write_folder_prompts(folder: Path) -> Path:
     return _write(folder / "folders", 0, enumerate(rows, 1))
 
 
+def _keys(roles: Roles, wanted: str) -> list[str]:
+    return [key for key, role in roles.items() if role == wanted]
+
+
 def _prompt(cells: Cells, roles: Roles) -> tuple[str, object]:
     """The name that the importer reads it under, and its value."""
-    keys = [key for key, role in roles.items() if role == "prompt"]
+    keys = _keys(roles, "prompt")
     if len(keys) > 1:
         return "turns", [cells.values[key] for key in keys if cells.values.get(key) not in (None, "")]
     value = cells.whole(keys[0]) if keys[0] in cells.values else None

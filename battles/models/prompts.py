@@ -140,7 +140,12 @@ class Prompt(Freezable):
         self.html = [render_prompt(turn) for turn in self.turns]
         self.context_html = [_render_message(message) for message in self.context]
         self.fingerprint = fingerprint([part.casefold() for part in self.content])
-        self.key = self.key or fingerprint(self.content)[:12]
+        self.key = self.key or self.key_by_content
+
+    @property
+    def key_by_content(self) -> str:
+        """The id of a prompt that was given none."""
+        return fingerprint(self.content)[:12]
 
     @property
     def content(self) -> list[str]:

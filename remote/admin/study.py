@@ -21,10 +21,16 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from battles.importing import sheets
-from battles.importing.archives import has_media_folders, unpack, without_wrapping
+from battles.importing.archives import (
+    has_media_folders,
+    media_by_folder,
+    regroup_by_prompt,
+    unpack,
+    without_wrapping,
+)
 from battles.importing.media import visible_entries
 from battles.media import encode
-from battles.media.files import is_media, modality_of, read_file
+from battles.media.files import modality_of, read_file
 from battles.models import Output, Round
 from battles.models.rounds import validate_name
 from battles.tasks import wake
@@ -33,7 +39,7 @@ from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
 from infra.admin_pages import MAX_UPLOAD_BYTES, acting_user, staff_page, staff_render
 from remote.models import Errand, Upload
-from remote.studies import Material, Study, may_start, name_is_taken, read_material
+from remote.studies import Material, Study, may_start, name_is_taken, read_material, set_of
 from remote.tasks import run_errands
 from remote.uploads import assemble, store_whole
 
@@ -152,10 +158,12 @@ def columns(request: HttpRequest, token: str) -> HttpResponse:
             context["sheets"] = [
                 _columns(number, sheet, roles[sheet.path.name]) for number, sheet in enumerate(found)
             ]
+            context["folders"] = folders = _folders(request, found, roles, folder, parent)
+            terms = form.cleaned_data if form.is_valid() else {}
             study = msgspec.structs.replace(
-                usual, roles=roles, **form.cleaned_data if form.is_valid() else {}
+                usual, roles=roles, folders_are_models=folders == "models", **terms
             )
-            context |= _preview(read_material(folder, study, user), upload)
+            context |= _preview(read_material(folder, study, user), upload, folders)
     except InputError as error:
         context["error"] = error
     if "make" in request.POST and form.is_valid() and "error" not in context:
@@ -188,6 +196,25 @@ def _roles(request: HttpRequest, found: list[sheets.Sheet], folder: Path) -> dic
     return chosen
 
 
+def _folders(
+    request: HttpRequest,
+    found: list[sheets.Sheet],
+    roles: dict[str, dict[str, str]],
+    folder: Path,
+    parent: Round | None,
+) -> str:
+    """What the folders of media are named for: "prompts" or "models". Blank if there are none."""
+    given = {role for of_sheet in roles.values() for role in of_sheet.values()}
+    if given & {"answer", "answers"} or not has_media_folders(folder):
+        return ""
+    if (chosen := request.POST.get("folders", "")) in ("prompts", "models"):
+        return chosen
+    ids = [key for sheet in found for key in sheets.ids_in(sheet, roles[sheet.path.name])]
+    if parent:
+        ids += set_of(parent).prompts.values_list("key", flat=True)
+    return "models" if sheets.folders_seem_models(folder, ids) else "prompts"
+
+
 def _columns(number: int, sheet: sheets.Sheet, roles: dict[str, str]) -> tuple[str, list[tuple[str, ...]]]:
     """The file's name and, for each column, its field's name, its own name, an example and its role."""
     return sheet.path.name, [
@@ -201,10 +228,10 @@ def _columns(number: int, sheet: sheets.Sheet, roles: dict[str, str]) -> tuple[s
     ]
 
 
-def _preview(material: Material, upload: Upload) -> dict[str, object]:
+def _preview(material: Material, upload: Upload, folders: str) -> dict[str, object]:
     """What was found, and a battle as voters will see it."""
     if material.texts is None:
-        return _media_preview(material, upload)
+        return _media_preview(material, upload, folders)
     by_prompt: dict[str, list[Output]] = defaultdict(list)
     for output in material.texts.new:
         by_prompt[output.prompt.key].append(output)
@@ -218,17 +245,12 @@ def _preview(material: Material, upload: Upload) -> dict[str, object]:
     }
 
 
-def _media_by_prompt(folder: Path) -> dict[str, list[Path]]:
-    folders = (inner for inner in visible_entries(folder) if inner.is_dir())
-    found = {inner.name: list(filter(is_media, visible_entries(inner))) for inner in folders}
-    return dict(sorted(found.items(), key=lambda item: len(item[1]) < 2))
-
-
-def _media_preview(material: Material, upload: Upload) -> dict[str, object]:
-    found = _media_by_prompt(material.media_folder or Path())
+def _media_preview(material: Material, upload: Upload, folders: str) -> dict[str, object]:
+    found = media_by_folder(material.media_folder or Path())
     key, paths = next(iter(found.items()))
     prompt = next((each for each in material.prompts if each.key == key), None)
     models = {path.stem for paths in found.values() for path in paths}
+    layout = {"folders": folders}
     return {
         "prompts": len(found),
         "models": sorted(models),
@@ -237,7 +259,7 @@ def _media_preview(material: Material, upload: Upload) -> dict[str, object]:
             {
                 "media": {
                     "modality": modality_of(path),
-                    "url": reverse("admin:study_sample", args=[upload.token, side]),
+                    "url": reverse("admin:study_sample", args=[upload.token, side], query=layout),
                 }
             }
             for side, path in enumerate(paths[:2])
@@ -250,7 +272,8 @@ def sample(request: HttpRequest, token: str, side: int) -> HttpResponse:
     """One file of the preview, encoded as it will be stored."""
     try:
         with _unpacked(_upload(request, token)) as folder:
-            path = next(iter(_media_by_prompt(folder).values()), [])[:2][side]
+            by_prompt = regroup_by_prompt(folder) if request.GET.get("folders") == "models" else folder
+            path = next(iter(media_by_folder(by_prompt).values()), [])[:2][side]
             media, data = encode(read_file(path, modality_of(path)), modality_of(path))
     except (InputError, IndexError):
         raise Http404 from None

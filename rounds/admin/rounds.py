@@ -22,7 +22,7 @@ from battles.tasks import wake
 from battles.visibility import changeable_dimensions, dimensions_for, models_for, organised_by, parts_of
 from dumps.listing import site_address
 from humaneval_ratings.errors import InputError
-from infra.admin_pages import FreezableAdmin, acting_user, task_page
+from infra.admin_pages import FreezableAdmin, TickBoxes, acting_user, task_page
 from ratings.round_results import results_name, zip_results
 from ratings.tables import rank_band
 from ratings.tasks import publish_nightly
@@ -75,9 +75,8 @@ def _invited(request: HttpRequest, round_: Round) -> dict[str, object]:
 
 
 @admin.register(Round)
-class RoundAdmin(FreezableAdmin[Round]):
+class RoundAdmin(TickBoxes[Round], FreezableAdmin[Round]):
     list_display = ["name", "first_round", "state", "private", "opened_at", "closed_at", "run_link"]
-    filter_horizontal = ["contestants", "opponents", "dimensions", "organisers"]
     list_select_related = ["first_round"]
     ordering = ["-id"]
     fieldsets = [

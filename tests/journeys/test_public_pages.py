@@ -3,12 +3,12 @@
 from urllib.parse import quote
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from battles.models import Round
 from tests.engine.arenas import simulated
 from tests.journeys import loop
+from tests.support.accessibility import faults
 from tests.support.builders import Person, command, fill_pool
 from tests.support.pages import AWKWARD_NAMES
 from tests.support.rounds import start_round
@@ -30,11 +30,6 @@ PUBLIC_PAGES = [
     "/accounts/login/",
 ]
 VOTERS_PAGES = ["/account/", "/vote/"]
-ALL_RULES = {"rules": {"target-size": {"enabled": True}}}
-RULES_OF_LOOKS = {
-    "runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]
-}
-LOOKS = [("dark", 1280, ALL_RULES), ("light", 320, RULES_OF_LOOKS)]
 LOGO = """<svg xmlns="http://www.w3.org/2000/svg" width="60" height="20"><style>rect { fill: teal }</style>
 <rect width="60" height="20"/></svg>"""
 GAP_BETWEEN_RATINGS = """() => Math.min(...[...document.querySelectorAll("td.styled")].map(cell => {
@@ -61,20 +56,6 @@ def arena(live_server, settings, tmp_path):
     start_round(tmp_path)
     fill_year(models=6, nights=3, votes=240, names=AWKWARD_NAMES)
     return live_server.url
-
-
-def faults(page):
-    page.evaluate(Axe().axe_script)
-    for scheme, width, rules in LOOKS:
-        page.emulate_media(color_scheme=scheme)
-        page.set_viewport_size({"width": width, "height": 800})
-        where = f"{page.url[:80]} ({scheme}, {width} wide)"
-        options = rules | {"resultTypes": ["violations"]}
-        for found in page.evaluate("async options => (await axe.run(options)).violations", options):
-            if found["impact"] in ("serious", "critical"):
-                yield from (f"{where} {found['id']}: {node['html'][:200]}" for node in found["nodes"])
-        if page.evaluate("document.documentElement.scrollWidth") > width:
-            yield f"{where} scrolls sideways"
 
 
 def test_no_page_has_a_serious_finding_an_error_or_an_outside_request(page, arena, settings):

@@ -9,7 +9,9 @@ from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
+from remote.tasks import run_errands
 from tests.journeys.loop import PASSWORD
+from tests.support.accessibility import ALL_RULES, faults
 from tests.support.builders import command, fill_pool
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -63,3 +65,37 @@ def test_an_admin_sets_up_a_second_factor_and_works_under_the_policy(live_server
     page.evaluate("document.body.setAttribute('style', 'color: red')")
     page.wait_for_timeout(100)
     assert len(refused) == 1
+
+
+@pytest.mark.one_database
+def test_a_spreadsheet_becomes_a_link_that_a_colleague_votes_by(live_server, page, tmp_path):
+    User.objects.create_superuser("first", password=PASSWORD)
+    rows = [f"Question {number};Short {number};Long {number}" for number in range(6)]
+    (sheet := tmp_path / "Tasting.csv").write_text("\n".join(["Prompt;alpha;beta", *rows]))
+    problems = []
+
+    def press(name, role="button"):
+        problems.extend(faults(page, [("dark", 820, ALL_RULES)]))
+        with page.expect_navigation():
+            page.get_by_role(role, name=name).first.click()
+
+    page.goto(f"{live_server}/admin/")
+    submit(page, login="first", password=PASSWORD)
+    press("New study", "link")
+    page.set_input_files("#files", sheet)
+    press("Read the files")
+    expect(page.locator(".shown")).to_contain_text("Short 0")
+    press("Store them, and see the plan")
+    run_errands()
+    page.get_by_role("link", name="Settings").last.click()
+    problems.extend(faults(page, [("light", 820, ALL_RULES)]))
+    page.go_back()
+    page.check("[name=sure]")
+    press("Open the round")
+    link = page.inner_text(".next-step code")
+    page.context.clear_cookies()
+    page.goto(link)
+    page.check("[name=consent]")
+    submit(page)
+    expect(page.locator("#ballot")).to_be_visible()
+    assert problems == []

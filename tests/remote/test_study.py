@@ -1,5 +1,6 @@
 """From files to a round, through the admin's pages."""
 
+import html
 import io
 import re
 import zipfile
@@ -94,7 +95,7 @@ def test_a_zip_of_pictures_needs_no_table(admin_client):
         archive.writestr("shots/2/prompt.txt", "A blue square")
     address, page = dropped(admin_client, {"shots.zip": data.getvalue()})
     assert (
-        admin_client.get(re.search(r'<img\s+src="([^"]+/sample/1/)"', page)[1])["Content-Type"]
+        admin_client.get(re.search(r'<img\s+src="([^"]+/sample/1/[^"]*)"', page)[1])["Content-Type"]
         == "image/jpeg"
     )
     assert "Open the round" in made(admin_client, address)
@@ -113,3 +114,44 @@ def test_weighing_and_publishing_now_are_jobs_that_a_second_press_finds(admin_cl
         assert words in admin_client.get(job).text
         assert (Assessment.objects.count(), Dump.objects.count()) == (1, dumps)
     assert Errand.objects.count() == 2
+
+
+@pytest.mark.parametrize(
+    ("table", "said"),
+    [
+        (
+            "prompt,Model A,Response A,Model B,Response B\nQ,one,1,two,2\nR,two,3,one,4",
+            "2 prompts, answered by one, two",
+        ),
+        ("prompt,response,response 2\nQ,1,2", "answered by response, response 2"),
+        (
+            "prompt,one,two\nWhy?,1,2\nWhy?,3,4",
+            r"3: .one. already has another output for prompt .Why",
+        ),
+        ("prompt,one,two\nWhy?,1,2\n,3,4", r"t\.csv\W+(line )?3: the prompt is blank"),
+    ],
+)
+def test_other_layouts_are_understood_or_the_cause_is_named(admin_client, table, said):
+    assert re.search(said, html.unescape(dropped(admin_client, {"t.csv": table})[1]))
+
+
+def zipped(files):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return {"shots.zip": data.getvalue()}
+
+
+def test_a_folder_for_each_model_is_understood_and_can_be_corrected(admin_client):
+    colours = {"one": "red", "two": "blue"}
+    files = {f"{model}/{prompt}.png": picture(colours[model]) for model in colours for prompt in "abc"}
+    address, page = dropped(admin_client, zipped(files))
+    assert "3 prompts, answered by one, two" in page
+    assert admin_client.get(re.search(r'src="([^"]+/sample/1/[^"]*)"', page)[1]).status_code == 200
+    assert "2 prompts, answered by a, b, c" in admin_client.post(address, {"folders": "prompts"}).text
+    broken, _ = dropped(admin_client, zipped(files | {"two/c.png": b"\x89PNG\r\n\x1a\nno picture"}))
+    assert "two/c.png" in made(admin_client, broken)
+    assert "Open the round" in made(admin_client, address)
+    assert set(Output.objects.values_list("prompt__key", "contestant__name")) == {
+        (prompt, model) for model in colours for prompt in "abc"
+    }

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-NOT_DURABLE = "-c fsync=off -c full_page_writes=off"
+# Autovacuum sees a test's uncommitted tables as empty, and plans that believe it can take many minutes.
+NOT_DURABLE = "-c fsync=off -c full_page_writes=off -c autovacuum=off -c jit=off"
 
 
 def free_port():

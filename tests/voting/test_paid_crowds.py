@@ -6,7 +6,8 @@ from datetime import timedelta
 
 import pytest
 import time_machine
-from django.contrib.auth.models import Group
+from django.contrib.auth.models import Group, User
+from django.db.models import F
 from django.test import Client
 from django.utils import timezone
 
@@ -85,6 +86,7 @@ def test_a_second_id_in_one_browser_starts_afresh_and_the_first_can_be_let_back_
     assert "under another id" in second and code not in second
     _, page = work(link, "second", 0, browser)
     assert page.action and code not in page.text + browser.get("/account/").text
+    User.objects.update(last_login=F("last_login") - timedelta(seconds=1))  # the link knows whole seconds
     way_back = re.search(r"http://testserver(/rejoin/[^<]+)", act(owner, "give_way_back", "first").text)[1]
     elsewhere = Client()
     assert code not in elsewhere.get(way_back).text

@@ -19,6 +19,7 @@ from voting.participants import (
     has_finished,
     may_see_weights,
     participants_for,
+    qualification_of,
     way_back_in,
     with_work,
     work_of,
@@ -92,7 +93,7 @@ class ParticipantAdmin(Rules, RecordAdmin[Participant]):
 
     @admin.display(description="Qualification")
     def qualified(self, participant: Participant) -> str:
-        return participant.voter.get_qualification_display()
+        return qualification_of(participant).capitalize()
 
     @admin.display(description="Excluded")
     def is_excluded(self, participant: Any) -> str:

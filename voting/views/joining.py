@@ -61,13 +61,15 @@ def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
     invitation = get_object_or_404(Invitation.objects.select_related("round"), token=token)
     user = request.user if isinstance(request.user, User) else None
     label = next((request.GET[name].strip() for name in ID_PARAMETERS if name in request.GET), "")
-    if user and is_someone_else(user, invitation, request.POST.get("label", label).strip()):
+    label = request.POST.get("label", label[:MAX_NAME_LENGTH]).strip()  # the link's, unless typed over
+    if user and is_someone_else(user, invitation, label):
         user = None  # they get an account of their own
     if user and invitation.participants.filter(voter__user=user).exists():
         carry_over_from(invitation)
         return redirect(voting_url(round_to_vote_in(invitation, user)))
     form_class = PrivateJoinForm if _may_be_private(invitation) else JoinForm
-    form = form_class(request.POST if request.method == "POST" else None, initial={"label": label})
+    answers = request.POST.dict() | {"label": label} if request.method == "POST" else None
+    form = form_class(answers, initial={"label": label})
     if form.is_valid():
         try:
             joined = join(invitation, user, form.cleaned_data["label"])
