@@ -7,6 +7,7 @@ RULES_OF_LOOKS = {
     "runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]
 }
 LOOKS = [("dark", 1280, ALL_RULES), ("light", 320, RULES_OF_LOOKS)]
+FINISH_TRANSITIONS = "document.getAnimations().forEach(each => each.transitionProperty && each.finish())"
 
 
 def faults(page, looks=LOOKS):
@@ -14,6 +15,7 @@ def faults(page, looks=LOOKS):
     for scheme, width, rules in looks:
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 800})
+        page.evaluate(FINISH_TRANSITIONS)
         where = f"{page.url[:80]} ({scheme}, {width} wide)"
         options = rules | {"resultTypes": ["violations"]}
         for found in page.evaluate("async options => (await axe.run(options)).violations", options):
