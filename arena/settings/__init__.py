@@ -4,6 +4,7 @@ import django_stubs_ext
 
 from arena.settings.accounts import *
 from arena.settings.jobs import *
+from arena.settings.languages import *
 from arena.settings.monitoring import *
 from arena.settings.product import *
 from arena.settings.public import *

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from arena.environment import flag, stored_secret_key, text
 from arena.settings.accounts import ARENA_REQUIRE_SECOND_FACTOR, EMAIL_URL, OIDC_ISSUER
+from arena.settings.languages import LANGUAGE_CODE, LANGUAGES, LOCALE_PATHS  # noqa: F401
 from arena.settings.product import ARENA_DATA_DIR, ARENA_DEMO
 
 DEBUG = flag("ARENA_DEBUG")
@@ -13,16 +14,6 @@ CSRF_FAILURE_VIEW = "arena.resent_forms.csrf_failure"
 WSGI_APPLICATION = "arena.wsgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
-LANGUAGE_CODE = "en"
-LANGUAGES = [
-    ("en", "English"),
-    ("de", "Deutsch"),
-    ("fr", "Français"),
-    ("es", "Español"),
-    ("zh-hans", "中文"),
-    ("ar", "العربية"),
-]
-
 INSTALLED_APPS = [
     "arena",
     "remote",
@@ -76,8 +67,6 @@ if ARENA_DEMO:
 # Templates and static files sit beside the package in a checkout, and inside it in a wheel.
 _PACKAGE = Path(__file__).resolve().parents[1]
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
-
-LOCALE_PATHS = [_PACKAGE.parent / "voting" / "locale"]
 
 TEMPLATES = [
     {

@@ -67,6 +67,7 @@ class Voter(models.Model):
     votes_booked_until = models.DateTimeField(null=True, editable=False)
     skips_booked_until = models.DateTimeField(null=True, editable=False)
 
+    is_guest = False
     is_held = False  # see voting.voters.held
 
     def __str__(self) -> str:
