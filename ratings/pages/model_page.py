@@ -1,6 +1,5 @@
 """Everything that is public about one model."""
 
-from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 from urllib.parse import quote_plus
@@ -8,19 +7,20 @@ from urllib.parse import quote_plus
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from battles.models import Battle, GenerationSettings, Output, Prompt
 from battles.visibility import public_models, public_rounds, running_rounds
-from humaneval_ratings.compare.words import RUNS_HIGH
 from humaneval_ratings.leaderboard import CENTRE, Board, RatedModel
 from ratings.ledger import ledger
-from ratings.pages import wording
 from ratings.pages.addresses import BOARD_PARTS, Shown, asked_board, boards_holding, page_url
 from ratings.pages.boards import about
 from ratings.pages.breakdown import battles_url, breakdown
 from ratings.pages.charts import chart, series
 from ratings.pages.csv_files import RATED_COLUMNS, csv_file, rated_cells, wants_csv
-from ratings.pages.meetings import RELATIONS, UNLINKED, Meeting
+from ratings.pages.meetings import Meeting
+from ratings.pages.model_verdicts import verdicts_in_words
 from ratings.pages.navigation import lasting_links
 from ratings.pages.serving import AddressError, public_page
 from ratings.snapshots import Published, key_of
@@ -28,7 +28,12 @@ from ratings.tables import Axis, Line, axis_for
 from ratings.tallies import Tally, tallies_on
 from ratings.timelines import model_timeline
 
-STYLE_MEASURES = ("Length", "Density of formatting", "List items", "Headings")
+STYLE_MEASURES = (
+    gettext_lazy("Length"),
+    gettext_lazy("Density of formatting"),
+    gettext_lazy("List items"),
+    gettext_lazy("Headings"),
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,7 @@ def model_page(request: HttpRequest) -> HttpResponse:
     shown = asked_board(request, holding=[name])
     boards = boards_holding(shown.published, [name]) if shown else []
     if entry is None and not boards:
-        raise AddressError("No model of that name has entered this arena.")
+        raise AddressError(_("No model of that name has entered this arena."))
     if wants_csv(request):
         return _history_csv(name, shown.published if shown else None)
     snapshot = shown.query.get("snapshot", "") if shown else ""
@@ -80,7 +85,7 @@ def model_page(request: HttpRequest) -> HttpResponse:
     }
     if shown and boards:
         if (rated := rated_on(shown.board, name)) is None:
-            raise AddressError("That model is not rated on that board.")
+            raise AddressError(_("That model is not rated on that board."))
         context |= _on_board(shown, rated)
         context["profiles"] = _profiles(shown, boards, name) if len(boards) > 1 else []
     return render(request, "ratings/model.html", context)
@@ -92,10 +97,10 @@ def rated_on(board: Board, name: str) -> RatedModel | None:
 
 def _profiles(shown: Shown, boards: list[Board], name: str) -> list[Profile]:
     profiles = []
-    for _, of_round in groupby(boards, lambda board: board.round):
+    for _round, of_round in groupby(boards, lambda board: board.round):
         ordered = sorted(of_round, key=lambda board: board.dimension is not None)
         rated = [(shown.other(board), each) for board in ordered if (each := rated_on(board, name))]
-        axis = axis_for((each for _, each in rated), CENTRE)
+        axis = axis_for((each for _at, each in rated), CENTRE)
         board_lines = [BoardLine(at, at.url("model", name=name), at.line(each, axis)) for at, each in rated]
         profiles.append(Profile(axis, board_lines))
     return profiles
@@ -111,9 +116,9 @@ def _on_board(shown: Shown, rated: RatedModel) -> dict[str, object]:
         "shown": shown,
         "board": board,
         "line": shown.line(rated, axis_for([rated])),
-        "verdicts": _verdicts_in_words(shown, name, meetings),
+        "verdicts": verdicts_in_words(shown, name, meetings),
         "ranked": sum(bool(each.raw.rank) for each in board.models),
-        "chart": chart({"Raw": series(timeline), "Style-controlled": series(timeline, styled=True)}),
+        "chart": chart({_("Raw"): series(timeline), _("Style-controlled"): series(timeline, styled=True)}),
         "meetings": [(each, stem + quote_plus(each.opponent.model)) for each in meetings if each.record],
         "contrasts": _contrasts(tally),
         "breakdown": breakdown(shown, name),
@@ -123,27 +128,10 @@ def _on_board(shown: Shown, rated: RatedModel) -> dict[str, object]:
     }
 
 
-def _verdicts_in_words(shown: Shown, name: str, meetings: list[Meeting]) -> str:
-    if shown.margins is None:
-        return wording.no_margins(shown)
-    counts = Counter(meeting.relation for meeting in meetings)
-    parts = [
-        f"{words.lower()} {counts[words]:,}" for words in (*RELATIONS.values(), UNLINKED) if counts[words]
-    ]
-    verdicts = f"Of {wording.counted(len(meetings), 'other model')}: {', '.join(parts)}."
-    if stop := next((each.early_stop for each in meetings if each.early_stop), None):
-        return wording.sentences(verdicts, RUNS_HIGH if stop.baseline == name else wording.early_stop(stop))
-    if any(each.verdict == "unclear" and each.raw and each.raw.apart for each in meetings):
-        return wording.sentences(
-            verdicts, wording.why_intervals_look_surer(shown, "The intervals and rank bands")
-        )
-    return verdicts
-
-
 def _contrasts(tally: Tally | None) -> list[tuple[str, list[float]]]:
     """Each measure, with the shares of more, the same and less."""
     return [
-        (measure, [n / (h.more + h.same + h.less) for n in (h.more, h.same, h.less)])
+        (str(measure), [n / (h.more + h.same + h.less) for n in (h.more, h.same, h.less)])
         for measure, h in zip(STYLE_MEASURES, tally.contrasts if tally else (), strict=False)
     ]
 

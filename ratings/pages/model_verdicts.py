@@ -1,0 +1,56 @@
+"""How one model stands against all the others of a board, in words."""
+
+from collections import Counter
+
+from django.contrib.humanize.templatetags.humanize import intcomma
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext, pgettext
+
+from ratings.pages import wording
+from ratings.pages.addresses import Shown
+from ratings.pages.meetings import Meeting
+
+
+def verdicts_in_words(shown: Shown, name: str, meetings: list[Meeting]) -> str:
+    if shown.margins is None:
+        return wording.no_margins(shown)
+    summary = _summary(meetings)
+    stop = next((each.early_stop for each in meetings if each.early_stop), None)
+    if stop and stop.baseline == name:
+        runs_high = _(
+            "A win rate at an early stop runs a little high for the winner, as the votes ended on a good run."
+        )
+        return wording.sentences(summary, runs_high)
+    if stop:
+        return wording.sentences(summary, wording.early_stop(stop))
+    if any(each.verdict == "unclear" and each.raw and each.raw.apart for each in meetings):
+        return wording.sentences(
+            summary, wording.why_intervals_look_surer(shown, "The intervals and rank bands")
+        )
+    return summary
+
+
+def _summary(meetings: list[Meeting]) -> str:
+    phrases = {
+        "a": _("clearly ahead of %(number)s"),
+        "b": _("clearly behind %(number)s"),
+        "equal": _("about equal to %(number)s"),
+        "unclear": _("too close to call against %(number)s"),
+        "untested": _("too little data against %(number)s"),
+        "unlinked": _("not linked by battles to %(number)s"),
+    }
+    counts = Counter(map(_kind, meetings))
+    parts = [phrase % {"number": intcomma(counts[kind])} for kind, phrase in phrases.items() if counts[kind]]
+    sentence = ngettext(
+        "Of %(number)s other model: %(verdicts)s.", "Of %(number)s other models: %(verdicts)s.", len(meetings)
+    )
+    comma = pgettext("between the items of a list", ", ")
+    return sentence % {"number": intcomma(len(meetings)), "verdicts": comma.join(parts)}
+
+
+def _kind(meeting: Meeting) -> str:
+    if meeting.raw is None:
+        return "unlinked"
+    if meeting.called_equal:
+        return "equal"
+    return meeting.verdict if meeting.raw.difference else "untested"
