@@ -32,6 +32,7 @@ SIGNING_IN = SIGNING_UP | {"account_login", "mfa_authenticate"}
 # Besides these, every "add" page of the admin.
 CREATING = SIGNING_UP | {
     "ask",
+    "follow_up",
     "account_email",
     "account_confirm_email",
     "account_reset_password",

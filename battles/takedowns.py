@@ -17,6 +17,8 @@ from infra.locks import transaction_lock
 NOTICE = "[Taken down]"
 # Sent with `by`, within the transaction, for the later parts that refer to texts.
 taken_down = Signal()
+# Sent with `instance` for each prompt or output that loses its text, for the later parts that repeat it.
+erased = Signal()
 
 
 @transaction.atomic
@@ -30,7 +32,7 @@ def take_down(row: Prompt | Output, by: User, reason: str) -> None:
             _log(prompt, by, reason)
     else:
         for output in copies_of_output(row):
-            _erase_output(output)
+            erase_output(output)
             _log(output, by, reason)
     taken_down.send(type(row), by=by)
 
@@ -75,13 +77,13 @@ def store_outputs(outputs: list[Output]) -> int:
     gone_prompts = set(Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN).values_list("pk", flat=True))
     prompts = {output.prompt for output in outputs}
     gone_texts = taken_down_texts(prompts.pop() if len(prompts) == 1 else None)
-    erased = 0
+    blanked = 0
     for output in outputs:
         if output.prompt.pk in gone_prompts or (output.prompt.fingerprint, output.fingerprint) in gone_texts:
             vars(output).update(_without_text(output))
-            erased += 1
+            blanked += 1
     Output.objects.bulk_create(outputs, batch_size=200)
-    return erased
+    return blanked
 
 
 def hold_off_takedowns() -> None:
@@ -93,7 +95,12 @@ def _keep_texts_out() -> None:
     transaction_lock("takedowns", shared=False)
 
 
-def _erase_output(output: Output) -> None:
+def erase_output(output: Output) -> None:
+    _blank_output(output)
+    erased.send(Output, instance=output)
+
+
+def _blank_output(output: Output) -> None:
     Output.objects.filter(pk=output.pk).update(**_without_text(output))
 
 
@@ -107,7 +114,7 @@ def _without_text(output: Output) -> dict[str, object]:
 def erase_prompt(prompt: Prompt) -> None:
     """Its outputs go with it, since answers repeat their question."""
     for output in prompt.outputs.exclude(status=Output.Status.TAKEN_DOWN):
-        _erase_output(output)
+        _blank_output(output)
     Prompt.objects.filter(pk=prompt.pk).update(
         status=Prompt.Status.TAKEN_DOWN,
         attachment=None,
@@ -118,6 +125,7 @@ def erase_prompt(prompt: Prompt) -> None:
     prompt.translations.all().delete()
     if prompt.attachment:
         let_go_of([prompt.attachment])
+    erased.send(Prompt, instance=prompt)
 
 
 def _blanked(turns: int) -> dict[str, list[str]]:
