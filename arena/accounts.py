@@ -8,7 +8,7 @@ from typing import Any
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.stages import EmailVerificationStage
 from allauth.core import ratelimit
-from allauth.socialaccount.adapter import get_adapter
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter, get_adapter
 from allauth.socialaccount.forms import SignupForm
 from allauth.socialaccount.models import SocialLogin
 from django.conf import settings
@@ -43,7 +43,17 @@ class SignOnForm(SignupForm):  # type: ignore[misc]
         super(SignupForm, self).__init__(*args, **kwargs)
 
 
+class SignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
+        return (
+            settings.ARENA_ACCESS != "members" or sociallogin.account.provider not in settings.OPEN_PROVIDERS
+        )
+
+
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return bool(settings.ARENA_ACCESS != "members")
+
     def get_client_ip(self, request: HttpRequest) -> str:
         try:
             return str(super().get_client_ip(request))
@@ -80,7 +90,7 @@ class OutageMiddleware:
         if isinstance(error, SMTPRecipientsRefused) and account_to_correct(request):
             messages.warning(request, _("The mail server refused that address, so no email was sent."))
             return redirect("correct_address")
-        sign_on = request.path.startswith("/accounts/oidc/")
+        sign_on = request.path.startswith(("/accounts/oidc/", "/accounts/github/"))
         logger.error(
             "The %s failed: %s", "sign-on provider" if sign_on else "mail server", type(error).__name__
         )

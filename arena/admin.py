@@ -7,6 +7,7 @@ from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
 from django.http import HttpRequest
 
+import ratings.own_pages_admin  # noqa: F401  (Django looks only for modules named admin)
 from infra.admin_pages import RecordAdmin, TickBoxes
 
 admin.site.unregister([Authenticator, Group, User])

@@ -10,6 +10,7 @@ from arena.workspace.figures import recount_if_due
 from battles.job_runs import Job, recorded_run
 from battles.media.leftovers import remove_loose_files
 from infra.clock import is_in_the_future
+from voting.guests import clear_idle_guests
 
 logger = logging.getLogger(__name__)
 LAST_SEEN = "the time when the clock was last read"
@@ -25,7 +26,9 @@ def clear_sessions() -> None:
 @shared_task
 def clear_up() -> None:
     with recorded_run(Job.CLEAR_UP) as run:
-        run.did_work = any([remove_loose_files(), remove_killed_backup(), _forget_limits_from_the_future()])
+        chores = (remove_loose_files, remove_killed_backup, _forget_limits_from_the_future, clear_idle_guests)
+        worked = [chore() for chore in chores]
+        run.did_work = any(worked)
 
 
 @shared_task

@@ -4,10 +4,11 @@ from django.urls import include, path, re_path
 from django.views.generic import TemplateView
 
 from arena.address_correction import correct_address
-from arena.branding import logo
+from arena.branding import accent, logo
 from arena.first_admin import create_first_admin
 from arena.metrics import metrics
 from arena.staff import admin_login
+from ratings.own_pages import own_page
 
 admin.site.site_header = admin.site.site_title = settings.ARENA_NAME
 admin.site.index_title = "Overview"
@@ -24,6 +25,8 @@ urlpatterns = [
     path("", include("ratings.pages.urls")),
     path("metrics", metrics, name="metrics"),
     path("logo", logo, name="logo"),
+    path("accent.css", accent, name="accent"),
+    path("pages/<slug:slug>/", own_page, name="own_page"),
     path("setup/<str:token>/", create_first_admin, name="first_admin"),
     path("account/", include("voting.account.urls")),
     *([] if settings.EMAIL_URL else [re_path(r"^accounts/(?:password/reset|email)/$", _no_mail)]),

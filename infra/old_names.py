@@ -5,6 +5,7 @@ from humaneval_ratings.aliasing import keep_importable
 OLD_NAMES = {
     "arena.broker": "arena.health",
     "arena.context": "arena.branding",
+    "arena.demo.guests": "arena.access",
     "arena.privacy": "infra.redaction",
     "arena.probes": "arena.health",
     "arena.pulse": "arena.health",
@@ -94,6 +95,7 @@ OLD_NAMES = {
     "voting.quality.pulls:Pulls": "voting.quality.rigging:Rigging",
     "voting.quality.pulls:judge_pulls": "voting.quality.rigging:judge_rigging",
     "voting.quality.results": "voting.quality.applying",
+    "voting.invitations:is_guest": "voting.invitations:is_invitee",
     "voting.quality.runs": "voting.quality.groups",
     "voting.quality.runs:Runs": "voting.quality.groups:Groups",
     "voting.quality.standing": "voting.quality.rulings",

@@ -1,7 +1,9 @@
 from django.db import models
+from django.urls import reverse
 
 from dumps.models import Dump
 from humaneval_ratings.records import MAX_NAME_LENGTH
+from infra.staff_texts import render_page
 
 
 class Snapshot(models.Model):
@@ -63,3 +65,43 @@ class BattleIndex(models.Model):
 
     def __str__(self) -> str:
         return str(self.snapshot)
+
+
+class OwnPage(models.Model):
+    """A page that staff wrote, in one language."""
+
+    HOME = "home"
+
+    slug = models.SlugField(
+        "name in the address",
+        max_length=60,
+        help_text="Such as about, privacy or terms, for /pages/about/. The same in every language. "
+        "The name home replaces the heading and the first words of the home page.",
+    )
+    language = models.CharField(max_length=24)
+    title = models.CharField(max_length=MAX_NAME_LENGTH)
+    body = models.TextField(
+        "text", max_length=100_000, blank=True, help_text="In Markdown, without pictures or HTML."
+    )
+    in_footer = models.BooleanField("linked in the footer", default=True)
+    legal = models.BooleanField(
+        "legal notice",
+        default=False,
+        help_text="Visitors to a members' arena can read it. They can always read privacy and terms.",
+    )
+    changed_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        verbose_name = "page"
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["slug", "language"], name="one_page_per_language")]
+
+    def __str__(self) -> str:
+        return f"{self.slug} ({self.language})"
+
+    def get_absolute_url(self) -> str:
+        return reverse("home") if self.slug == self.HOME else reverse("own_page", args=[self.slug])
+
+    @property
+    def html(self) -> str:
+        return render_page(self.body)

@@ -80,7 +80,8 @@ def cast_vote(
         if may_unblind_another:
             holding = voter.showings.filter(state=Showing.State.OPEN, place=Showing.Place.HELD)
             lock_battles([showing.battle_id, *holding.values_list("battle", flat=True)])
-        voter.votes_booked_until = spend(voter.votes_booked_until, settings.ARENA_VOTES_PER_HOUR, now)
+        per_hour = settings.ARENA_GUEST_VOTES_PER_HOUR if voter.is_guest else settings.ARENA_VOTES_PER_HOUR
+        voter.votes_booked_until = spend(voter.votes_booked_until, per_hour, now)
         eligibility = decide_eligibility(voter, showing, now)
         if showing.is_on_a_rounds_battle:
             eligibility = _seat(voter, showing, eligibility)

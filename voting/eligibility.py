@@ -22,10 +22,14 @@ class Window:
 
 
 def provisional_window(voter: Voter, now: datetime) -> Window | None:
-    """None once the account is both old enough and has voted enough, or an admin has waived the window."""
+    """None once the account is both old enough and has voted enough, or an admin has waived the window.
+
+    A guest's does not end before they sign up.
+    """
     votes_left = max(settings.ARENA_PROVISIONAL_VOTES - voter.votes_cast, 0)
     ends_at = believable_joined_at(voter, now) + timedelta(hours=settings.ARENA_PROVISIONAL_HOURS)
-    if voter.window_waived or (votes_left == 0 and now >= ends_at):
+    is_over = voter.window_waived or (votes_left == 0 and now >= ends_at)
+    if is_over and not voter.is_guest:
         return None
     return Window(votes_left, ends_at if now < ends_at else None)
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -5,7 +7,9 @@ from django.http import HttpRequest
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
-from voting.voters import record_consent
+from infra.staff_texts import render_line
+from voting.consent import Terms, agree, text_in_force
+from voting.guests import take_over
 
 
 class ConsentForm(forms.Form):
@@ -24,5 +28,21 @@ class ConsentForm(forms.Form):
     )
     field_order = ["username", "email", "password1", "password2", "consent"]
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        box, text = self.fields["consent"], text_in_force()
+        self.terms = Terms(text, f"{text.statement if text else box.label}\n\n{box.help_text}")
+        if text:
+            box.label = render_line(text.statement)
+            # The tick says which text it was set beside.
+            box.widget = forms.CheckboxInput({"value": text.pk}, check_test=lambda ticked: False)
+
+    def clean_consent(self) -> bool:
+        ticked = self.data.get("consent", "")
+        if self.terms.text and ticked != str(self.terms.text.pk):
+            raise forms.ValidationError(_("This text has changed since you opened the page. Read it again."))
+        return True
+
     def signup(self, request: HttpRequest, user: User) -> None:
-        record_consent(user)
+        take_over(request, user)  # now, as they may confirm their address in another browser
+        agree(user, self.terms)

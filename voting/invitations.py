@@ -23,7 +23,7 @@ from infra.statements import compiled
 from voting.models import Invitation, Participant, Showing, Voter
 from voting.voters import record_consent
 
-GUEST_SESSION_SECONDS = 400 * 24 * 60 * 60  # the longest that browsers keep a cookie
+INVITEE_SESSION_SECONDS = 400 * 24 * 60 * 60  # the longest that browsers keep a cookie
 
 
 def is_accepting(invitation: Invitation) -> bool:
@@ -127,21 +127,21 @@ def join(invitation: Invitation, user: User | None, label: str) -> User:
     return user
 
 
-def is_guest(user: User) -> bool:
+def is_invitee(user: User) -> bool:
     """They came by an invitation, and have no way to sign in again."""
     can_return = user.has_usable_password() or SocialAccount.objects.filter(user=user).exists()
     return not can_return and Participant.objects.filter(voter__user=user).exists()
 
 
-def keep_guest_signed_in(request: HttpRequest, user: User, **signal: Any) -> None:
-    """Runs at every sign-in. A guest's session is their only key, and must outlast their round."""
-    if is_guest(user):
-        request.session.set_expiry(GUEST_SESSION_SECONDS)
+def keep_invitee_signed_in(request: HttpRequest, user: User, **signal: Any) -> None:
+    """Runs at every sign-in. An invitee's session is their only key, and must outlast their round."""
+    if is_invitee(user):
+        request.session.set_expiry(INVITEE_SESSION_SECONDS)
 
 
 def unfinished_round(voter: Voter, user: User) -> Round | None:
-    """The round that a guest came for. Votes in the open arena would not count toward their quota."""
-    if not (voter.window_waived and is_guest(user)):
+    """The round that an invitee came for. Votes in the open arena would not count toward their quota."""
+    if not (voter.window_waived and is_invitee(user)):
         return None
     newest = voter.participations.select_related("invitation__round").order_by("-id").first()
     return newest.invitation.round if newest and _has_work_left(newest) else None
@@ -149,7 +149,7 @@ def unfinished_round(voter: Voter, user: User) -> Round | None:
 
 def is_resting(participant: Participant, user: User) -> bool:
     """A quota in the open arena does not lock out someone who has an account of their own."""
-    return participant.is_done and (participant.invitation.round_id is not None or is_guest(user))
+    return participant.is_done and (participant.invitation.round_id is not None or is_invitee(user))
 
 
 def has_earned_code(participant: Participant) -> bool:
@@ -178,7 +178,7 @@ def note_code_shown(participant: Participant) -> None:
 def is_someone_else(user: User, invitation: Invitation, label: str) -> bool:
     """Whether another id than this one has joined in this browser. Its codes are not the newcomer's."""
     theirs = Participant.objects.filter(voter__user=user)
-    if not is_guest(user):  # an account of one's own may go by other names elsewhere
+    if not is_invitee(user):  # an account of one's own may go by other names elsewhere
         theirs = theirs.filter(invitation=invitation).exclude(label="")
     labels = set(theirs.values_list("label", flat=True))
     return bool(label and labels) and label not in labels

@@ -23,7 +23,7 @@ from django.urls import reverse
 from django.utils.http import base36_to_int, int_to_base36
 
 from humaneval_ratings.errors import InputError
-from voting.invitations import abandoned, is_guest
+from voting.invitations import abandoned, is_invitee
 from voting.models import Invitation, Participant, Ruling, Vote, Voter
 from voting.quality.rulings import rulings_in_force
 from voting.visibility import assessments_for, invitations_for
@@ -127,7 +127,7 @@ class _WayBack(PasswordResetTokenGenerator):
 def way_back_in(participant: Participant, by: User) -> str:
     """A path that signs its visitor in as the participant, once."""
     user = participant.voter.user
-    if user is None or user.is_staff or not is_guest(user):
+    if user is None or user.is_staff or not is_invitee(user):
         raise InputError(f"{participant} has an account of their own to sign in to, or has deleted it.")
     if participant.voter.participations.exclude(invitation__in=invitations_for(by)).exists():
         raise InputError(f"{participant} has joined by other people's invitations too. Ask an admin.")

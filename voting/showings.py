@@ -18,6 +18,7 @@ from battles.pool import is_in_play
 from infra.statements import compiled, insert
 from voting.already_seen import has_read, is_blind
 from voting.choosing import choose_battle, choose_match
+from voting.consent import ConsentOutdatedError
 from voting.eligibility import provisional_window
 from voting.gold.serving import choose_gold_task
 from voting.models import GoldTask, Showing, Side, Voter
@@ -45,6 +46,8 @@ def answering(user: User, token: str) -> Iterator[Showing]:
     """One of the user's own showings, without its texts, and with its voter held."""
     with transaction.atomic():
         showing = _found(_with_locked_voter(user.pk, token))
+        if showing.voter.must_consent:
+            raise ConsentOutdatedError
         with just_locked(showing.voter):
             yield showing
 
@@ -163,6 +166,9 @@ def _reissue(voter: Voter, tokens: list[str], gets_place: bool) -> Showing | Non
 
 
 def _issue(voter: Voter, round_: Round | None, gets_place: bool) -> Showing | None:
+    if voter.is_guest:  # no gold: its answers could be collected, and qualifying tried again and again
+        battle = choose_battle(voter)
+        return _show(voter, None, battle) if battle else None
     run = current_run(voter, round_)
     if must_qualify(voter.policy, round_) and voter.qualification == Voter.Qualification.PENDING:
         if task := choose_gold_task(voter, round_, qualifying=True, run=run):

@@ -15,6 +15,7 @@ class Standing:
     votes_cast: int
     window: Window | None
     qualifying_votes_left: int
+    is_guest: bool = False
 
     @property
     def votes_left(self) -> int:
@@ -26,4 +27,4 @@ def standing(voter: Voter, round_: Round | None = None) -> Standing:
     left = 0
     if voter.qualification == Voter.Qualification.PENDING and must_qualify(voter.policy, round_):
         left = max(voter.policy.qualifying_tasks - voter.qualifying_answers, 1)
-    return Standing(voter.votes_cast, provisional_window(voter, timezone.now()), left)
+    return Standing(voter.votes_cast, provisional_window(voter, timezone.now()), left, voter.is_guest)

@@ -65,6 +65,8 @@ def voters_only_in_private() -> QuerySet[Voter]:
 
 def rounds_for(voter: Voter) -> QuerySet[Round]:
     """Those that they may vote in, or could while they were open."""
+    if voter.is_guest:
+        return Round.objects.none()
     invited = voter.participations.filter(invitation__round=OuterRef("pk"))
     admitted = Q(voters=Round.Voters.ANYONE) | Exists(invited) | Q(pk__in=with_organiser(voter.user_id))
     return opened_rounds().filter(admitted).defer("protocol_bytes", "closing_bytes")
@@ -97,13 +99,13 @@ def comments_for(user: User, running: Round | None = None) -> QuerySet[Comment]:
     if not reads_comments(user):
         return Comment.objects.none()
     theirs = organised_by(user).filter(~Q(state=Round.State.OPEN) | Q(pk__in=[running.pk] if running else []))
-    readable = Q(vote__showing__round__in=theirs)
+    readable = Q(showing__round__in=theirs)
     if user.has_perm("voting.view_comment"):
-        readable |= Q(vote__showing__round=None) | Q(vote__showing__round__in=finished_rounds())
-    comments = Comment.objects.filter(readable, vote__showing__gold_task=None)
+        readable |= Q(showing__round=None) | Q(showing__round__in=finished_rounds())
+    votes = Vote.objects.filter(readable, pk=OuterRef("vote"), showing__gold_task=None)
     for side in ("output_a", "output_b"):
-        comments = comments.exclude(Q((f"vote__showing__battle__{side}__status", Output.Status.TAKEN_DOWN)))
-    return comments
+        votes = votes.exclude(Q((f"showing__battle__{side}__status", Output.Status.TAKEN_DOWN)))
+    return Comment.objects.filter(Exists(votes))  # as a join, SQLite would start from the showings
 
 
 def assessments_for(user: User) -> QuerySet[Assessment]:

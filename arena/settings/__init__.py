@@ -5,10 +5,12 @@ import django_stubs_ext
 from arena.settings.accounts import *
 from arena.settings.jobs import *
 from arena.settings.languages import *
+from arena.settings.looks import *
 from arena.settings.monitoring import *
 from arena.settings.product import *
 from arena.settings.public import *
 from arena.settings.security import *
+from arena.settings.sign_on import *
 from arena.settings.storage import *
 from arena.settings.web import *
 

@@ -3,10 +3,15 @@
 from urllib.parse import urlsplit
 
 import environ
-from django.core.exceptions import ImproperlyConfigured
 
-from arena.environment import connection, flag, number, text
-from arena.settings.product import ARENA_NAME, ARENA_URL
+from arena.environment import choice, connection, flag, number, text
+from arena.settings.product import ARENA_DEMO, ARENA_NAME, ARENA_URL
+
+ARENA_ACCESS = choice(
+    "ARENA_ACCESS", "guests" if ARENA_DEMO else "accounts", ("accounts", "guests", "members")
+)
+ARENA_GUEST_VOTES_PER_HOUR = number("ARENA_GUEST_VOTES_PER_HOUR", 240, low=1)
+ARENA_GUEST_DAYS = number("ARENA_GUEST_DAYS", 30, low=2, high=400)
 
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
@@ -20,7 +25,10 @@ ACCOUNT_SIGNUP_FORM_CLASS = "voting.forms.ConsentForm"
 ACCOUNT_EMAIL_VERIFICATION = SOCIALACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_ADAPTER = "arena.accounts.AccountAdapter"
-ACCOUNT_RATE_LIMITS = {"signup": f"{number('ARENA_SIGNUPS_PER_HOUR', 30, low=1)}/h/ip"}
+ACCOUNT_RATE_LIMITS = {
+    "signup": f"{number('ARENA_SIGNUPS_PER_HOUR', 30, low=1)}/h/ip",
+    "new_guest": f"{number('ARENA_GUESTS_PER_HOUR', 60, low=1)}/h/ip",
+}
 ALLAUTH_TRUSTED_PROXY_COUNT = number("ARENA_TRUSTED_PROXIES", 0, high=10)
 
 ARENA_REQUIRE_SECOND_FACTOR = flag("ARENA_REQUIRE_SECOND_FACTOR")
@@ -45,17 +53,7 @@ if EMAIL_URL:
     ACCOUNT_CHANGE_EMAIL = True
 
 OIDC_ISSUER = text("ARENA_OIDC_ISSUER")
+SOCIALACCOUNT_ADAPTER = "arena.accounts.SignOnAdapter"
 SOCIALACCOUNT_AUTO_SIGNUP = False  # the sign-up form asks for consent
 if not EMAIL_URL:
     SOCIALACCOUNT_FORMS = {"signup": "arena.accounts.SignOnForm"}
-if OIDC_ISSUER:
-    _provider = {
-        "provider_id": "sso",
-        "name": text("ARENA_OIDC_NAME", "Single sign-on"),
-        "client_id": text("ARENA_OIDC_CLIENT_ID"),
-        "secret": text("ARENA_OIDC_SECRET"),
-        "settings": {"server_url": OIDC_ISSUER, "oauth_pkce_enabled": True},
-    }
-    if not _provider["client_id"]:
-        raise ImproperlyConfigured("ARENA_OIDC_ISSUER needs ARENA_OIDC_CLIENT_ID too.")
-    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}}

@@ -5,8 +5,9 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ImproperlyConfigured
 
 from arena.environment import flag
-from arena.settings.accounts import ALLAUTH_TRUSTED_PROXY_COUNT, OIDC_ISSUER
+from arena.settings.accounts import ALLAUTH_TRUSTED_PROXY_COUNT
 from arena.settings.product import ARENA_DEMO, ARENA_URL
+from arena.settings.sign_on import SIGN_ON_SCHEMES
 
 _site = urlsplit(ARENA_URL)
 if ARENA_URL and (_site.scheme not in ("http", "https") or not _site.hostname or _site.path):
@@ -29,7 +30,7 @@ CONTENT_SECURITY_POLICY = {
         "default-src": ["'self'"],
         "base-uri": ["'none'"],
         # Browsers apply this to the redirect to a sign-in provider, whose address only its issuer knows.
-        "form-action": ["'self'", *([f"{urlsplit(OIDC_ISSUER).scheme}:"] if OIDC_ISSUER else [])],
+        "form-action": ["'self'", *SIGN_ON_SCHEMES],
         "frame-ancestors": ["'none'"],
         "object-src": ["'none'"],
     }

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from arena.environment import flag, stored_secret_key, text
-from arena.settings.accounts import ARENA_REQUIRE_SECOND_FACTOR, EMAIL_URL, OIDC_ISSUER
+from arena.settings.accounts import ARENA_REQUIRE_SECOND_FACTOR, EMAIL_URL
 from arena.settings.languages import LANGUAGE_CODE, LANGUAGES, LOCALE_PATHS  # noqa: F401
-from arena.settings.product import ARENA_DATA_DIR, ARENA_DEMO
+from arena.settings.product import ARENA_DATA_DIR
+from arena.settings.sign_on import SOCIALACCOUNT_PROVIDERS
 
 DEBUG = flag("ARENA_DEBUG")
 SECRET_KEY = text("ARENA_SECRET_KEY") or stored_secret_key(ARENA_DATA_DIR)
@@ -37,8 +38,7 @@ INSTALLED_APPS = [
     "rest_framework",
     "rest_framework_api_key",
 ]
-if OIDC_ISSUER:
-    INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")
+INSTALLED_APPS += [f"allauth.socialaccount.providers.{kind}" for kind in SOCIALACCOUNT_PROVIDERS]
 
 MIDDLEWARE = [
     "arena.health.probe_middleware",
@@ -55,14 +55,14 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "arena.access.members_middleware",
+    "arena.access.guest_middleware",
     "arena.resent_forms.ResentFormMiddleware",
 ]
 if ARENA_REQUIRE_SECOND_FACTOR:
     MIDDLEWARE.append("arena.staff.second_factor_middleware")
-if EMAIL_URL or OIDC_ISSUER:
+if EMAIL_URL or SOCIALACCOUNT_PROVIDERS:
     MIDDLEWARE.append("arena.accounts.OutageMiddleware")
-if ARENA_DEMO:
-    MIDDLEWARE.append("arena.demo.guests.guest_middleware")
 
 # Templates and static files sit beside the package in a checkout, and inside it in a wheel.
 _PACKAGE = Path(__file__).resolve().parents[1]

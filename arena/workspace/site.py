@@ -26,7 +26,7 @@ SECTIONS = {
         "voting.ruling voting.goldtask auth.user auth.group",
     ),
     "Publishing": ("dumps.dump battles.jobrun", "dumps.dumpfile dumps.source"),
-    "Settings": ("voting.qualitypolicy remote.token", ""),
+    "Settings": ("ratings.ownpage voting.consenttext voting.qualitypolicy remote.token", ""),
 }
 PAGE_LABELS = {"review": "Review queue", "study": "New study"}
 

@@ -10,6 +10,8 @@ test_secrets.py looks for a private round's secrets in every table's rows and ex
 ROUTES = """
 GET  /                                                200
 GET  /logo                                            404
+GET  /accent.css                                      404
+GET  /pages/about/                                    200
 GET  /leaderboard/                                    200
 GET  /leaderboard/win-rates/                          200
 GET  /leaderboard/compare/                            200
@@ -214,12 +216,14 @@ dumps.dump                     -     -     v
 dumps.dumpfile                 -     -     v
 dumps.source                   -     -     vc
 mfa.authenticator              -     -     vd
+ratings.ownpage                -     -     vacd
 remote.token                   va    va    vad
 socialaccount.socialaccount    -     -     vacd
 socialaccount.socialapp        -     -     vacd
 socialaccount.socialtoken      -     -     vacd
 voting.assessment              -     -     v
 voting.comment                 v     v     v
+voting.consenttext             -     -     va
 voting.goldtask                -     -     vacd
 voting.invitation              -     vac   vacd
 voting.participant             -     v     v

@@ -129,6 +129,8 @@ def test_one_command_opens_the_demo_from_a_fresh_clone(clone, site, page):
         for path in ("/", "/downloads/", "/accounts/signup/", "/admin/", "/missing/", "/vote/"):
             page.goto(site.url + path)
             expect(page.locator("body")).to_contain_text("the votes are simulated")
+        page.check("[name=consent]")
+        page.get_by_role("button", name="Start voting").click()
         assert len(loop.vote_by_keyboard(page, "a")) == 2
         assert b"simulated" in site.get("/downloads/latest/manifest.json")
     assert not (site.folder / "data").exists()

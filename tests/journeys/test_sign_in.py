@@ -50,7 +50,7 @@ class Issuer(BaseHTTPRequestHandler):
 
     def do_GET(self):
         base, address = f"http://localhost:{self.server.server_port}", urlsplit(self.path)
-        if address.path == "/authorization_endpoint":
+        if address.path in ("/authorization_endpoint", "/login/oauth/authorize"):
             asked = parse_qs(address.query)
             self.send_response(302)
             self.send_header(
@@ -71,6 +71,8 @@ class Issuer(BaseHTTPRequestHandler):
                 "id_token": jwt.encode(identity, self.key, "RS256", {"kid": "1"}),
             },
             "/userinfo_endpoint": self.claims,
+            "/login/oauth/access_token": {"access_token": "t"},  # as GitHub Enterprise
+            "/api/v3/user": {"id": 7, "login": "octo"},
             "/jwks_uri": {"keys": [public_key | {"kid": "1"}]},
         }
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -183,6 +185,45 @@ def test_openid_connect_needs_no_mail(tmp_path, sign_on, page):
                 submit(page, consent=True)
             expect(page.locator("h1")).to_contain_text("nothing to judge")
         assert site.python("print(Voter.objects.get())") == "federated"
+
+
+def test_members_come_by_their_own_providers_and_a_crawl_gets_only_the_way_in(tmp_path, sign_on, page):
+    issuer = sign_on["ARENA_OIDC_ISSUER"]
+    clients = {
+        f"ARENA_{provider}_{part}": provider
+        for provider in ("GITHUB", "GOOGLE", "HUGGINGFACE", "OIDC_OUR_LAB")
+        for part in ("CLIENT_ID", "SECRET")
+    }
+    clients |= {"ARENA_OIDC_OUR_LAB_CLIENT_ID": "arena", "ARENA_OIDC_CLIENT_ID": "another"}
+    addresses = {"ARENA_GITHUB_URL": issuer, "ARENA_OIDC_OUR_LAB_ISSUER": issuer}
+    site = Site(tmp_path, ARENA_ACCESS="members", ARENA_ACCENT="000091", **sign_on | clients | addresses)
+
+    def sign_on_with(name, path="/leaderboard/"):
+        page.goto(site.url + path)
+        page.get_by_role("link", name=name).click()
+        submit(page)
+
+    with site.migrated().serving_pages():
+        site.python("OwnPage.objects.create(slug='privacy', language='en', title='Privacy')")
+        reached, waiting, tried = set(), {f"{site.url}/"}, set()
+        while waiting:
+            tried.add(address := waiting.pop())
+            page.goto(address)
+            reached.add(urlsplit(page.url).path)
+            links = page.eval_on_selector_all("a[href]", "links => links.map(a => a.origin + a.pathname)")
+            waiting |= set(links) - tried
+        assert {path for path in reached if not path.startswith("/accounts/")} == {"/pages/privacy/"}
+        assert {f"/accounts/oidc/{each}/login/" for each in ("google", "huggingface", "sso")} < reached
+        sign_on_with("GitHub")
+        expect(page.locator("h1")).to_contain_text("You have no account here")
+        sign_on_with("Our Lab")
+        submit(page, consent=True)
+        assert urlsplit(page.url).path == "/leaderboard/"
+        expect(page.locator("main a").first).to_have_css("background-color", "rgb(0, 0, 145)")
+        sign_on_with("GitHub", "/accounts/3rdparty/")
+        page.context.clear_cookies()
+        sign_on_with("GitHub")
+        assert urlsplit(page.url).path == "/leaderboard/"
 
 
 def test_after_an_outage_signing_in_sends_the_mail_at_once(arena, page, monkeypatch):

@@ -15,6 +15,7 @@ from battles import models as battles
 from battles.media import media_output, store_media
 from battles.tokens import TOKEN_LENGTH
 from dumps.models import Dump
+from ratings.models import OwnPage
 from tests.support.builders import MODELS, Person, add_output, add_prompt, command, fill_pool, write_history
 from tests.support.media import picture
 from tests.support.private_round import PrivateRound
@@ -102,6 +103,8 @@ class FullArena:
         prompt, settings = add_prompt("Unjudged", status="submitted"), battles.GenerationSettings.default()
         model = battles.Contestant.objects.create(name="newcomer")
         add_output(prompt, MODELS[0], "Not yet judged")
+        OwnPage.objects.create(slug="about", language="en", title="About us")
+        voting.ConsentText.objects.create(language="en", statement="I agree", replaced_at=timezone.now())
         battles.Tag.objects.create(name="tag")
         battles.Endpoint.objects.create(name="endpoint", base_url="http://127.0.0.1:1/v1")
         battles.GenerationJob.objects.create(settings=settings)

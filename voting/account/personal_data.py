@@ -30,6 +30,7 @@ def personal_data(user: User, voter: Voter) -> dict[str, Any]:
     return {
         "account": {"username": user.username, "email": user.email, "joined_at": user.date_joined},
         "consented_at": voter.consented_at,
+        "agreements": list(voter.agreements.order_by("id").values("agreed_at", "words")),
         "invitations": list(voter.participations.values("joined_at", "label", "votes")),
         "votes": votes,
         "prompts_typed": list(Prompt.objects.filter(author=user).values("created_at", "turns")),

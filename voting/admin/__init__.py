@@ -1,6 +1,7 @@
 from voting.admin import (
     assessments,
     comments,
+    consent_texts,
     gold,
     invitations,
     participants,
@@ -13,6 +14,7 @@ from voting.admin import (
 __all__ = [
     "assessments",
     "comments",
+    "consent_texts",
     "gold",
     "invitations",
     "participants",

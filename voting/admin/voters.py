@@ -14,11 +14,19 @@ from voting.qualification import allow_another_attempt, exempt
 @admin.register(Voter)
 class VoterAdmin(Rules):
     list_display = ["__str__", "votes_cast", "past_window", "qualification", "joined_at"]
-    list_filter = ["window_waived", "qualification"]
+    list_filter = ["is_guest", "window_waived", "qualification"]
     list_select_related = ["user"]
     search_fields = ["user__username"]
-    fields = ["user", "joined_at", "consented_at", "votes_cast", "qualification", "window_waived"]
-    readonly_fields = ["user", "joined_at", "consented_at", "votes_cast", "qualification"]
+    fields = [
+        "user",
+        "joined_at",
+        "consented_at",
+        "agreed_to",
+        "votes_cast",
+        "qualification",
+        "window_waived",
+    ]
+    readonly_fields = ["user", "joined_at", "consented_at", "agreed_to", "votes_cast", "qualification"]
     actions = ["waive_window", "exempt_voters", "try_again", *RULING_ACTIONS]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -29,6 +37,12 @@ class VoterAdmin(Rules):
 
     def save_model(self, request: HttpRequest, obj: Voter, form: Any, change: bool) -> None:
         obj.save(update_fields=form.changed_data)  # the voter may be voting meanwhile
+
+    @admin.display(description="Agreed to")
+    def agreed_to(self, voter: Voter) -> str:
+        agreements = voter.agreements.select_related("text").order_by("id")
+        listed = "; ".join(f"{each}, on {each.agreed_at:%Y-%m-%d}" for each in agreements)
+        return listed or "The arena's own text"
 
     @admin.display(description="Past the window", boolean=True)
     def past_window(self, voter: Voter) -> bool:

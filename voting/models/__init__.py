@@ -1,4 +1,5 @@
 from voting.models.assessments import Assessment, Ruling
+from voting.models.consents import Agreement, ConsentText
 from voting.models.gold import GoldTask
 from voting.models.invitations import Invitation, Participant
 from voting.models.policy import QualityPolicy
@@ -7,8 +8,10 @@ from voting.models.reports import Report
 from voting.models.votes import Comment, Eligibility, FrozenWeight, Showing, Side, Vote, Voter, Winner
 
 __all__ = [
+    "Agreement",
     "Assessment",
     "Comment",
+    "ConsentText",
     "Eligibility",
     "FrozenWeight",
     "GoldTask",

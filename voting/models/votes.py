@@ -66,8 +66,11 @@ class Voter(models.Model):
     qualifying_passes = models.PositiveSmallIntegerField(default=0)
     votes_booked_until = models.DateTimeField(null=True, editable=False)
     skips_booked_until = models.DateTimeField(null=True, editable=False)
+    is_guest = models.BooleanField("guest", default=False, db_default=False, editable=False)
+    must_consent = models.BooleanField(
+        default=False, db_default=False, editable=False, help_text="What they agreed to has been replaced."
+    )
 
-    is_guest = False
     is_held = False  # see voting.voters.held
 
     def __str__(self) -> str:

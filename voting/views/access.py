@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
@@ -14,6 +16,8 @@ from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect
 
 from battles.models import Round
+from voting.consent import ConsentOutdatedError
+from voting.models import Voter
 from voting.rate_limits import TooFastError
 from voting.voters import voter_of
 
@@ -41,16 +45,40 @@ def account_view(view: View) -> View:
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         if not request.user.is_authenticated:
             back = request.get_full_path() if request.method == "GET" else reverse("vote")
-            return _send_to(request, redirect_to_login(back).url)
+            return _send_to(request, _way_in(back))
         try:
             return view(request, **kwargs)
+        except ConsentOutdatedError:
+            if request.method == "POST":
+                messages.warning(request, _("Nothing was stored, as you have yet to agree to the new terms."))
+            onward = {"next": request.path} if request.method == "GET" else {}
+            return _send_to(request, reverse("consent", query=onward))
         except TooFastError as error:
             return _slow_down(error.seconds)
 
     return guarded
 
 
+def _way_in(back: str) -> str:
+    if settings.ARENA_ACCESS != "guests" or back not in (reverse("vote"), reverse("ask")):
+        return redirect_to_login(back).url
+    return reverse("consent", query={} if back == reverse("vote") else {"next": back})
+
+
 def voter_view(view: View) -> View:
+    """As `own_data_view`, for a voter whose consent stands."""
+
+    @own_data_view
+    @wraps(view)
+    def guarded(request: HttpRequest, voter: Voter, **kwargs: Any) -> HttpResponse:
+        if voter.must_consent:
+            raise ConsentOutdatedError
+        return view(request, voter, **kwargs)
+
+    return guarded
+
+
+def own_data_view(view: View) -> View:
     """As `account_view`, and pass the voter to the view."""
 
     @account_view

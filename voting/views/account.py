@@ -15,11 +15,11 @@ from voting.casting import reveals
 from voting.invitations import note_code_shown
 from voting.models import Voter
 from voting.standing import standing
-from voting.views.access import signed_in_user, voter_view
+from voting.views.access import own_data_view, signed_in_user
 
 
 @require_GET
-@voter_view
+@own_data_view
 def account(request: HttpRequest, voter: Voter) -> HttpResponse:
     votes = reveals(voter.showings.all())
     choices = Counter(vote.choice.value for vote in votes)
@@ -40,7 +40,7 @@ def account(request: HttpRequest, voter: Voter) -> HttpResponse:
 
 
 @require_GET
-@voter_view
+@own_data_view
 def download(request: HttpRequest, voter: Voter) -> HttpResponse:
     headers = {"Content-Disposition": 'attachment; filename="my-data.json"'}
     layout = {"indent": 2, "ensure_ascii": False}
@@ -50,7 +50,7 @@ def download(request: HttpRequest, voter: Voter) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-@voter_view
+@own_data_view
 def delete(request: HttpRequest, voter: Voter) -> HttpResponse:
     user = signed_in_user(request)
     # Deleting a staff account would delete its entries in the admin log too.

@@ -1,10 +1,15 @@
 """Becoming a voter: by an invitation link, or by consenting from an account."""
 
+import re
+from typing import cast
+
+from allauth.core import ratelimit
 from django import forms
 from django.conf import settings
 from django.contrib.auth import login
-from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import format_lazy
@@ -14,12 +19,14 @@ from django.views.decorators.http import require_http_methods
 
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
+from voting.consent import agree
 from voting.forms import ConsentForm
+from voting.guests import admit_guest
 from voting.invitations import carry_over_from, is_accepting, is_someone_else, join, round_to_vote_in
 from voting.models import Invitation
 from voting.participants import returning
-from voting.views.access import signed_in_user, voting_url
-from voting.voters import record_consent
+from voting.views.access import voting_url
+from voting.voters import voter_of
 
 # Crowd platforms add their worker's id to the link.
 ID_PARAMETERS = ("participant", "PROLIFIC_PID", "workerId")
@@ -72,7 +79,9 @@ def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
     form = form_class(answers, initial={"label": label})
     if form.is_valid():
         try:
-            joined = join(invitation, user, form.cleaned_data["label"])
+            with transaction.atomic():
+                joined = join(invitation, user, form.cleaned_data["label"])
+                agree(joined, form.terms)
             login(request, joined)
             return redirect(voting_url(round_to_vote_in(invitation, joined)))
         except InputError as error:
@@ -102,11 +111,21 @@ def rejoin(request: HttpRequest, key: str) -> HttpResponse:
     )
 
 
-@login_required
+@never_cache
 @require_http_methods(["GET", "POST"])
 def consent(request: HttpRequest) -> HttpResponse:
-    form = ConsentForm(request.POST or None)
+    """Where guests are admitted, agreeing makes one of a visitor. Nothing is stored before that."""
+    user = request.user if isinstance(request.user, User) else None
+    if user is None and settings.ARENA_ACCESS != "guests":
+        return redirect_to_login(request.get_full_path())
+    form = ConsentForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        record_consent(signed_in_user(request))
-        return redirect("vote")
-    return render(request, "voting/consent.html", {"form": form})
+        if user is None and (refusal := ratelimit.consume_or_429(request, action="new_guest")):
+            return cast(HttpResponse, refusal)
+        with transaction.atomic():
+            agree(user or admit_guest(request), form.terms)
+        onward = request.GET.get("next", "")
+        return redirect(onward if re.fullmatch(r"/vote/[\w/]*", onward, re.ASCII) else "vote")
+    voter = voter_of(user.pk) if user else None
+    context = {"form": form, "has_changed": voter and voter.must_consent and form.terms.text}
+    return render(request, "voting/consent.html", context)
