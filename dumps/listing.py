@@ -4,23 +4,24 @@ import re
 
 from django.conf import settings
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy
 from msgspec import Struct
 
 from dumps.models import Dump, DumpFile
 from humaneval_ratings import records
 
 PURPOSES = {
-    records.VOTES_FILE: "What voters chose",
-    records.BATTLES_FILE: "Who met whom, on which prompt",
-    records.PROMPTS_FILE: "The prompts' texts",
-    records.OUTPUTS_FILE: "The models' answers",
-    records.LABELS_FILE: "Each prompt's category and tags",
-    records.LEADERBOARD_FILE: "The ratings",
-    records.MARGINS_FILE: "Which differences between them are clear",
-    records.AUDIT_FILE: "How far to trust them",
-    records.MANIFEST_FILE: "Digests, licence, parameters and versions",
-    "protocol": "A round's protocol",
-    "closing": "How a round ended",
+    records.VOTES_FILE: gettext_lazy("What voters chose"),
+    records.BATTLES_FILE: gettext_lazy("Who met whom, on which prompt"),
+    records.PROMPTS_FILE: gettext_lazy("The prompts' texts"),
+    records.OUTPUTS_FILE: gettext_lazy("The models' answers"),
+    records.LABELS_FILE: gettext_lazy("Each prompt's category and tags"),
+    records.LEADERBOARD_FILE: gettext_lazy("The ratings"),
+    records.MARGINS_FILE: gettext_lazy("Which differences between them are clear"),
+    records.AUDIT_FILE: gettext_lazy("How far to trust them"),
+    records.MANIFEST_FILE: gettext_lazy("Digests, licence, parameters and versions"),
+    "protocol": gettext_lazy("A round's protocol"),
+    "closing": gettext_lazy("How a round ended"),
 }
 LINES: dict[str, type[Struct]] = {
     records.VOTES_FILE: records.Vote,
@@ -44,7 +45,7 @@ class Listed:
     def files(self) -> list[tuple[DumpFile, str]]:
         """Each with its purpose, the most wanted first."""
         return [
-            (file, purpose)
+            (file, str(purpose))
             for kind, purpose in PURPOSES.items()
             for name, file in self._files.items()
             if name.partition("-")[0] == kind

@@ -5,11 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+
 from humaneval_ratings.leaderboard import CENTRE, BoardKey, Estimate, RatedModel
+from ratings import notation
 
 TICK_STEPS = (5, 10, 25, 50, 100, 200, 500, 1000, 2000, 5000)
 MOST_TICKS = 5
-ONLY_ESTABLISHED = "The only established model: it fixes the scale, and so has no interval"
+ONLY_ESTABLISHED = gettext_lazy("The only established model: it fixes the scale, and so has no interval")
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,7 @@ class Axis:
     high: float
 
     @classmethod
-    def around(cls, estimates: Iterable[Estimate | None], *also: float) -> "Axis":
+    def around(cls, estimates: Iterable[Estimate | None], *also: float) -> _("Axis"):
         """Ranked models set the scale, so that one wild newcomer cannot squeeze them into a dot."""
         given = [each for each in estimates if each]
         shown = [each for each in given if each.rank]
@@ -112,14 +116,14 @@ def line(model: RatedModel, axis: Axis, min_votes: int, *, closed: bool = False)
         mark(model.raw, axis, separated=model.separated),
         styled,
         signed(shift(model)) if styled else "",
-        f"{model.votes:,}",
+        notation.whole(model.votes),
         _caveats(model, min_votes, closed),
     )
 
 
 def mark(estimate: Estimate, axis: Axis, *, separated: bool = False) -> Mark:
     lower, point, upper = map(axis.place, (estimate.lower, estimate.rating, estimate.upper))
-    interval = "open-ended" if separated else f"{points(estimate.lower)} to {points(estimate.upper)}"
+    interval = _("open-ended") if separated else notation.span(points(estimate.lower), points(estimate.upper))
     # The rating of a model that only won or only lost need not show which of the two it was.
     beyond = ("0%", "100%") if separated else None
     if not separated and (estimate.lower < axis.low or estimate.upper > axis.high):
@@ -135,15 +139,21 @@ def _caveats(model: RatedModel, min_votes: int, closed: bool) -> list[str]:
     caveats = []
     needed = min_votes - model.votes
     if model.provisional and closed:
-        caveats.append(f"Provisional: it got {model.votes:,} of the {min_votes:,} votes that a rank takes")
+        caveat = _("Provisional: it got %(votes)s of the %(needed)s votes that a rank takes")
+        caveats.append(caveat % {"votes": notation.whole(model.votes), "needed": notation.whole(min_votes)})
     elif model.provisional:
-        caveats.append(f"Provisional: needs {needed:,} more vote{'s' * (needed != 1)}")
+        caveat = ngettext(
+            "Provisional: needs %(votes)s more vote", "Provisional: needs %(votes)s more votes", needed
+        )
+        caveats.append(caveat % {"votes": notation.whole(needed)})
     elif model.raw.lower == model.raw.upper == CENTRE and not model.separated:
         caveats.append(
-            ONLY_ESTABLISHED if model.raw.rank_worst in (1, None) else "Only ties, so it has no interval"
+            str(ONLY_ESTABLISHED)
+            if model.raw.rank_worst in (1, None)
+            else _("Only ties, so it has no interval")
         )
     if not model.connected:
-        caveats.append("No chain of battles links it to the main group")
+        caveats.append(_("No chain of battles links it to the main group"))
     if model.separated:
-        caveats.append("Only wins or only losses: the interval is open-ended")
+        caveats.append(_("Only wins or only losses: the interval is open-ended"))
     return caveats

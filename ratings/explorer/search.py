@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from django.utils.translation import gettext_lazy
 
 from humaneval_ratings.arrays import Flags, Integers
 from ratings.explorer.index import VOTES_BY_HALF_POINTS, Filing, Index, State
@@ -10,7 +11,11 @@ from ratings.explorer.index import VOTES_BY_HALF_POINTS, Filing, Index, State
 # In an address, a blank means any round or dimension. These mean none.
 OPEN_ARENA, OVERALL = "(open arena)", "(overall)"
 HALF_POINTS = {"win": 2, "tie": 1, "loss": 0}
-SORTS = {"losses": "Clearest losses", "wins": "Clearest wins", "disagreement": "Most disagreement"}
+SORTS = {
+    "losses": gettext_lazy("Clearest losses"),
+    "wins": gettext_lazy("Clearest wins"),
+    "disagreement": gettext_lazy("Most disagreement"),
+}
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.cache import get_conditional_response
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -23,6 +25,7 @@ from ratings.explorer.index import State, index_of
 from ratings.explorer.reading import Card, Reading
 from ratings.explorer.search import HALF_POINTS, OPEN_ARENA, OVERALL, SORTS, Filters, search
 from ratings.pages.addresses import asked_snapshot, choice, page_url
+from ratings.pages.given_sentences import reason_name
 from ratings.pages.serving import AddressError, asks_for_own_results
 from ratings.snapshots import OwnResults, Published
 from voting.rounds.readers import tell_reader
@@ -30,7 +33,7 @@ from voting.visibility import comments_for
 
 PAGE = 12
 MOST_COMMENTS = 200
-NOT_HERE = "There is no such battle here. It may be unpublished, taken down, or in play."
+NOT_HERE = gettext_lazy("There is no such battle here. It may be unpublished, taken down, or in play.")
 
 Page = Callable[..., HttpResponse]
 
@@ -50,12 +53,13 @@ def _explorer_page(view: Page) -> Page:
             index = index_of(published) if published else None
             if published is None or index is None:
                 raise AddressError(
-                    "No battles can be read yet. They appear with the next dump.", 404 if arguments else 200
+                    _("No battles can be read yet. They appear with the next dump."),
+                    404 if arguments else 200,
                 )
             reading = Reading(published, index)
             if reading.is_withdrawn:
                 raise AddressError(
-                    "Files of the newest dump were withdrawn. Battles return with the next one.", 410
+                    _("Files of the newest dump were withdrawn. Battles return with the next one."), 410
                 )
             return view(request, reading, **arguments)
         except AddressError as error:
@@ -103,7 +107,7 @@ def battle(request: HttpRequest, reading: Reading, token: str) -> HttpResponse:
         row for row in np.flatnonzero(index["battle"] == (pk or -1)).tolist() if index["state"][row] >= least
     ]
     if not (cards := _told(request, reading, reading.cards(rows))):
-        raise AddressError(NOT_HERE)
+        raise AddressError(str(NOT_HERE))
     (card,) = cards
     snapshot = reading.published.name if reading.is_own else ""
     a, b = (answer.model for answer in card.answers)
@@ -189,8 +193,8 @@ def _elsewhere(reading: Reading, filters: Filters, kept: dict[str, str]) -> tupl
     return (readable, page_url("battles", **asdict(wider), **kept)) if readable else None
 
 
-def _selects(reading: Reading, filters: Filters, sort: str) -> list[tuple[str, str, dict[str, str]]]:
-    """Each one's name, value, and options with their labels. One with nothing to choose is left out."""
+def _selects(reading: Reading, filters: Filters, sort: str) -> list[tuple[str, str, str, dict[str, str]]]:
+    """Each one's name, title, value and labelled options. One with nothing to choose is left out."""
     choices = reading.index.choices
     listed = {
         "model": choices["model"],
@@ -202,12 +206,31 @@ def _selects(reading: Reading, filters: Filters, sort: str) -> list[tuple[str, s
         "tag": choices["tag"],
         "reason": choices["reason"],
     }
+    titles = {
+        "model": _("Model"),
+        "opponent": _("Opponent"),
+        "outcome": _("Outcome"),
+        "round": _("Round"),
+        "dimension": _("Dimension"),
+        "category": _("Category"),
+        "tag": _("Tag"),
+        "reason": _("Reason"),
+    }
+    # All other options are names, which stay as they are.
+    words = {
+        "outcome": {"win": _("win"), "tie": _("tie"), "loss": _("loss")},
+        "round": {OPEN_ARENA: _("(open arena)")},
+        "dimension": {OVERALL: _("(overall)")},
+        "reason": {each: reason_name(each) for each in choices["reason"]},
+    }
     selects = []
     for name, names in listed.items():
         value = getattr(filters, name)
         if names or value:
-            selects.append((name, value, {each: each or "Any" for each in ("", *names, value)}))
-    return [*selects, ("sort", sort, SORTS)]
+            labels = {"": _("Any")} | words.get(name, {})
+            options = {each: labels.get(each, each) for each in ("", *names, value)}
+            selects.append((name, titles[name], value, options))
+    return [*selects, ("sort", _("Sort"), sort, {name: str(label) for name, label in SORTS.items()})]
 
 
 def _comments(request: HttpRequest, reading: Reading, card: Card) -> list[tuple[str, str]]:
@@ -218,6 +241,11 @@ def _comments(request: HttpRequest, reading: Reading, card: Card) -> list[tuple[
         vote__showing__battle=card.battle
     )
     a, b = (answer.model for answer in card.answers)
-    chose = {"model_a": f"For {a}", "model_b": f"For {b}", "tie": "A tie", "both_bad": "Both are bad"}
+    chose = {
+        "model_a": _("For %(name)s") % {"name": a},
+        "model_b": _("For %(name)s") % {"name": b},
+        "tie": _("A tie"),
+        "both_bad": _("Both are bad"),
+    }
     rows = comments.order_by("vote__winner", "text").values_list("vote__winner", "text")[:MOST_COMMENTS]
     return [(chose[winner], text) for winner, text in rows]

@@ -7,12 +7,14 @@ from urllib.parse import urlencode
 
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from humaneval_ratings.compare.margins import BoardMargins
 from humaneval_ratings.compare.verdicts import BoardComparison, compare_on
 from humaneval_ratings.leaderboard import Board, RatedModel
 from humaneval_ratings.manifest import Source
 from ratings import snapshots
+from ratings.pages.given_sentences import modality_name
 from ratings.pages.serving import AddressError, asks_for_own_results
 from ratings.round_results import results_for
 from ratings.snapshots import Published
@@ -38,7 +40,7 @@ class Shown:
     def url(self, page: str = "leaderboard", /, **more: str) -> str:
         return page_url(page, **self.query | more)
 
-    def other(self, board: Board) -> "Shown":
+    def other(self, board: Board) -> _("Shown"):
         return Shown(self.published, board, self.pinned)
 
     def permalink(self, page: str, /, **more: str) -> str:
@@ -67,13 +69,14 @@ class Shown:
         """What tells it from the other boards of its round."""
         board = self.board
         if board.dimension is None:
-            return board.category or f"All {board.modality} categories"
+            pooled = _("All %(modality)s categories") % {"modality": modality_name(board.modality)}
+            return board.category or pooled
         alike = [b for b in self.published.boards if (b.round, b.dimension) == (board.round, board.dimension)]
         return board.dimension if len(alike) == 1 else f"{board.dimension} ({board.category})"
 
     @property
     def round_label(self) -> str:
-        return self.board.round or "Open arena"
+        return self.board.round or _("Open arena")
 
     @property
     def min_votes(self) -> int:
@@ -91,7 +94,8 @@ def page_url(page: str, /, **query: str) -> str:
 
 def choice(request: HttpRequest, name: str, allowed: Collection[str], default: str) -> str:
     if (value := request.GET.get(name) or default) not in allowed:
-        raise AddressError(f"In the address, “{name}” must be one of: {', '.join(allowed)}.", 400)
+        message = _("In the address, “%(name)s” must be one of: %(allowed)s.")
+        raise AddressError(message % {"name": name, "allowed": ", ".join(allowed)}, 400)
     return value
 
 
@@ -106,7 +110,7 @@ def asked_snapshot(request: HttpRequest) -> tuple[Published | None, bool]:
         return snapshots.current(), False
     published = results_for(request.user, name) if asks_for_own_results(request) else snapshots.named(name)
     if published is None:
-        raise AddressError("There is no snapshot of that name.")
+        raise AddressError(_("There is no snapshot of that name."))
     return published, True
 
 
@@ -123,7 +127,7 @@ def asked_board(request: HttpRequest, *, holding: Collection[str] = ()) -> Shown
     else:
         board = _best_board(published, holding)
     if board is None:
-        raise AddressError("There is no such board.")
+        raise AddressError(_("There is no such board."))
     return Shown(published, board, pinned)
 
 

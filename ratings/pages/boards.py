@@ -6,6 +6,7 @@ from functools import partial
 from urllib.parse import quote_plus
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
 
 from humaneval_ratings.leaderboard import RatedModel
 from ratings.ledger import LedgerEntry, ledger
@@ -80,7 +81,7 @@ def board_rows(
 
 
 def about(entry: LedgerEntry | None) -> str:
-    facts = (entry.maker, entry.licence, "retired" if entry.retired else "") if entry else ()
+    facts = (entry.maker, entry.licence, _("retired") if entry.retired else "") if entry else ()
     return " · ".join(fact for fact in facts if fact)
 
 

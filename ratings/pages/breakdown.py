@@ -3,19 +3,39 @@
 from dataclasses import dataclass
 from functools import partial
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
 from humaneval_ratings.compare.results import Results
 from humaneval_ratings.compare.slices import ReasonTotal, Slice, reasons_on, sibling_dimensions, slices_on
-from humaneval_ratings.compare.words import slice_in_words
 from humaneval_ratings.leaderboard import BoardKey
 from ratings.explorer.search import OPEN_ARENA, OVERALL
 from ratings.pages.addresses import Shown, page_url
 from ratings.tallies import results_of
 
 TITLES = {
-    "weakness": "Weak on",
-    "strength": "Strong on",
-    "lower": "Lower than elsewhere, though not clearly behind",
-    "higher": "Higher than elsewhere, though not clearly ahead",
+    "weakness": gettext_lazy("Weak on"),
+    "strength": gettext_lazy("Strong on"),
+    "lower": gettext_lazy("Lower than elsewhere, though not clearly behind"),
+    "higher": gettext_lazy("Higher than elsewhere, though not clearly ahead"),
+}
+
+
+KINDS = {
+    "dimension": gettext_lazy("Dimension"),
+    "category": gettext_lazy("Category"),
+    "tag": gettext_lazy("Tag"),
+}
+FINDINGS = {"weakness": gettext_lazy("A weakness"), "strength": gettext_lazy("A strength")}
+# By the verdict, and by how the part stands against the rest.
+VERDICTS = {
+    ("a", "unclear"): gettext_lazy("Ahead"),
+    ("a", "lower"): gettext_lazy("Ahead, but lower than elsewhere"),
+    ("b", "unclear"): gettext_lazy("Behind"),
+    ("b", "higher"): gettext_lazy("Behind, but higher than elsewhere"),
+    ("unclear", "unclear"): gettext_lazy("Too close to call"),
+    ("unclear", "lower"): gettext_lazy("Too close to call, but lower than elsewhere"),
+    ("unclear", "higher"): gettext_lazy("Too close to call, but higher than elsewhere"),
 }
 
 
@@ -26,7 +46,17 @@ class SliceLine:
 
     @property
     def label(self) -> str:
-        return slice_in_words(self.slice)
+        """The engine's `slice_in_words`, in the page's language."""
+        part = self.slice
+        if part.finding:
+            return str(FINDINGS[part.finding])
+        if not part.tested:
+            return _("Cannot be told")
+        return str(VERDICTS[part.verdict, part.versus_rest])
+
+    @property
+    def kind(self) -> str:
+        return str(KINDS[self.slice.kind])
 
 
 @dataclass(frozen=True)
@@ -37,11 +67,11 @@ class Breakdown:
 
     @property
     def findings(self) -> list[tuple[str, list[str]]]:
-        named: dict[str, list[str]] = {title: [] for title in TITLES.values()}
+        named: dict[str, list[str]] = {kind: [] for kind in TITLES}
         for part in (line.slice for line in self.lines):
-            if title := TITLES.get(part.finding or part.versus_rest):
-                named[title].append(part.name)
-        return [(title, names) for title, names in named.items() if names]
+            if (kind := part.finding or part.versus_rest) in TITLES:
+                named[kind].append(part.name)
+        return [(str(TITLES[kind]), names) for kind, names in named.items() if names]
 
 
 def breakdown(shown: Shown, model: str, opponent: str | None = None) -> Breakdown | None:

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from django.utils.translation import gettext as _
+
 from humaneval_ratings.leaderboard import Estimate
-from ratings.tables import Axis
+from ratings.notation import long_date
+from ratings.tables import Axis, points
 from ratings.timelines import Point
 
 Series = list[tuple[date, Estimate]]
@@ -30,6 +33,16 @@ class Chart:
     dates: list[tuple[date, str]]
     first: date
     last: date
+
+    @property
+    def in_words(self) -> str:
+        """For those who cannot see it."""
+        days = {"first": long_date(self.first), "last": long_date(self.last)}
+        sentences = [_("Ratings from %(first)s to %(last)s.") % days]
+        for curve in self.curves:
+            ends = {"name": curve.label, "first": points(curve.first), "last": points(curve.last)}
+            sentences.append(_("%(name)s went from %(first)s to %(last)s.") % ends)
+        return " ".join(sentences)
 
 
 def series(timeline: Sequence[Point], *, styled: bool = False) -> Series:

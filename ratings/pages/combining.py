@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from humaneval_ratings.combine import Combination, combine
 from humaneval_ratings.combine.dimensions import Dimensions, combinable_rounds, round_dimensions
@@ -16,6 +17,7 @@ from humaneval_ratings.combine.weights import parse_weights
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.leaderboard import CENTRE, Estimate
 from humaneval_ratings.records import LEADERBOARD_FILE
+from ratings import notation
 from ratings.pages.addresses import asked_snapshot, page_url
 from ratings.pages.serving import public_page
 from ratings.tables import Axis, Mark, board_query, mark
@@ -99,7 +101,7 @@ def _results(combination: Combination, dimensions: Dimensions, snapshot: str) ->
     columns = [
         (
             each.name,
-            f"{each.weight:.1%}",
+            notation.percent(each.weight, 1),
             page_url("leaderboard", **board_query(dimensions.boards[each.name]), snapshot=snapshot),
         )
         for each in combination.dimensions
@@ -124,7 +126,11 @@ def _results(combination: Combination, dimensions: Dimensions, snapshot: str) ->
         url = combine_url(
             combination.round or "", fitted, styled=combination.style_controlled, snapshot=snapshot
         )
-        results |= {"fit": fit, "fitted_url": url, "fitted": fit.weight_cells, "trials": fit.trial_cells}
+        results |= {
+            "fit": fit,
+            "fitted_url": url,
+            "trials": [(_("Fitted"), fit.left_out), (_("Equal"), fit.equal_weights)],
+        }
     return results
 
 

@@ -1,6 +1,7 @@
 """Two models side by side."""
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
 
 from humaneval_ratings.leaderboard import RatedModel
 from ratings.explorer.search import HALF_POINTS
@@ -26,7 +27,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     if (shown := asked_board(request, holding=asked.values())) is None:
         return render_no_board(request)
     if not all(boards_holding(shown.published, [name]) for name in asked.values()):
-        raise AddressError("No board rates a model of that name.")
+        raise AddressError(_("No board rates a model of that name."))
     board = shown.board
     best_first = sorted(board.models, key=lambda model: model.raw.rank is None)
     spare = (model.model for model in best_first if model.model not in asked.values())

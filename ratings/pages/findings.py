@@ -3,15 +3,18 @@
 import math
 from dataclasses import dataclass, replace
 
-from django.utils.html import format_html
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+from django_stubs_ext import StrOrPromise
 
 from humaneval_ratings.audit.findings import BoardAudit, Unweighted
 from humaneval_ratings.leaderboard import RatedModel
 from humaneval_ratings.manifest import Manifest
 from humaneval_ratings.records import VOTES_FILE
+from ratings.notation import decimal, percent, whole
 from ratings.pages.addresses import Shown
 from ratings.pages.headline import Headline, headline
-from ratings.pages.wording import counted, name_of, sentences, unnamed_prompts
+from ratings.pages.wording import filled, name_of, sentences, set_apart, unnamed_prompts
 from ratings.tables import points, signed
 
 # Where a finding gets its mark. These only choose words: the figures are always printed.
@@ -27,16 +30,16 @@ MANY_LEFT_OUT = 0.1  # for each published vote
 WEIGHTLESS = "zero_weight"
 VOTES_TO_JUDGE_FIT = 400
 MANY_TIMES_AN_EVEN_SHARE = 3
-UNKNOWN = "Cannot be told"
-WEIGHTS = "Do the weights decide it?"
+UNKNOWN = gettext_lazy("Cannot be told")
+WEIGHTS = gettext_lazy("Do the weights decide it?")
 
 
 @dataclass(frozen=True)
 class Finding:
     """`caution` is None where the votes cannot answer the question."""
 
-    question: str
-    answer: str
+    question: StrOrPromise
+    answer: StrOrPromise
     detail: str
     caution: bool | None
 
@@ -64,8 +67,12 @@ def findings(shown: Shown, audit: BoardAudit, unweighted: Unweighted | None) -> 
 def _too_few_votes(finding: Finding, audit: BoardAudit) -> Finding:
     if finding.caution is None:
         return finding
-    detail = f"This check takes {ENOUGH_VOTES} votes, and the board has {audit.votes}."
-    if finding.question == WEIGHTS:
+    detail = filled(
+        _("This check takes %(needed)s votes, and the board has %(votes)s."),
+        needed=ENOUGH_VOTES,
+        votes=audit.votes,
+    )
+    if finding.question is WEIGHTS:
         detail = sentences(detail, finding.detail)
     return replace(finding, answer=UNKNOWN, detail=detail, caution=None)
 
@@ -73,30 +80,40 @@ def _too_few_votes(finding: Finding, audit: BoardAudit) -> Finding:
 def _of_another_leader(finding: Finding) -> Finding:
     if finding.caution is not False:
         return finding
-    detail = sentences(finding.detail, "That says nothing of the model that is now rated highest.")
+    detail = sentences(finding.detail, _("That says nothing of the model that is now rated highest."))
     return replace(finding, answer=UNKNOWN, detail=detail, caution=None)
 
 
 def _lead(top: Headline, audit: BoardAudit) -> Finding:
-    question = "How firm is first place?"
-    who = format_html("{}: {}.", top.title, name_of(top.leader))
+    question = _("How firm is first place?")
+    who = filled(_("%(title)s: %(name)s."), title=top.title, name=name_of(top.leader))
     detail = sentences(who, top.about_those_above, top.reason)
     if not top.tested:
         return Finding(question, UNKNOWN, detail, None)
     swap = audit.top_two.votes_to_swap if audit.top_two.leader == top.leader.model else None
     if swap is not None:
-        removing = f"Removing {swap:,} well-chosen of the {counted(audit.votes, 'vote')}"
-        ahead = format_html("{} puts <bdi>{}</bdi> ahead of it.", removing, audit.top_two.runner_up)
+        removing = ngettext(
+            "Removing %(few)s well-chosen of the %(votes)s vote puts %(name)s ahead of it.",
+            "Removing %(few)s well-chosen of the %(votes)s votes puts %(name)s ahead of it.",
+            audit.votes,
+        )
+        ahead = filled(
+            removing, few=whole(swap), votes=whole(audit.votes), name=set_apart(audit.top_two.runner_up or "")
+        )
         detail = sentences(detail, ahead)
     if not top.clear:
         return Finding(question, top.answer, detail, True)
     if swap is not None and swap < FRAGILE_SHARE_OF_VOTES * audit.votes:
-        return Finding(question, f"{top.answer}, but it rests on under 1% of the votes", detail, True)
+        answer = filled(
+            _("A clear lead, but it rests on under %(share)s of the votes"),
+            share=percent(FRAGILE_SHARE_OF_VOTES),
+        )
+        return Finding(question, answer, detail, True)
     if audit.votes < ENOUGH_VOTES or top.leader.provisional:
-        return Finding(question, f"{top.answer}, but from few votes", detail, True)
+        return Finding(question, _("A clear lead, but from few votes"), detail, True)
     if unnamed := unnamed_prompts(top.shown):
         return Finding(
-            question, f"{top.answer}, unless prompts were shared", sentences(detail, unnamed), None
+            question, _("A clear lead, unless prompts were shared"), sentences(detail, unnamed), None
         )
     return Finding(question, top.answer, detail, False)
 
@@ -114,193 +131,262 @@ def _leaves_its_interval(model: RatedModel, shift: float) -> bool:
 
 def _would_move(model: RatedModel, shift: float) -> str:
     if abs(shift) < 0.05:
-        return format_html("{} would stay where it is", name_of(model))
-    return format_html(
-        "{} would {} by {} points", name_of(model), "rise" if shift > 0 else "fall", f"{abs(shift):.1f}"
-    )
+        clause = _("%(name)s would stay where it is")
+    elif shift > 0:
+        clause = _("%(name)s would rise by %(points)s points")
+    else:
+        clause = _("%(name)s would fall by %(points)s points")
+    return filled(clause, name=name_of(model), points=decimal(abs(shift)))
 
 
 def _the_lead_would(shown: Shown, audit: BoardAudit, change: bool) -> str:
     """The audit follows the ranked models alone, so its leader need not be the highest rated."""
     leader = _rated(shown, audit.top_two.leader)
-    among = "" if leader is shown.board.models[0] or not leader.raw.rank else " among the ranked models"
-    return format_html("{} would {} first place{}.", name_of(leader), "lose" if change else "keep", among)
+    if leader is shown.board.models[0] or not leader.raw.rank:
+        clause = _("%(name)s would lose first place") if change else _("%(name)s would keep first place")
+    elif change:
+        clause = _("%(name)s would lose first place among the ranked models")
+    else:
+        clause = _("%(name)s would keep first place among the ranked models")
+    return filled(clause, name=name_of(leader))
 
 
 def _one_voter(shown: Shown, audit: BoardAudit) -> Finding:
-    question, voter = "Can one person move it?", audit.most_influential_voter
+    question, voter = _("Can one person move it?"), audit.most_influential_voter
     if voter is None:
-        return Finding(question, UNKNOWN, "The votes name fewer than two voters.", None)
+        return Finding(question, UNKNOWN, _("The votes name fewer than two voters."), None)
     moved = _rated(shown, voter.model)
-    detail = format_html(
-        "The most influential voter cast {}. Without them, {}, and {}",
-        counted(voter.votes, "vote"),
-        _would_move(moved, voter.shift),
-        _the_lead_would(shown, audit, voter.changes_leader),
+    message = ngettext(
+        "The most influential voter cast %(votes)s vote. Without them, %(move)s, and %(lead)s.",
+        "The most influential voter cast %(votes)s votes. Without them, %(move)s, and %(lead)s.",
+        voter.votes,
+    )
+    detail = filled(
+        message,
+        votes=whole(voter.votes),
+        move=_would_move(moved, voter.shift),
+        lead=_the_lead_would(shown, audit, voter.changes_leader),
     )
     if voter.changes_leader:
-        return Finding(question, "Without one voter, the leader changes", detail, True)
+        return Finding(question, _("Without one voter, the leader changes"), detail, True)
     if _leaves_its_interval(moved, voter.shift):
-        return Finding(question, "Further than the intervals allow", detail, True)
+        return Finding(question, _("Further than the intervals allow"), detail, True)
     if moved.provisional or moved.separated:
-        return Finding(
-            question,
-            UNKNOWN,
-            sentences(
-                detail, format_html("The interval of {} is too wide to judge that by.", name_of(moved))
-            ),
-            None,
-        )
-    return Finding(question, "Only within the intervals", detail, False)
+        too_wide = filled(_("The interval of %(name)s is too wide to judge that by."), name=name_of(moved))
+        return Finding(question, UNKNOWN, sentences(detail, too_wide), None)
+    return Finding(question, _("Only within the intervals"), detail, False)
 
 
 def _weights(shown: Shown, audit: BoardAudit, unweighted: Unweighted | None) -> Finding:
     manifest = shown.published.manifest
     if unweighted is None:
         return Finding(
-            WEIGHTS, UNKNOWN, f"This snapshot is older than this check. {_left_out(manifest)}", None
+            WEIGHTS,
+            UNKNOWN,
+            sentences(_("This snapshot is older than this check."), _left_out(manifest)),
+            None,
         )
     detail = sentences(_with_equal_weights(shown, audit, unweighted), _left_out(manifest))
     shifts = {each.model: each.shift for each in unweighted.shifts}
     if unweighted.lighter_votes and unweighted.changes_leader:
-        return Finding(WEIGHTS, "With equal weights, the leader changes", detail, True)
+        return Finding(WEIGHTS, _("With equal weights, the leader changes"), detail, True)
     if any(_leaves_its_interval(model, shifts[model.model]) for model in shown.board.models):
-        return Finding(WEIGHTS, "They move a rating beyond its interval", detail, True)
+        return Finding(WEIGHTS, _("They move a rating beyond its interval"), detail, True)
     weightless = manifest.left_out.get(WEIGHTLESS, 0)
     if weightless > MANY_LEFT_OUT * (manifest.files[VOTES_FILE].rows or 0):
-        return Finding(WEIGHTS, "Many votes got no weight, and are not published", detail, True)
+        return Finding(WEIGHTS, _("Many votes got no weight, and are not published"), detail, True)
     if weightless > MANY_LEFT_OUT * audit.votes:
-        unknown = "The dump does not say which boards they were on, and they are many beside this one’s."
+        unknown = _("The dump does not say which boards they were on, and they are many beside this one’s.")
         return Finding(WEIGHTS, UNKNOWN, sentences(detail, unknown), None)
-    answer = "Only within the intervals" if unweighted.lighter_votes else "Every published vote weighs 1"
+    answer = (
+        _("Only within the intervals") if unweighted.lighter_votes else _("Every published vote weighs 1")
+    )
     return Finding(WEIGHTS, answer, detail, False)
 
 
 def _with_equal_weights(shown: Shown, audit: BoardAudit, unweighted: Unweighted) -> str:
     if not unweighted.lighter_votes:
-        return "No published vote of this board weighs less than 1, so equal weights move no rating."
+        return _("No published vote of this board weighs less than 1, so equal weights move no rating.")
     furthest = unweighted.shifts[0]
-    return format_html(
-        "{} {} less than 1. If all weighed 1, {}, no rating would move more, and {}",
-        counted(unweighted.lighter_votes, "published vote"),
-        "weighs" if unweighted.lighter_votes == 1 else "weigh",
-        _would_move(_rated(shown, furthest.model), furthest.shift),
-        _the_lead_would(shown, audit, unweighted.changes_leader),
+    message = ngettext(
+        "%(votes)s published vote weighs less than 1. "
+        "If all weighed 1, %(move)s, no rating would move more, and %(lead)s.",
+        "%(votes)s published votes weigh less than 1. "
+        "If all weighed 1, %(move)s, no rating would move more, and %(lead)s.",
+        unweighted.lighter_votes,
+    )
+    return filled(
+        message,
+        votes=whole(unweighted.lighter_votes),
+        move=_would_move(_rated(shown, furthest.model), furthest.shift),
+        lead=_the_lead_would(shown, audit, unweighted.changes_leader),
     )
 
 
 def _left_out(manifest: Manifest) -> str:
     if not manifest.left_out:
-        return "The dump leaves out no votes."
+        return _("The dump leaves out no votes.")
     votes, weightless = sum(manifest.left_out.values()), manifest.left_out.get(WEIGHTLESS, 0)
-    return (
-        f"The dump leaves out {counted(votes, 'vote')} over all its boards, "
-        f"{weightless:,} of them for a weight of 0. What those would change cannot be checked."
+    message = ngettext(
+        "The dump leaves out %(votes)s vote over all its boards, "
+        "%(weightless)s of them for a weight of 0. What those would change cannot be checked.",
+        "The dump leaves out %(votes)s votes over all its boards, "
+        "%(weightless)s of them for a weight of 0. What those would change cannot be checked.",
+        votes,
     )
+    return filled(message, votes=whole(votes), weightless=whole(weightless))
 
 
 def _other_prompts(shown: Shown, audit: BoardAudit) -> Finding:
     finding = _other(shown, "prompt", audit.widening.by_prompt, audit.widening.prompts)
     if finding.caution is False and shown.margins and shown.margins.unnamed_prompts:
-        detail = f"{counted(shown.margins.unnamed_prompts, 'battle')} of this board came without a prompt."
-        return Finding(finding.question, UNKNOWN, detail, None)
+        battles = shown.margins.unnamed_prompts
+        message = ngettext(
+            "%(battles)s battle of this board came without a prompt.",
+            "%(battles)s battles of this board came without a prompt.",
+            battles,
+        )
+        return Finding(finding.question, UNKNOWN, filled(message, battles=whole(battles)), None)
     return finding
 
 
 def _other(shown: Shown, unit: str, ratio: float | None, count: int) -> Finding:
-    question = f"Would other {unit}s give the same result?"
+    if unit == "prompt":
+        question = _("Would other prompts give the same result?")
+        needs = _("This takes several prompts.")
+        rests_on = ngettext(
+            "The board rests on %(count)s prompt.", "The board rests on %(count)s prompts.", count
+        )
+        widening = _(
+            "Allowing for the luck of which prompts these were, a typical interval is "
+            "%(ratio)s times as wide as when only the votes are left to chance."
+        )
+    else:
+        question = _("Would other voters give the same result?")
+        needs = _("This takes votes that count singly and name several voters.")
+        rests_on = ngettext(
+            "The board rests on %(count)s voter.", "The board rests on %(count)s voters.", count
+        )
+        widening = _(
+            "Allowing for the luck of which voters these were, a typical interval is "
+            "%(ratio)s times as wide as when only the votes are left to chance."
+        )
     if ratio is None:
-        needs = "several prompts" if unit == "prompt" else "votes that count singly and name several voters"
-        return Finding(question, UNKNOWN, f"This takes {needs}.", None)
-    basis = f"The board rests on {counted(count, unit)}."
-    detail = (
-        f"{basis} Allowing for the luck of which {unit}s these were, a "
-        f"typical interval is {ratio:.2f} times as wide as when only the votes are left to chance."
-    )
+        return Finding(question, UNKNOWN, needs, None)
+    basis = filled(rests_on, count=whole(count))
+    detail = sentences(basis, filled(widening, ratio=decimal(ratio, 2)))
     allowed_for = shown.published.leaderboard.parameters.resample == unit
     if ratio >= MUCH_WIDER and not allowed_for:
-        return Finding(question, "Less surely than the intervals say", detail, True)
+        return Finding(question, _("Less surely than the intervals say"), detail, True)
     if count < ENOUGH_UNITS:
-        return Finding(question, UNKNOWN, f"{basis} This check takes {ENOUGH_UNITS}.", None)
+        too_few = filled(_("This check takes %(needed)s."), needed=ENOUGH_UNITS)
+        return Finding(question, UNKNOWN, sentences(basis, too_few), None)
     if allowed_for:
-        return Finding(question, "The intervals allow for that", detail, False)
-    return Finding(question, "About as surely as the intervals say", detail, False)
+        return Finding(question, _("The intervals allow for that"), detail, False)
+    return Finding(question, _("About as surely as the intervals say"), detail, False)
 
 
 def _sides(audit: BoardAudit) -> Finding:
-    question, bias = "Does it matter which side an answer is on?", audit.left_bias
+    question, bias = _("Does it matter which side an answer is on?"), audit.left_bias
     if bias is None:
-        return Finding(question, UNKNOWN, "The votes do not say which answer was on the left.", None)
+        return Finding(question, UNKNOWN, _("The votes do not say which answer was on the left."), None)
     if bias.votes < ENOUGH_VOTES:
-        detail = f"This check takes {ENOUGH_VOTES} votes whose sides are known, and there are {bias.votes}."
-        return Finding(question, UNKNOWN, detail, None)
+        message = _("This check takes %(needed)s votes whose sides are known, and there are %(votes)s.")
+        return Finding(question, UNKNOWN, filled(message, needed=ENOUGH_VOTES, votes=bias.votes), None)
     worth = bias.points
     value, lower, upper = (signed(points(each)) for each in (worth.value, worth.lower, worth.upper))
-    detail = f"Given the models' strengths, the left side is worth {value} points ({lower} to {upper})."
+    message = _(
+        "Given the models' strengths, the left side is worth %(value)s points (%(lower)s to %(upper)s)."
+    )
+    detail = filled(message, value=value, lower=lower, upper=upper)
     if bias.share:
-        detail = f"The left answer won {bias.share.value:.1%} of decided votes. {detail}"
+        won = filled(_("The left answer won %(share)s of decided votes."), share=percent(bias.share.value, 1))
+        detail = sentences(won, detail)
     if worth.lower > 0 or worth.upper < 0:
-        return Finding(question, f"Voters lean to the {'left' if worth.value > 0 else 'right'}", detail, True)
+        answer = _("Voters lean to the left") if worth.value > 0 else _("Voters lean to the right")
+        return Finding(question, answer, detail, True)
     if max(worth.upper, -worth.lower) > SMALL_LEAN_IN_POINTS:
-        return Finding(question, UNKNOWN, f"{detail} That leaves room for no lean, and for a real one.", None)
-    return Finding(question, "No lean was found", detail, False)
+        detail = sentences(detail, _("That leaves room for no lean, and for a real one."))
+        return Finding(question, UNKNOWN, detail, None)
+    return Finding(question, _("No lean was found"), detail, False)
 
 
 def _agreement(audit: BoardAudit) -> Finding:
-    question, found = "Do voters agree with each other?", audit.agreement
+    question, found = _("Do voters agree with each other?"), audit.agreement
     if found is None:
-        return Finding(question, UNKNOWN, "No battle has had two voters.", None)
-    detail = (
-        f"In {counted(found.pairs, 'pair')} of votes on the same battle, both made the same choice "
-        f"{found.observed:.0%} of the time. Chance would give {found.by_chance:.0%}."
+        return Finding(question, UNKNOWN, _("No battle has had two voters."), None)
+    message = ngettext(
+        "In %(pairs)s pair of votes on the same battle, both made the same choice "
+        "%(observed)s of the time. Chance would give %(chance)s.",
+        "In %(pairs)s pairs of votes on the same battle, both made the same choice "
+        "%(observed)s of the time. Chance would give %(chance)s.",
+        found.pairs,
+    )
+    detail = filled(
+        message, pairs=whole(found.pairs), observed=percent(found.observed), chance=percent(found.by_chance)
     )
     if found.without_ties is not None:
-        detail += f" When neither chose a tie, they agreed {found.without_ties:.0%} of the time."
+        message = _("When neither chose a tie, they agreed %(share)s of the time.")
+        detail = sentences(detail, filled(message, share=percent(found.without_ties)))
     above_chance = found.observed - found.by_chance
     # Two standard errors at most. The pairs on one battle are not independent.
     luck = 1 / math.sqrt(found.battles)
     if above_chance >= max(luck, LITTLE_ABOVE_CHANCE):
-        return Finding(question, "More than by chance", detail, False)
+        return Finding(question, _("More than by chance"), detail, False)
     if above_chance + luck < 2 * LITTLE_ABOVE_CHANCE:
-        return Finding(question, "Hardly more than by chance", detail, True)
-    return Finding(
-        question, UNKNOWN, f"{detail} On {counted(found.battles, 'battle')}, that may be luck.", None
+        return Finding(question, _("Hardly more than by chance"), detail, True)
+    message = ngettext(
+        "On %(battles)s battle, that may be luck.", "On %(battles)s battles, that may be luck.", found.battles
     )
+    return Finding(question, UNKNOWN, sentences(detail, filled(message, battles=whole(found.battles))), None)
 
 
 def _fit(audit: BoardAudit) -> Finding:
-    question = "Do the ratings match the results?"
+    question = _("Do the ratings match the results?")
     gaps = [
         abs(each.observed - each.predicted) for each in audit.win_rates if each.votes >= VOTES_TO_JUDGE_FIT
     ]
     if not gaps:
-        return Finding(question, UNKNOWN, "There are too few votes to judge.", None)
+        return Finding(question, UNKNOWN, _("There are too few votes to judge."), None)
     if audit.worst_pairs and all(abs(pair.observed - pair.predicted) < EXACT for pair in audit.worst_pairs):
-        detail = "They match exactly, as they must with two models, or when all play only one baseline."
+        detail = _("They match exactly, as they must with two models, or when all play only one baseline.")
         return Finding(question, UNKNOWN, detail, None)
-    detail = (
-        f"In every band of odds with {VOTES_TO_JUDGE_FIT} votes or more, favourites scored within "
-        f"{100 * max(gaps):.1f} percentage points of what the ratings say. These are the votes that were "
+    message = _(
+        "In every band of odds with %(votes)s votes or more, favourites scored within "
+        "%(gap)s percentage points of what the ratings say. These are the votes that were "
         "fitted, so it is no forecast."
     )
-    return Finding(question, "Only roughly" if max(gaps) > MISFIT else "Closely", detail, max(gaps) > MISFIT)
+    detail = filled(message, votes=VOTES_TO_JUDGE_FIT, gap=decimal(100 * max(gaps)))
+    return Finding(
+        question, _("Only roughly") if max(gaps) > MISFIT else _("Closely"), detail, max(gaps) > MISFIT
+    )
 
 
 def _exposure(audit: BoardAudit) -> Finding:
-    question = "Did all models get a fair hearing?"
+    question = _("Did all models get a fair hearing?")
     busiest, quietest = audit.battle_shares[0], audit.battle_shares[-1]
     even = 2 / len(audit.battle_shares)
-    detail = format_html(
-        "<bdi>{}</bdi> is in {} of the battles, where an even share is {}. The least-played is in {}.",
-        busiest.model,
-        f"{busiest.share:.1%}",
-        f"{even:.1%}",
-        counted(quietest.battles, "battle"),
+    message = ngettext(
+        "%(name)s is in %(share)s of the battles, where an even share is %(even)s. "
+        "The least-played is in %(battles)s battle.",
+        "%(name)s is in %(share)s of the battles, where an even share is %(even)s. "
+        "The least-played is in %(battles)s battles.",
+        quietest.battles,
+    )
+    detail = filled(
+        message,
+        name=set_apart(busiest.model),
+        share=percent(busiest.share, 1),
+        even=percent(even, 1),
+        battles=whole(quietest.battles),
     )
     if cut_off := sum(map(len, audit.islands)):
-        return Finding(question, f"{cut_off} models are cut off from the rest", detail, True)
+        answer = ngettext(
+            "%(count)s model is cut off from the rest", "%(count)s models are cut off from the rest", cut_off
+        )
+        return Finding(question, filled(answer, count=cut_off), detail, True)
     if audit.votes < ENOUGH_VOTES:
         return _too_few_votes(Finding(question, "", detail, False), audit)
     if busiest.share > MANY_TIMES_AN_EVEN_SHARE * even or quietest.share < even / MANY_TIMES_AN_EVEN_SHARE:
-        return Finding(question, "Some played far more than others", detail, True)
-    return Finding(question, "Battles link them all, and none dominates", detail, False)
+        return Finding(question, _("Some played far more than others"), detail, True)
+    return Finding(question, _("Battles link them all, and none dominates"), detail, False)

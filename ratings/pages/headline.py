@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.utils.html import format_html
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
 
 from humaneval_ratings.leaderboard import RatedModel
 from ratings.pages import wording
 from ratings.pages.addresses import Shown
 from ratings.pages.meetings import Meeting
-from ratings.pages.wording import name_of, names_of
+from ratings.pages.wording import filled, name_of, names_of
 from ratings.tables import points
 
-CLEAR, CLOSE = "A clear lead", "Too close to call"
+CLEAR = gettext_lazy("A clear lead")
+CLOSE = gettext_lazy("Too close to call")
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,8 @@ class Headline:
     @property
     def title(self) -> str:
         if not self.above:
-            return "Highest rated"
-        return "Highest ranked" if self.leader.raw.rank else "Highest in the main group"
+            return _("Highest rated")
+        return _("Highest ranked") if self.leader.raw.rank else _("Highest in the main group")
 
     @cached_property
     def above(self) -> list[RatedModel]:
@@ -41,9 +43,22 @@ class Headline:
     def about_those_above(self) -> str:
         provisional = [model for model in self.above if model.connected]
         cut_off = [model for model in self.above if not model.connected]
-        return wording.sentences(
-            _rated_higher(provisional, "provisional"), _rated_higher(cut_off, "cut off from the main group")
-        )
+        parts = []
+        if provisional:
+            message = ngettext(
+                "%(names)s is rated higher, but provisional.",
+                "%(names)s are rated higher, but provisional.",
+                len(provisional),
+            )
+            parts.append(filled(message, names=names_of(provisional)))
+        if cut_off:
+            message = ngettext(
+                "%(names)s is rated higher, but cut off from the main group.",
+                "%(names)s are rated higher, but cut off from the main group.",
+                len(cut_off),
+            )
+            parts.append(filled(message, names=names_of(cut_off)))
+        return wording.sentences(*parts)
 
     @property
     def styled_leader(self) -> RatedModel | None:
@@ -87,8 +102,8 @@ class Headline:
     @property
     def answer(self) -> str:
         if self.shown.margins is None:
-            return "Cannot be told"
-        return CLEAR if self.clear else CLOSE
+            return _("Cannot be told")
+        return str(CLEAR if self.clear else CLOSE)
 
     @property
     def reason(self) -> str:
@@ -98,7 +113,7 @@ class Headline:
             return self._why_clear()
         if not self.tested and self.next_meeting.early_stop is None:
             prompts = self.next_meeting.comparison.prompts if self.next_meeting.comparison else 0
-            return wording.sentences("Cannot be told.", wording.too_few_prompts(prompts), self._outlook)
+            return wording.sentences(_("Cannot be told."), wording.too_few_prompts(prompts), self._outlook)
         return self._why_not_clear()
 
     @property
@@ -116,21 +131,24 @@ class Headline:
         if self.leader.raw.rank and any(
             wording.lie_apart(self.leader.raw, each.raw) for each in ranked_rivals
         ):
-            return wording.why_intervals_look_surer(self.shown, "The rank bands")
+            return wording.why_intervals_look_surer(self.shown, _("The rank bands"))
         if self.leader.raw.rank_worst == 1:
-            return "The rank bands look surer because they leave out the models that have no rank."
+            return _("The rank bands look surer because they leave out the models that have no rank.")
         return ""
 
     def _why_clear(self) -> str:
-        beaten = "every other model" if len(self.meetings) > 1 else name_of(self.field[1])
-        reason = format_html("It {} {} by more than the luck of the prompts.", self._beats, beaten)
+        beaten = _("every other model") if len(self.meetings) > 1 else name_of(self.field[1])
+        if self.shown.closed:
+            reason = filled(_("It beat %(rivals)s by more than the luck of the prompts."), rivals=beaten)
+        else:
+            reason = filled(_("It beats %(rivals)s by more than the luck of the prompts."), rivals=beaten)
         if self.leader.style_controlled is None:
             return reason
         if all(meeting.styled and meeting.styled.verdict == "a" for meeting in self.meetings.values()):
-            return wording.sentences(reason, "That holds with style control too.")
+            return wording.sentences(reason, _("That holds with style control too."))
         if any(meeting.early_stop for meeting in self.meetings.values()):
-            return wording.sentences(reason, "An early stop allows no verdict with style control.")
-        return wording.sentences(reason, "With style control, the votes cannot show that.")
+            return wording.sentences(reason, _("An early stop allows no verdict with style control."))
+        return wording.sentences(reason, _("With style control, the votes cannot show that."))
 
     def _why_not_clear(self) -> str:
         ahead = [each.opponent for each in self.unbeaten if each.verdict == "b"]
@@ -138,13 +156,17 @@ class Headline:
         cut_off = [each.opponent for each in self.unbeaten if each.raw is None]
         parts: list[str] = []
         if ahead:
-            parts.append(format_html("The votes put {} clearly ahead of it.", names_of(ahead)))
+            parts.append(filled(_("The votes put %(names)s clearly ahead of it."), names=names_of(ahead)))
         if level:
-            cannot = "could not" if self.shown.closed else "cannot"
             rivals = names_of([each.opponent for each in level], "or", wording.name_with_caveat)
-            parts.append(format_html("The votes {} tell it from {}.", cannot, rivals))
+            if self.shown.closed:
+                parts.append(filled(_("The votes could not tell it from %(names)s."), names=rivals))
+            else:
+                parts.append(filled(_("The votes cannot tell it from %(names)s."), names=rivals))
         if cut_off:
-            parts.append(format_html("No chain of battles links it to {}.", names_of(cut_off, "or")))
+            parts.append(
+                filled(_("No chain of battles links it to %(names)s."), names=names_of(cut_off, "or"))
+            )
         return wording.sentences(*parts, self._outlook)
 
     @property
@@ -156,12 +178,8 @@ class Headline:
         nearest = self.next_meeting if self.next_meeting.verdict == "unclear" else next(below, None)
         if nearest is None or nearest.comparison is None or nearest.early_stop:
             return ""
-        gap = format_html("the gap to {}", name_of(nearest.opponent))
+        gap = filled(_("the gap to %(name)s"), name=name_of(nearest.opponent))
         return wording.outlook(self.shown, nearest.comparison.raw, gap)
-
-    @property
-    def _beats(self) -> str:
-        return "beat" if self.shown.closed else "beats"
 
 
 def headline(shown: Shown) -> Headline | None:
@@ -173,11 +191,3 @@ def headline(shown: Shown) -> Headline | None:
     if connected[0].raw.rank or len(ranked) < 2:
         return Headline(shown, connected)
     return Headline(shown, ranked)
-
-
-def _rated_higher(models: Sequence[RatedModel], caveat: str) -> str:
-    if not models:
-        return ""
-    return format_html(
-        "{} {} rated higher, but {}.", names_of(models), "is" if len(models) == 1 else "are", caveat
-    )

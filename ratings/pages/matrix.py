@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_lazy
 
+from ratings import notation
 from ratings.ledger import ledger
 from ratings.pages.addresses import Shown, asked_board, choice
 from ratings.pages.csv_files import VERDICT_COLUMNS, csv_file, verdict_cells, wants_csv
@@ -16,7 +18,7 @@ from ratings.pages.serving import public_page
 from ratings.tallies import Record, tallies_on
 
 SIZES = ("6", "12", "20", "30")
-RATES = {"observed": "Observed", "expected": "Expected"}
+RATES = {"observed": gettext_lazy("Observed"), "expected": gettext_lazy("Expected")}
 SHADES_EACH_WAY = 4
 SHADE_WIDTH = 0.1
 
@@ -71,8 +73,8 @@ def _cell(meeting: Meeting, rates: str, stem: str) -> Cell | None:
     result = meeting.record if rates == "observed" else meeting.raw
     if result is None:
         return Cell(url, "", "", "")
-    count = f"{result.total:,}" if isinstance(result, Record) else ""
-    text = f"{result.score:.0%}"
+    count = notation.whole(result.total) if isinstance(result, Record) else ""
+    text = notation.percent(result.score)
     side = "a" if result.score > 0.5 else "b"
     if meeting.verdict != side or result.score == 0.5:
         return Cell(url, text, count, "level")

@@ -3,25 +3,33 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
+
 from humaneval_ratings.compare.margins import EarlyStop
 from humaneval_ratings.compare.verdicts import BoardComparison, Difference
-from humaneval_ratings.compare.words import rate_in_words
 from humaneval_ratings.leaderboard import Estimate, RatedModel, expected_score
+from ratings import notation
 from ratings.pages import wording
 from ratings.pages.addresses import Shown
 from ratings.tallies import Record, Tally
 
-LABELS = {"a": "Clearly ahead", "b": "Clearly behind", "unclear": "Too close to call"}
-UNTESTED = "Cannot be told"
-EQUAL = "About equal"
-UNLINKED = "Not linked by battles to"
+UNTESTED = gettext_lazy("Cannot be told")
+UNLINKED = gettext_lazy("Not linked by battles to")
+LABELS = {
+    "a": gettext_lazy("Clearly ahead"),
+    "b": gettext_lazy("Clearly behind"),
+    "equal": gettext_lazy("About equal"),
+    "unclear": gettext_lazy("Too close to call"),
+    "untested": UNTESTED,
+}
 # As they stand before an opponent.
 RELATIONS = {
-    LABELS["a"]: "Clearly ahead of",
-    LABELS["b"]: "Clearly behind",
-    EQUAL: "About equal to",
-    LABELS["unclear"]: "Too close to call against",
-    UNTESTED: "Too little data against",
+    "a": gettext_lazy("Clearly ahead of"),
+    "b": pgettext_lazy("before an opponent", "Clearly behind"),
+    "equal": gettext_lazy("About equal to"),
+    "unclear": gettext_lazy("Too close to call against"),
+    "untested": gettext_lazy("Too little data against"),
 }
 
 
@@ -40,11 +48,11 @@ class Forecast:
     @property
     def interval(self) -> str:
         rate = self.difference.win_rate if self.difference else None
-        return f"{rate_in_words(rate.lower)} to {rate_in_words(rate.upper)}" if rate else ""
+        return notation.span(notation.rate(rate.lower), notation.rate(rate.upper)) if rate else ""
 
     @property
     def label(self) -> str:
-        return LABELS[self.verdict] if self.difference else UNTESTED
+        return str(LABELS[self.verdict] if self.difference else UNTESTED)
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ class Meeting:
     record: Record | None = None
 
     @classmethod
-    def of(cls, shown: Shown, model: RatedModel, opponent: RatedModel, tally: Tally | None) -> "Meeting":
+    def of(cls, shown: Shown, model: RatedModel, opponent: RatedModel, tally: Tally | None) -> _("Meeting"):
         return cls(shown, model, opponent, tally.records.get(opponent.model) if tally else None)
 
     @cached_property
@@ -78,14 +86,24 @@ class Meeting:
         return self.raw.verdict if self.raw else "unclear"
 
     @property
-    def label(self) -> str:
+    def ahead(self) -> RatedModel:
+        """Where the verdict is clear."""
+        return self.model if self.verdict == "a" else self.opponent
+
+    @property
+    def standing(self) -> str:
+        """A key of LABELS and RELATIONS."""
         if self.called_equal:
-            return EQUAL
-        return self.raw.label if self.raw else UNTESTED
+            return "equal"
+        return self.raw.verdict if self.raw and self.raw.difference else "untested"
+
+    @property
+    def label(self) -> str:
+        return str(LABELS[self.standing])
 
     @property
     def relation(self) -> str:
-        return RELATIONS[self.label] if self.raw else UNLINKED
+        return str(RELATIONS[self.standing] if self.raw else UNLINKED)
 
     @property
     def early_stop(self) -> EarlyStop | None:
@@ -99,7 +117,7 @@ class Meeting:
     def explanation(self) -> str:
         """What a reader must know beside the verdict."""
         if self.raw is None:
-            return "No chain of battles links the two, so their ratings need not be on one scale."
+            return _("No chain of battles links the two, so their ratings need not be on one scale.")
         if self.comparison is None:
             return wording.no_margins(self.shown)
         if stop := self.comparison.early_stop:
@@ -110,7 +128,7 @@ class Meeting:
         return wording.sentences(
             "" if self.raw.difference else wording.too_few_prompts(self.comparison.prompts),
             wording.outlook(self.shown, self.comparison.raw),
-            wording.why_intervals_look_surer(self.shown, "Their intervals") if self.raw.apart else "",
+            wording.why_intervals_look_surer(self.shown, _("Their intervals")) if self.raw.apart else "",
         )
 
     def _forecast(

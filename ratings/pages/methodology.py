@@ -5,6 +5,7 @@ from importlib.resources import files
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext_lazy, pgettext
 from django.views.decorators.http import require_safe
 
 from battles.visibility import running_rounds
@@ -22,16 +23,16 @@ PUBLIC_SETTINGS = (
     "WITHHOLD_TEXTS",
 )
 LEFT_OUT = {
-    "provisional": "From an account that was still new",
-    "not_qualified": "From a voter who had not qualified",
-    "ad_hoc": "On a voter's own question",
-    "own_prompt": "On a prompt that the voter had offered",
-    "prompt_not_approved": "On a prompt that was not approved",
-    "output_withdrawn": "On an answer that had been taken out of play",
-    "not_blind": "After the voter had learnt an author",
-    "round_closed": "After the round had closed",
-    "no_place": "On a battle that already had all its votes",
-    "zero_weight": "Given a weight of 0",
+    "provisional": gettext_lazy("From an account that was still new"),
+    "not_qualified": gettext_lazy("From a voter who had not qualified"),
+    "ad_hoc": gettext_lazy("On a voter's own question"),
+    "own_prompt": gettext_lazy("On a prompt that the voter had offered"),
+    "prompt_not_approved": gettext_lazy("On a prompt that was not approved"),
+    "output_withdrawn": gettext_lazy("On an answer that had been taken out of play"),
+    "not_blind": gettext_lazy("After the voter had learnt an author"),
+    "round_closed": gettext_lazy("After the round had closed"),
+    "no_place": gettext_lazy("On a battle that already had all its votes"),
+    "zero_weight": gettext_lazy("Given a weight of 0"),
 }
 EXAMPLE_LEADS = (0, 25, 50, 100, 200, 400)
 
@@ -39,9 +40,20 @@ EXAMPLE_LEADS = (0, 25, 50, 100, 200, 400)
 @require_safe
 def methodology(request: HttpRequest) -> HttpResponse:
     published = snapshots.current()
+    parameters = site_parameters()
+    hours = settings.ARENA_PROVISIONAL_HOURS
+    units = {
+        "vote": pgettext("redrawn", "votes"),
+        "battle": pgettext("redrawn", "battles"),
+        "prompt": pgettext("redrawn", "prompts"),
+        "voter": pgettext("redrawn", "voters"),
+    }
     context = {
         "rules": {name.lower(): getattr(settings, f"ARENA_{name}") for name in PUBLIC_SETTINGS},
-        "parameters": site_parameters(),
+        # A plural rule takes whole numbers, and part of an hour reads like several.
+        "hours_counted": 2 if hours % 1 else int(hours),
+        "parameters": parameters,
+        "units": units[parameters.resample],
         "published": published,
         "left_out": left_out_by_reason(published) if published else [],
         "leads": [(lead, expected_score(lead)) for lead in EXAMPLE_LEADS],
@@ -51,7 +63,9 @@ def methodology(request: HttpRequest) -> HttpResponse:
 
 
 def left_out_by_reason(published: Published) -> list[tuple[str, int]]:
-    return [(LEFT_OUT.get(reason, reason), count) for reason, count in published.manifest.left_out.items()]
+    return [
+        (str(LEFT_OUT.get(reason, reason)), count) for reason, count in published.manifest.left_out.items()
+    ]
 
 
 @require_safe

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from battles.models import Round
 from battles.visibility import public_rounds
@@ -17,10 +19,10 @@ from ratings.snapshots import OwnResults
 from rounds.protocol import protocol_of
 
 VIEWS = {
-    "leaderboard": "Ranking",
-    "matrix": "Win rates",
-    "compare": "Compare",
-    "trust": "Trust checks",
+    "leaderboard": gettext_lazy("Ranking"),
+    "matrix": gettext_lazy("Win rates"),
+    "compare": gettext_lazy("Compare"),
+    "trust": gettext_lazy("Trust checks"),
 }
 
 
@@ -39,7 +41,7 @@ def render_board(
         "shown": shown,
         "board": shown.board,
         "switches": _switches(shown, view, kept),
-        "views": [Link(label, shown.url(name), name == view) for name, label in VIEWS.items()],
+        "views": [Link(str(label), shown.url(name), name == view) for name, label in VIEWS.items()],
     }
     frame |= lasting_links(shown, view, **kept) | _about_round(shown)
     return render(request, f"ratings/{view}.html", frame | context)
@@ -74,9 +76,9 @@ def _switches(shown: Shown, view: str, kept: dict[str, str]) -> dict[str, list[L
     ]
     dimensions = links(True)
     switches = {
-        "Round": rounds if len(rounds) > 1 else [],
-        "Overall" if dimensions else "Category": links(False) if len(siblings) > 1 else [],
-        "Dimension": dimensions,
+        _("Round"): rounds if len(rounds) > 1 else [],
+        _("Overall") if dimensions else _("Category"): links(False) if len(siblings) > 1 else [],
+        _("Dimension"): dimensions,
     }
     return {name: its for name, its in switches.items() if its}
 

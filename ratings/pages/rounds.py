@@ -9,9 +9,9 @@ from django.views.decorators.http import require_safe
 from battles.models import Round
 from battles.visibility import public_parts, public_rounds, unreleased_extensions
 from dumps.models import DumpFile
-from humaneval_ratings.compare.words import RUNS_HIGH, margin_in_words
-from ratings import snapshots
+from ratings import notation, snapshots
 from ratings.pages.addresses import Shown, page_url
+from ratings.pages.wording import RUNS_HIGH
 from ratings.snapshots import Published
 from rounds.protocol import Protocol, closing_of, document_name, protocol_digest, protocol_of
 from voting.blind import render_guidance
@@ -67,7 +67,7 @@ def round_page(request: HttpRequest, token: str) -> HttpResponse:
         ],
         "results_url": _results_url(round_),
         "runs_high": RUNS_HIGH,
-        "equal_range": margin_in_words(protocol.margin) if protocol.margin else "",
+        "equal_range": notation.equal_range(protocol.margin) if protocol.margin else "",
         "parts": [Part(each, protocol_of(each), _results_url(each)) for each in public_parts(round_)],
         "unreleased": unreleased_extensions(round_),
     }

@@ -10,6 +10,7 @@ from django.core.cache.backends.locmem import LocMemCache
 from django.http import HttpRequest, HttpResponse
 from django.middleware.gzip import GZipMiddleware
 from django.shortcuts import render
+from django.utils import translation
 from django.utils.cache import (
     get_conditional_response,
     patch_cache_control,
@@ -50,23 +51,31 @@ def public_page(view: View) -> View:
     @require_safe
     @wraps(view)
     def serve(request: HttpRequest) -> HttpResponse:
+        # A file is the same for everyone, and what it says of models must not be translated.
+        language = "en" if request.GET.get("format") == "csv" else translation.get_language()
         try:
-            if asks_for_own_results(request):
-                return never_cache(view)(request)
-            folder = newest_folder()
-            if folder is None or get_messages(request):
-                return view(request)
-            return _kept(request, view, folder)
+            with translation.override(language):
+                return _answer(request, view)
         except AddressError as error:
             return render(request, "ratings/no_such.html", {"error": error}, status=error.status)
 
     return serve
 
 
+def _answer(request: HttpRequest, view: View) -> HttpResponse:
+    if asks_for_own_results(request):
+        return never_cache(view)(request)
+    folder = newest_folder()
+    if folder is None or get_messages(request):
+        return view(request)
+    return _kept(request, view, folder)
+
+
 def _kept(request: HttpRequest, view: View, folder: str) -> HttpResponse:
     compressed = bool(TAKES_GZIP.search(request.META.get("HTTP_ACCEPT_ENCODING", "")))
     header_links = request.user.is_authenticated, request.user.is_staff
-    variant = folder, request.path, request.META.get("QUERY_STRING"), header_links, compressed
+    address = request.path, request.META.get("QUERY_STRING")
+    variant = folder, address, header_links, translation.get_language(), compressed
     key = hashlib.sha256(ascii(variant).encode()).hexdigest()
     page: HttpResponse | None = kept_pages.get(key)
     if page is None:

@@ -3,70 +3,122 @@
 from collections.abc import Callable, Sequence
 
 from django.template.defaultfilters import pluralize
-from django.utils.html import format_html, format_html_join
-from django.utils.safestring import SafeString
+from django.utils.html import conditional_escape, format_html, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext, pgettext
+from django_stubs_ext import StrOrPromise
 
 from humaneval_ratings.compare.margins import FEWEST_PROMPTS, EarlyStop
 from humaneval_ratings.compare.verdicts import Difference
-from humaneval_ratings.compare.words import RUNS_HIGH, early_stop_in_words
 from humaneval_ratings.leaderboard import Estimate, RatedModel
+from ratings import notation
 from ratings.pages.addresses import Shown
 
 MOST_NAMED, NAMED_OF_MANY = 5, 3
+RUNS_HIGH = gettext_lazy(
+    "A win rate at an early stop runs a little high for the winner, as the votes ended on a good run."
+)
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{pluralize(number)}"
 
 
-def sentences(*parts: str) -> SafeString:
+def filled(message: str, **parts: object) -> SafeString:
+    """A translated sentence as HTML. Like a template, it is trusted, and what goes into it is escaped."""
+    return mark_safe(message % {name: conditional_escape(str(part)) for name, part in parts.items()})
+
+
+def sentences(*parts: StrOrPromise) -> SafeString:
     return format_html_join(" ", "{}", ((part,) for part in parts if part))
 
 
+def set_apart(name: str) -> SafeString:
+    return format_html("<bdi>{}</bdi>", name)
+
+
 def name_of(model: RatedModel) -> SafeString:
-    return format_html("<bdi>{}</bdi>", model.model)
+    return set_apart(model.model)
 
 
 def name_with_caveat(model: RatedModel) -> SafeString:
-    return format_html("{} (provisional)", name_of(model)) if model.provisional else name_of(model)
+    return filled(_("%(name)s (provisional)"), name=name_of(model)) if model.provisional else name_of(model)
 
 
 def names_of(
     models: Sequence[RatedModel], last_link: str = "and", name: Callable[[RatedModel], SafeString] = name_of
 ) -> SafeString:
     """As in "x, y, z and 4 others"."""
-    names: list[str] = [name(model) for model in models[:MOST_NAMED]]
+    names = [name(model) for model in models[:MOST_NAMED]]
     if len(models) > MOST_NAMED:
-        names[NAMED_OF_MANY:] = [f"{len(models) - NAMED_OF_MANY:,} others"]
+        others = len(models) - NAMED_OF_MANY
+        rest = ngettext("%(count)s other", "%(count)s others", others)
+        names[NAMED_OF_MANY:] = [filled(rest, count=notation.whole(others))]
     if len(names) == 1:
-        return name(models[0])
-    return format_html("{} {} {}", format_html_join(", ", "{}", zip(names[:-1])), last_link, names[-1])
+        return names[0]
+    listing = _("%(names)s or %(last)s") if last_link == "or" else _("%(names)s and %(last)s")
+    comma = pgettext("between names", ", ")
+    return filled(listing, names=format_html_join(comma, "{}", zip(names[:-1])), last=names[-1])
 
 
 def too_few_prompts(prompts: int) -> str:
     if prompts < FEWEST_PROMPTS:
-        return f"A verdict takes at least {FEWEST_PROMPTS} prompts, and this rests on {prompts}."
-    return (
+        message = _("A verdict takes at least %(needed)s prompts, and this rests on %(prompts)s.")
+        return filled(message, needed=FEWEST_PROMPTS, prompts=prompts)
+    return _(
         "Too much of the evidence lies on a few prompts, or on thin links between the models. "
         "A verdict takes votes that are spread more evenly."
     )
 
 
-def outlook(shown: Shown, difference: Difference, gap: str = "this gap") -> str:
+def outlook(shown: Shown, difference: Difference, gap: str = "") -> str:
     """How many more prompts would settle an unclear difference."""
-    if difference.more_prompts:
-        would = "would have settled" if shown.closed else "would settle"
-        more = f"{difference.more_prompts:,}"
-        return format_html("If {} is real, about {} more prompts {} it.", gap, more, would)
-    if not difference.tested:
+    if difference.more_prompts and shown.closed:
+        message = _("If %(gap)s is real, about %(more)s more prompts would have settled it.")
+    elif difference.more_prompts:
+        message = _("If %(gap)s is real, about %(more)s more prompts would settle it.")
+    elif not difference.tested:
         return ""
-    would = "might never have settled" if shown.closed else "may never settle"
-    return format_html("More prompts {} {}, as it is so small.", would, gap)
+    elif shown.closed:
+        message = _("More prompts might never have settled %(gap)s, as it is so small.")
+    else:
+        message = _("More prompts may never settle %(gap)s, as it is so small.")
+    return filled(message, gap=gap or _("this gap"), more=notation.whole(difference.more_prompts or 0))
 
 
 def early_stop(stop: EarlyStop) -> str:
-    who = format_html("<bdi>{}</bdi> met the baseline in a round that stops early.", stop.model)
-    return sentences(who, early_stop_in_words(stop), RUNS_HIGH if stop.verdict in ("better", "worse") else "")
+    who = filled(_("%(name)s met the baseline in a round that stops early."), name=set_apart(stop.model))
+    return sentences(who, _how_it_stopped(stop), RUNS_HIGH if stop.verdict in ("better", "worse") else "")
+
+
+def _how_it_stopped(stop: EarlyStop) -> str:
+    """The engine's `early_stop_in_words`, in the page's language."""
+    messages = {
+        "unclear": ngettext(
+            "The test that may stop the round early had not decided after %(votes)s vote.",
+            "The test that may stop the round early had not decided after %(votes)s votes.",
+            stop.votes,
+        ),
+        "equal": ngettext(
+            "It was called equal to the baseline after %(votes)s vote, meaning within %(range)s.",
+            "It was called equal to the baseline after %(votes)s votes, meaning within %(range)s.",
+            stop.votes,
+        ),
+        "better": ngettext(
+            "It was called better than the baseline after %(votes)s vote.",
+            "It was called better than the baseline after %(votes)s votes.",
+            stop.votes,
+        ),
+        "worse": ngettext(
+            "It was called worse than the baseline after %(votes)s vote.",
+            "It was called worse than the baseline after %(votes)s votes.",
+            stop.votes,
+        ),
+    }
+    return filled(
+        messages[stop.verdict], votes=notation.whole(stop.votes), range=notation.equal_range(stop.margin)
+    )
 
 
 def lie_apart(one: Estimate, other: Estimate) -> bool:
@@ -76,15 +128,18 @@ def lie_apart(one: Estimate, other: Estimate) -> bool:
 def why_intervals_look_surer(shown: Shown, subject: str) -> str:
     unit = shown.published.leaderboard.parameters.resample
     if unit == "prompt":
-        return f"{subject} look surer because they come out too narrow when few prompts decide them."
-    return (
-        f"{subject} look surer because they treat each {unit} as independent, "
+        message = _("%(subject)s look surer because they come out too narrow when few prompts decide them.")
+        return filled(message, subject=subject)
+    each = {"vote": _("each vote"), "battle": _("each battle"), "voter": _("each voter")}
+    message = _(
+        "%(subject)s look surer because they treat %(each_unit)s as independent, "
         "while the verdict also allows for the luck of which prompts were asked."
     )
+    return filled(message, subject=subject, each_unit=each[unit])
 
 
 def why_intervals_look_less_sure() -> str:
-    return (
+    return _(
         "Intervals can overlap even so, as a difference is known better than the two ratings by themselves."
     )
 
@@ -92,7 +147,7 @@ def why_intervals_look_less_sure() -> str:
 def unnamed_prompts(shown: Shown) -> str:
     if not (shown.margins and shown.margins.unnamed_prompts):
         return ""
-    return (
+    return _(
         "Battles that came without a prompt count as a prompt each. "
         "If they in fact shared prompts, this is surer than it should be."
     )
@@ -100,5 +155,5 @@ def unnamed_prompts(shown: Shown) -> str:
 
 def no_margins(shown: Shown) -> str:
     if shown.published.awaits_margins:
-        return "The verdicts of this snapshot are still being worked out. Look again in a few minutes."
-    return "This snapshot is older than the site’s test of a difference, and its votes are no longer kept."
+        return _("The verdicts of this snapshot are still being worked out. Look again in a few minutes.")
+    return _("This snapshot is older than the site’s test of a difference, and its votes are no longer kept.")

@@ -3,27 +3,84 @@
 from itertools import accumulate
 
 from django import template
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
-from humaneval_ratings.compare.words import rate_in_words
+from humaneval_ratings.leaderboard import RatedModel
+from ratings import notation
+from ratings.pages import given_sentences
 
 register = template.Library()
 
 
 @register.filter
 def percent(share: float, digits: int = 0) -> str:
-    return f"{share:.{digits}%}"
+    return notation.percent(share, digits)
+
+
+@register.filter
+def coordinate(share: float) -> str:
+    """A percentage for SVG, which is the same in every language."""
+    return f"{share:.1%}"
+
+
+@register.filter
+def decimal(number: float, digits: int = 1) -> str:
+    return notation.decimal(number, digits)
+
+
+@register.filter
+def signed_decimal(number: float) -> str:
+    return notation.with_decimal_mark(f"{number:+.1f}")
+
+
+register.filter(notation.long_date)
+register.filter(notation.short_date)
+
+
+@register.filter
+def translated(english: str | None) -> str:
+    return given_sentences.translated(english or "")
+
+
+@register.filter
+def if_provisional(model: RatedModel) -> str:
+    """To follow its name."""
+    return _(" (provisional)") if model.provisional else ""
+
+
+@register.simple_tag
+def colon() -> str:
+    """French puts a space before it, and Chinese has its own."""
+    return pgettext("after a label", ":")
+
+
+@register.filter
+def reason_name(reason: str) -> str:
+    """As voters read it: the usual reasons are translated."""
+    return given_sentences.reason_name(reason)
+
+
+@register.filter
+def reason_names(reasons: list[str]) -> str:
+    return " · ".join(map(given_sentences.reason_name, reasons))
+
+
+@register.filter
+def modality_name(modality: str) -> str:
+    return given_sentences.modality_name(modality)
 
 
 @register.filter
 def rate(share: float) -> str:
-    return rate_in_words(share)
+    return notation.rate(share)
 
 
 @register.filter
 def other_rate(share: float) -> str:
     """The opponent's, rounded so that the two add up."""
     whole = float(f"{share:.2f}")
-    return rate_in_words(1 - (share if whole in (0, 0.5, 1) else whole))
+    return notation.rate(1 - (share if whole in (0, 0.5, 1) else whole))
 
 
 @register.inclusion_tag("ratings/parts/split.html")
