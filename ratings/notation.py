@@ -5,7 +5,6 @@ from datetime import date
 from django.template.defaultfilters import date as format_date
 from django.utils.formats import get_format
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
 
 from humaneval_ratings.compare.words import rate_in_words
 
@@ -48,12 +47,12 @@ def equal_range(margin: float) -> str:
 
 def long_date(day: date | None) -> str:
     # Translators: the letters are those of Django's date filter. This gives 5 January 2026.
-    return format_date(day, pgettext("date format", "j F Y"))
+    return format_date(day, _("j F Y"))
 
 
 def short_date(day: date | None) -> str:
     # Translators: the letters are those of Django's date filter. This gives 5 Jan 2026.
-    return format_date(day, pgettext("date format", "j M Y"))
+    return format_date(day, _("j M Y"))
 
 
 def _percentage(figure: str) -> str:

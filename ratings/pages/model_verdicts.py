@@ -25,7 +25,7 @@ def verdicts_in_words(shown: Shown, name: str, meetings: list[Meeting]) -> str:
         return wording.sentences(summary, wording.early_stop(stop))
     if any(each.verdict == "unclear" and each.raw and each.raw.apart for each in meetings):
         return wording.sentences(
-            summary, wording.why_intervals_look_surer(shown, "The intervals and rank bands")
+            summary, wording.why_intervals_look_surer(shown, _("The intervals and rank bands"))
         )
     return summary
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from django.template.defaultfilters import pluralize
 from django.utils.html import conditional_escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
@@ -19,10 +18,6 @@ MOST_NAMED, NAMED_OF_MANY = 5, 3
 RUNS_HIGH = gettext_lazy(
     "A win rate at an early stop runs a little high for the winner, as the votes ended on a good run."
 )
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{pluralize(number)}"
 
 
 def filled(message: str, **parts: object) -> SafeString:
@@ -58,7 +53,7 @@ def names_of(
     if len(names) == 1:
         return names[0]
     listing = _("%(names)s or %(last)s") if last_link == "or" else _("%(names)s and %(last)s")
-    comma = pgettext("between names", ", ")
+    comma = pgettext("between the items of a list", ", ")
     return filled(listing, names=format_html_join(comma, "{}", zip(names[:-1])), last=names[-1])
 
 

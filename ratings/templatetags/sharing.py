@@ -9,6 +9,7 @@ from django.http import HttpRequest, QueryDict
 from django.utils.html import strip_tags
 from django.utils.safestring import SafeString, mark_safe
 
+from ratings.pages.serving import AddressError
 from voting.languages import SWITCH, is_translated
 
 register = template.Library()
@@ -30,16 +31,16 @@ def one_line(content: str) -> SafeString:
 
 @register.simple_tag(takes_context=True)
 def language_links(context: template.Context) -> list[LanguageLink]:
-    """To this very page, unless it answers a form: then its address may have nothing to show."""
+    """To this very page, unless its address may have nothing to show. Then they lead to the front page."""
     request: HttpRequest | None = context.get("request")
     if request is None or not is_translated(request):
         return []
-    is_form = request.method not in ("GET", "HEAD")
-    query = QueryDict(mutable=True) if is_form else request.GET.copy()
+    dead_end = request.method not in ("GET", "HEAD") or isinstance(context.get("error"), AddressError)
+    query = QueryDict(mutable=True) if dead_end else request.GET.copy()
     links = []
     for tag, name in settings.LANGUAGES:
         query[SWITCH] = tag
-        links.append(LanguageLink(tag, name, f"{'/' if is_form else ''}?{query.urlencode()}"))
+        links.append(LanguageLink(tag, name, f"{'/' if dead_end else ''}?{query.urlencode()}"))
     return links
 
 
