@@ -22,7 +22,7 @@ class Axis:
     high: float
 
     @classmethod
-    def around(cls, estimates: Iterable[Estimate | None], *also: float) -> _("Axis"):
+    def around(cls, estimates: Iterable[Estimate | None], *also: float) -> "Axis":
         """Ranked models set the scale, so that one wild newcomer cannot squeeze them into a dot."""
         given = [each for each in estimates if each]
         shown = [each for each in given if each.rank]

@@ -40,7 +40,7 @@ class Shown:
     def url(self, page: str = "leaderboard", /, **more: str) -> str:
         return page_url(page, **self.query | more)
 
-    def other(self, board: Board) -> _("Shown"):
+    def other(self, board: Board) -> "Shown":
         return Shown(self.published, board, self.pinned)
 
     def permalink(self, page: str, /, **more: str) -> str:

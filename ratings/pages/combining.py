@@ -8,6 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from humaneval_ratings.combine import Combination, combine
 from humaneval_ratings.combine.dimensions import Dimensions, combinable_rounds, round_dimensions
@@ -129,7 +130,7 @@ def _results(combination: Combination, dimensions: Dimensions, snapshot: str) ->
         results |= {
             "fit": fit,
             "fitted_url": url,
-            "trials": [(_("Fitted"), fit.left_out), (_("Equal"), fit.equal_weights)],
+            "trials": [(_("Fitted"), fit.left_out), (pgettext("weights", "Equal"), fit.equal_weights)],
         }
     return results
 

@@ -63,7 +63,7 @@ class Meeting:
     record: Record | None = None
 
     @classmethod
-    def of(cls, shown: Shown, model: RatedModel, opponent: RatedModel, tally: Tally | None) -> _("Meeting"):
+    def of(cls, shown: Shown, model: RatedModel, opponent: RatedModel, tally: Tally | None) -> "Meeting":
         return cls(shown, model, opponent, tally.records.get(opponent.model) if tally else None)
 
     @cached_property
