@@ -43,6 +43,27 @@ def first_leak(names: Iterable[str], output: Sequence[str], prompt: Sequence[str
     return None
 
 
+class NameWatch:
+    """`first_leak` for an answer that is still being written."""
+
+    def __init__(self, names: Iterable[str], prompt: Sequence[str]) -> None:
+        unasked = [name for name in names if not any(map(_whole_words(name).search, prompt))]
+        self._patterns = [_whole_words(name) for name in unasked]
+        self._longest = max(map(len, unasked), default=0)
+
+    def tells(self, text: str) -> bool:
+        """A name at the very end may yet become another word, as Llama becomes llamas."""
+        return any(found.end() < len(text) for found in self._finds(text))
+
+    def harmless_part(self, text: str) -> str:
+        """Up to the first name, and without an ending that may be the start of one."""
+        starts = [found.start() for found in self._finds(text)]
+        return text[: min([max(len(text) - self._longest, 0), *starts])]
+
+    def _finds(self, text: str) -> list[re.Match[str]]:
+        return [found for pattern in self._patterns if (found := pattern.search(text))]
+
+
 def _whole_words(name: str) -> re.Pattern[str]:
     words = f"{_GAP}?".join(map(re.escape, re.split(f"{_GAP}+", name)))
     version = r"\d*" if name[-1:].isalpha() else ""  # as in Qwen2.5

@@ -2,12 +2,14 @@
 
 import base64
 import subprocess
+from collections.abc import Sequence
 from typing import Any
 
 from battles.generation.allowance import Allowance
 from battles.generation.chat import Message, complete_chat
 from battles.generation.failures import CallFailed, Reach
 from battles.generation.images import draw_image
+from battles.generation.streams import Stream
 from battles.media import media_output, read_media
 from battles.models import Contestant, GenerationSettings, Modality, Output, Prompt
 from battles.texts import text_problem
@@ -25,8 +27,13 @@ def make_output(
     *,
     urgent: bool = False,
     holder: str = "",
+    earlier: Sequence[str] = (),
+    stream: Stream | None = None,
 ) -> Output:
-    """An unsaved output, for `store_outputs`. Raises CallFailed or Halted. `holder` is for its file."""
+    """An unsaved output, for `store_outputs`. Raises CallFailed or Halted. `holder` is for its file.
+
+    `earlier` holds the model's answers to the first turns, which are then not asked again.
+    """
     if contestant.produces == Modality.IMAGE:
         picture, sent = draw_image(contestant, settings, prompt.turns[0], allowance)
         try:
@@ -39,9 +46,15 @@ def make_output(
         attached = [_attachment_part(prompt.attachment)] if prompt.attachment and not turns else None
         content = [{"type": "text", "text": turn}, *attached] if attached else turn
         messages.append({"role": "user", "content": content})
-        completion = complete_chat(contestant, settings, messages, allowance, urgent=urgent)
-        messages.append({"role": "assistant", "content": completion.text})
-        turns.append(completion.text)
+        if len(turns) < len(earlier):
+            answer = earlier[len(turns)]
+        else:
+            completion = complete_chat(
+                contestant, settings, messages, allowance, urgent=urgent, stream=stream
+            )
+            answer = completion.text
+        messages.append({"role": "assistant", "content": answer})
+        turns.append(answer)
     if problem := text_problem(turns):
         raise CallFailed(f"The answer {problem}.", Reach.PROMPT)
     output = Output(

@@ -1,5 +1,6 @@
 """Asking a chat model for its next message."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -9,6 +10,7 @@ from battles.generation.allowance import Allowance
 from battles.generation.endings import reached_token_limit
 from battles.generation.failures import CallFailed, Reach
 from battles.generation.pacing import call
+from battles.generation.streams import Stream, storable, text_of
 from battles.generation.wire import Body, Request, exchange
 from battles.models import Contestant, Endpoint, GenerationSettings
 from humaneval_ratings.reasoning import without_reasoning
@@ -18,6 +20,12 @@ Message = dict[str, Any]
 CHARACTERS_PER_TOKEN = 4
 TRIAL_TOKENS = 16
 LIMIT_SLACK = 1.1  # servers count a few tokens of their own
+# Some servers refuse to count a stream's tokens, and some refuse to stream a model at all.
+WAYS_TO_STREAM: tuple[dict[str, Any], ...] = (
+    {"stream": True, "stream_options": {"include_usage": True}},
+    {"stream": True},
+)
+_ABOUT_STREAMING = re.compile(r"\bstream", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,10 +42,12 @@ def complete_chat(
     allowance: Allowance | None = None,
     *,
     urgent: bool = False,
+    stream: Stream | None = None,
 ) -> Completion:
     """The reply to `messages`, without its reasoning. `settings` need not be saved.
 
     Raises CallFailed or Halted. Call it outside any transaction, as it can take minutes.
+    A `stream` gets the reply as it is written.
     """
     allowance = allowance or Allowance()
     endpoint = endpoint_of(contestant)
@@ -48,7 +58,7 @@ def complete_chat(
             settings.system_prompt
         )
     messages = _with_instructions(messages, contestant, settings)
-    asked = "\n".join(_text_of(message["content"]) for message in messages)
+    asked = "\n".join(text_of(message["content"]) for message in messages)
 
     def read(body: Body) -> Completion:
         estimate = (len(asked) + len(str(body.get("choices")))) // CHARACTERS_PER_TOKEN
@@ -57,7 +67,18 @@ def complete_chat(
         text, cut_off = _answer_in(body, asked)
         return Completion(text, sent, cut_off)
 
-    return call(endpoint, _request(endpoint, messages, parameters), read, allowance, urgent=urgent)
+    def ask(way: dict[str, Any]) -> Completion:
+        request = _request(endpoint, messages, parameters | way)
+        return call(endpoint, request, read, allowance, urgent=urgent, stream=stream)
+
+    if stream:
+        for way in WAYS_TO_STREAM:
+            try:
+                return ask(way)
+            except CallFailed as failure:
+                if failure.reach is Reach.CALL or not _ABOUT_STREAMING.search(str(failure)):
+                    raise
+    return ask({})
 
 
 def try_chat(contestant: Contestant, seconds: float) -> None:
@@ -137,16 +158,6 @@ def _prefixed(message: Message, prefix: str) -> Message:
     return {**message, "content": [{"type": "text", "text": prefix}, *content]}
 
 
-def _text_of(content: object) -> str:
-    """Content is a string, or a list of parts of which only some are text."""
-    match content:
-        case str(text) | {"type": "text", "text": str(text)}:
-            return text
-        case list(parts):
-            return "".join(_text_of(part) for part in parts if not isinstance(part, list))
-    return ""
-
-
 def _require_limit_kept(body: Body, limit: int | None) -> None:
     """A server that ignores the parameter would give its model an advantage that no one had recorded."""
     written = _count(body, "usage", "completion_tokens")
@@ -169,10 +180,8 @@ def _answer_in(body: Body, asked: str) -> tuple[str, bool]:
             raise CallFailed("The reply holds no finished answer.", Reach.CALL)
     text = ""
     if isinstance(message := choice.get("message"), dict):
-        text = _text_of(message.get("content")) or _text_of(message.get("refusal"))
-    # No database stores NUL or half a surrogate pair.
-    text = text.replace("\0", "\ufffd").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if (text := without_reasoning(text, asked)).strip():
+        text = text_of(message.get("content")) or text_of(message.get("refusal"))
+    if (text := without_reasoning(storable(text), asked)).strip():
         return text, cut_off
     if cut_off:
         raise CallFailed(

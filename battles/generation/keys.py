@@ -7,6 +7,7 @@ from battles.generation.failures import CallFailed, Reach
 from battles.models.endpoints import KEY_VARIABLE, Endpoint
 
 TELLING_RUN = 6
+SHORTEST_SECRET = 16  # below it are stand-ins such as "ollama", which an answer may well contain
 
 
 def read_key(endpoint: Endpoint) -> str:
@@ -30,3 +31,15 @@ def without_key(text: str, key: str) -> str:
         return text
     pieces = {key[start : start + TELLING_RUN] for start in range(max(len(key) - TELLING_RUN, 0) + 1)}
     return " ".join("[key]" if any(piece in word for piece in pieces) else word for word in text.split())
+
+
+def before_key(text: str, key: str) -> str:
+    """An unfinished text up to the key, or up to an ending that may become it."""
+    if len(key) < SHORTEST_SECRET:
+        return text
+    if key in text:
+        return text.partition(key)[0]
+    for length in range(len(key) - 1, 0, -1):
+        if text.endswith(key[:length]):
+            return text[:-length]
+    return text

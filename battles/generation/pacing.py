@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from battles.generation.allowance import Allowance
 from battles.generation.failures import CallFailed, RateLimited, Reach
+from battles.generation.streams import Stream
 from battles.generation.wire import Body, Request, exchange
 from battles.models import Endpoint
 from infra.clock import latest_believable
@@ -34,6 +35,7 @@ def call(
     allowance: Allowance,
     *,
     urgent: bool = False,
+    stream: Stream | None = None,
 ) -> Result:
     """Raises CallFailed or Halted. An urgent call gets the next free slot, ahead of any batch."""
     tries = 0
@@ -42,7 +44,8 @@ def call(
         with _slot(endpoint, allowance, urgent):
             _sit_out_pause(endpoint, allowance)
             try:
-                return read(exchange(endpoint, request, min(endpoint.timeout, allowance.seconds_left)))
+                seconds = min(endpoint.timeout, allowance.seconds_left)
+                return read(exchange(endpoint, request, seconds, stream))
             except CallFailed as failure:
                 limited = isinstance(failure, RateLimited)
                 # Before the slot is free, so that its next holder waits too.

@@ -113,5 +113,10 @@ for (const failure of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) 
   });
 }
 
+// A poll that finds no news swaps nothing, but it shows that the connection is back.
+document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+  if (xhr?.status === 204) document.getElementById("trouble").hidden = true;
+});
+
 restoreSwitches();
 pauseBallot();

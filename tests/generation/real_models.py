@@ -18,10 +18,14 @@ PROMPTS = [
 ]
 
 
+def served_models(url):
+    with urllib.request.urlopen(f"{url}/models") as reply:
+        return sorted(entry["id"] for entry in json.load(reply)["data"][:2])
+
+
 def test_two_real_models_answer_are_voted_on_and_reach_the_leaderboard(site, page):
     url = os.environ["TEST_LLAMA_URL"]
-    with urllib.request.urlopen(f"{url}/models") as reply:
-        models = sorted(entry["id"] for entry in json.load(reply)["data"][:2])
+    models = served_models(url)
     site.env |= {"ARENA_PROVISIONAL_HOURS": "0", "ARENA_PROVISIONAL_VOTES": "0"}
     site.arena("migrate")
     prompts = write_jsonl(site.folder / "prompts.jsonl", [{"prompt": text} for text in PROMPTS])
@@ -41,3 +45,23 @@ def test_two_real_models_answer_are_voted_on_and_reach_the_leaderboard(site, pag
             expect(page.locator("main")).to_contain_text(text)
         assert loop.recompute(site)["boards"][0]["votes"] == 4
         assert b"Describe a lighthouse" not in site.get("/downloads/latest/prompts.jsonl")
+
+
+def test_two_real_models_write_in_step_and_take_a_follow_up(site, page):
+    url = os.environ["TEST_LLAMA_URL"]
+    site.migrated().python(adding_models(url, served_models(url)))
+    site.python("GenerationSettings.objects.create(name='short', max_tokens=120, is_default=True)")
+    with site.serving():
+        loop.sign_up(page, site)
+        page.goto(f"{site.url}/vote/ask/")
+        page.get_by_label("Your question").fill("Tell a long story about a lighthouse.")
+        page.keyboard.press("Enter")
+        expect(page.locator("#draft .rendered").first).not_to_be_empty(timeout=120_000)
+        left, right = page.locator("#draft .raw").all_text_contents()
+        assert len(left) == len(right)
+        page.get_by_label("Ask a follow-up").fill("Now make it shorter.", timeout=120_000)
+        page.keyboard.press("Enter")
+        page.get_by_role("button", name="A is better").wait_for(state="detached")
+        page.get_by_role("button", name="A is better").click(timeout=120_000)
+        expect(page.locator(".output")).to_have_count(4)
+        expect(page.locator(".author bdi")).to_have_count(2)

@@ -27,6 +27,24 @@ def chat(content, finish_reason="stop", usage=None, **message):
     return Reply({"choices": [choice], "usage": usage or {"prompt_tokens": 4, "completion_tokens": 6}})
 
 
+@dataclass
+class Events:
+    """A streamed reply. A step is a chunk to send, or a function to call before going on."""
+
+    steps: list
+    delay: float = 0
+
+
+def piece(content=None, finish_reason=None, **delta):
+    return {"choices": [{"delta": {"content": content, **delta}, "finish_reason": finish_reason}]}
+
+
+def streamed(*steps, finish_reason="stop"):
+    """A text among the steps is a piece of the answer."""
+    chunks = [piece(step) if isinstance(step, str) else step for step in steps]
+    return Events([*chunks, piece(finish_reason=finish_reason)])
+
+
 def error(status, message="Something is wrong", headers=None, **details):
     return Reply({"error": {"message": message, **details}}, status, headers or {})
 
@@ -77,9 +95,23 @@ class _Handler(BaseHTTPRequestHandler):
         with server.counting:
             server.at_once -= 1
         with suppress(ConnectionError):
-            self._send(reply)
+            if isinstance(reply, Events):
+                self._stream(reply)
+            else:
+                self._send(reply)
 
     do_GET = do_POST
+
+    def _stream(self, reply):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for step in reply.steps:
+            if callable(step):
+                step()
+            else:
+                self.wfile.write(f"data: {json.dumps(step)}\n\n".encode())
+        self.wfile.write(b"data: [DONE]\n\n")
 
     def _send(self, reply):
         data = reply.body.encode() if isinstance(reply.body, str) else json.dumps(reply.body).encode()
@@ -89,8 +121,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         data = data[: len(data) // 2] if reply.cut_short else data
-        for piece in [data[n : n + 1] for n in range(len(data))] if reply.trickle else [data]:
-            self.wfile.write(piece)
+        for part in [data[n : n + 1] for n in range(len(data))] if reply.trickle else [data]:
+            self.wfile.write(part)
             time.sleep(reply.trickle)
 
     def log_message(self, *_):

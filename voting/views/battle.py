@@ -8,16 +8,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods
-from django_htmx.http import reswap, retarget
+from django_htmx.http import HttpResponseClientRedirect, reswap, retarget
 
 from battles.models import Round
 from battles.pool import open_arena_prompts
+from voting.ad_hoc.conversations import latest_answered, latest_follow_up
+from voting.ad_hoc.follow_ups import FollowUp
 from voting.already_seen import has_read
 from voting.blind import blind_turns, earlier_messages, guidance_for, hides_prompt
 from voting.casting import Choice, Reveal, cast_vote, reveal, reveals, skip
 from voting.invitations import has_earned_code, is_resting, note_code_shown, participation, unfinished_round
 from voting.languages import translations_for
-from voting.models import Eligibility, Showing, Vote, Voter
+from voting.models import Eligibility, Question, Showing, Vote, Voter
 from voting.rounds.runs import last_question
 from voting.showings import ANSWERABLE, answering, current_showing, own_showing
 from voting.standing import standing
@@ -56,13 +58,24 @@ def _show_again(request: HttpRequest, voter: Voter, token: str) -> HttpResponse:
     shown = own_showing(voter, token)
     revealed = _stored_reveal(shown)
     awaits_vote = shown.ad_hoc and shown.state == Showing.State.OPEN
-    if not (revealed or awaits_vote):
+    if revealed:
+        context = _contents(request, shown) | _reveal_contents(revealed) | {"standing": standing(voter)}
+        return _page(request, voter, shown.round, context)
+    if not awaits_vote:
         return _move_on(request, shown)
+    if (follow_up := latest_follow_up(shown)) and follow_up.is_pending:
+        return redirect("question", follow_up.token)
+    return showing_page(request, voter, shown)
+
+
+def showing_page(
+    request: HttpRequest, voter: Voter, shown: Showing, follow_up: FollowUp | None = None
+) -> HttpResponse:
+    """An ad hoc battle that awaits its vote."""
     context = _contents(request, shown)
     context["standing"] = standing(voter)
-    if revealed:
-        context |= _reveal_contents(revealed)
-    return _page(request, voter, shown.round, context)
+    context["follow_up"] = follow_up or FollowUp.under(shown)
+    return _page(request, voter, None, context)
 
 
 @account_view
@@ -93,6 +106,8 @@ def _vote(request: HttpRequest, token: str, choice: Choice) -> HttpResponse:
         )
         notice = _why_not_counted(cast) if cast else _why_not_stored(shown)
         if not is_htmx(request):
+            if shown.ad_hoc and shown.state == Showing.State.WITHDRAWN:
+                return _move_on(request, shown, notice)
             if notice:
                 messages.warning(request, notice)
             return redirect("showing", token)
@@ -165,12 +180,22 @@ def _reveal_contents(revealed: Reveal) -> Context:
 
 
 def _move_on(request: HttpRequest, last: Showing, notice: str | None = None) -> HttpResponse:
+    if last.ad_hoc and (latest := latest_answered(last)):
+        return _to_longer_conversation(request, latest)
     if is_htmx(request):
         context = _next_contents(request, last.voter, last.round) | {"notice": notice}
         return _page(request, last.voter, last.round, context)
     if notice:
         messages.warning(request, notice)
     return redirect(voting_url(last.round))
+
+
+def _to_longer_conversation(request: HttpRequest, latest: Question) -> HttpResponse:
+    """From a tab or an address that is older than its last follow-up."""
+    if request.method == "POST":
+        messages.warning(request, _("Nothing was stored, because this conversation has gone on since."))
+    url = reverse("question", args=[latest.token])
+    return HttpResponseClientRedirect(url) if is_htmx(request) else redirect(url)
 
 
 def _next_battle(request: HttpRequest, voter: Voter, round_: Round | None) -> HttpResponse:
