@@ -18,7 +18,7 @@ from tests.support.endpoint import chat, error, piece, streamed
 from tests.support.services import wait_for
 from voting.ad_hoc import answering
 from voting.ad_hoc.conversations import questions_asked
-from voting.models import Question, Vote, Voter
+from voting.models import Question, Vote
 from voting.tasks import answer, sweep_questions
 
 one_database = pytest.mark.one_database
@@ -183,6 +183,8 @@ def test_a_follow_up_goes_to_the_same_models_and_one_vote_judges_it_all(voter, e
     assert follow_up(voter, second).status_code == 429
     voter.client.post(f"{second.action}offer/")
     assert Prompt.objects.get(origin="curated").turns == ["My private question"]
+    voter.client.post("/account/delete/", {"confirm": "on"})
+    assert "private" not in stored_texts() and "Answer number" not in stored_texts()
 
 
 @one_database
@@ -211,13 +213,11 @@ def test_erasing_reaches_the_whole_conversation_and_a_draft_under_way(voter, end
 
 
 @one_database
-def test_guests_need_a_quota_and_get_half_of_the_sites_at_most(voter, settings, monkeypatch):
-    monkeypatch.setattr(Voter, "is_guest", property(lambda self: True, lambda self, stored: None))
-    assert "With an account you can" in ask(voter).text
+def test_guests_need_a_quota_and_get_half_of_the_sites_at_most(voter, settings):
+    guest = Person("guest", is_guest=True)
+    assert "With an account you can" in ask(guest).text
     settings.ARENA_AD_HOC_PER_GUEST = 1
     settings.ARENA_AD_HOC_PER_SITE = 2
+    assert ask(guest).status_code == 302
+    assert "Guests have used their share" in ask(Person("another guest", is_guest=True)).text
     assert ask(voter).status_code == 302
-    other = Person("other")
-    assert "Guests have used their share" in ask(other).text
-    monkeypatch.undo()
-    assert ask(other).status_code == 302
