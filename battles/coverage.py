@@ -1,14 +1,19 @@
 """How many prompts each category and tag has, and how many of them each model has answered."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Aggregate, QuerySet, TextField
+from numpy.typing import NDArray
 
 from battles.models import GenerationSettings, Prompt
 from battles.pool import playable_outputs, playable_prompts
 from battles.visibility import models_for
+
+NO_SETTINGS = 0
 
 
 @dataclass(frozen=True)
@@ -30,34 +35,58 @@ class Coverage:
 def coverage(prompts: QuerySet[Prompt], user: User | None = None) -> Coverage:
     prompts = prompts.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
     approved = prompts.filter(pk__in=playable_prompts())
-    approved_ids = set(approved.values_list("id", flat=True))
-    answerers: dict[int, set[int]] = defaultdict(set)
-    by_settings: dict[int | None, Counter[int]] = defaultdict(Counter)
-    outputs = playable_outputs().filter(prompt__in=approved)
-    for prompt_id, model_id, settings_id in outputs.values_list("prompt", "contestant", "settings"):
-        answerers[prompt_id].add(model_id)
-        by_settings[settings_id][model_id] += 1
+    row_of = {pk: row for row, pk in enumerate(approved.order_by("id").values_list("id", flat=True))}
+    candidates = list(models_for(user).filter(retired_at=None).values_list("id", "name", "entered_at"))
+    by_settings = _answered(list(row_of), [pk for pk, _, _ in candidates])
+    answered = np.zeros((len(row_of), len(candidates)), bool)
+    for table in by_settings.values():
+        answered |= table
+    playing = set(np.flatnonzero(answered.any(axis=0)).tolist())
     # Models known only from imported history have nothing to cover.
-    candidates = models_for(user).filter(retired_at=None).values_list("id", "name", "entered_at")
-    playing = set().union(*answerers.values())
-    listed = [(pk, name) for pk, name, entered_at in candidates if pk in playing or entered_at is None]
-    models = dict(sorted(listed, key=lambda model: model[0] not in playing))
+    listed = [
+        column for column, (*_, entered_at) in enumerate(candidates) if column in playing or not entered_at
+    ]
+    columns = sorted(listed, key=lambda column: column not in playing)
 
     def lines(label: str) -> list[Line]:
-        groups: dict[str, set[int]] = defaultdict(set)
+        groups: dict[str, list[int]] = defaultdict(list)
         for name, prompt_id in prompts.filter(**{f"{label}__isnull": False}).values_list(label, "id"):
-            groups[name].add(prompt_id)
+            groups[name].append(prompt_id)
         return [line(name, groups[name]) for name in sorted(groups)]
 
-    def line(name: str, prompt_ids: set[int]) -> Line:
-        answered = Counter(model for prompt_id in prompt_ids for model in answerers[prompt_id])
-        return Line(name, len(prompt_ids), len(prompt_ids & approved_ids), [answered[pk] for pk in models])
+    def line(name: str, prompt_ids: list[int]) -> Line:
+        rows = [row_of[pk] for pk in prompt_ids if pk in row_of]
+        return Line(name, len(prompt_ids), len(rows), answered[rows].sum(axis=0)[columns].tolist())
 
-    names: dict[int | None, str] = {None: "Unknown (imported)"}
-    names.update(GenerationSettings.objects.values_list("pk", "name"))
+    names = {NO_SETTINGS: "Unknown (imported)", **dict(GenerationSettings.objects.values_list("pk", "name"))}
     under = [
-        Line(name, prompts.count(), len(approved_ids), [by_settings[pk][model] for model in models])
+        Line(name, prompts.count(), len(row_of), by_settings[pk].sum(axis=0)[columns].tolist())
         for pk, name in names.items()
         if pk in by_settings
     ]
-    return Coverage(list(models.values()), lines("category__name"), lines("tags__name"), under)
+    models = [candidates[column][1] for column in columns]
+    return Coverage(models, lines("category__name"), lines("tags__name"), under)
+
+
+def _answered(prompt_ids: list[int], model_ids: list[int]) -> dict[int, NDArray[np.bool_]]:
+    """By settings, a table of these prompts by these models. The database sends a row for each column."""
+    column_of = {pk: column for column, pk in enumerate(model_ids)}
+    groups = playable_outputs().values_list("contestant", "settings")
+    shape = len(prompt_ids), len(model_ids)
+    tables: dict[int, NDArray[np.bool_]] = defaultdict(lambda: np.zeros(shape, bool))
+    wanted = np.array(prompt_ids, int)
+    for model_id, settings_id, joined in groups.annotate(prompts=_Joined("prompt")):
+        column = np.isin(wanted, np.array(joined.split(","), int))
+        if model_id in column_of and column.any():
+            tables[settings_id or NO_SETTINGS][:, column_of[model_id]] = column
+    return tables
+
+
+class _Joined(Aggregate):
+    """Numbers, with commas between them."""
+
+    template = "STRING_AGG(CAST(%(expressions)s AS text), ',')"
+    output_field = TextField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, template="GROUP_CONCAT(%(expressions)s)", **context)

@@ -4,7 +4,7 @@ A guest has a user that no one can sign in as. Their session names it, and is th
 """
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -56,7 +56,7 @@ def take_over(request: HttpRequest, user: User) -> None:
     if visitor := _leaving(request):
         Prompt.objects.filter(author=visitor.user).update(author=user)
         Voter.objects.filter(pk=visitor.pk).update(user=user, is_guest=False)
-        User.objects.filter(pk=visitor.user_id).delete()
+        cast(User, visitor.user).delete()
 
 
 @transaction.atomic
@@ -65,7 +65,7 @@ def keep_blind(request: HttpRequest, user: User, **signal: Any) -> None:
     if visitor := _leaving(request):
         voter, _ = Voter.objects.get_or_create(user=user, defaults={"must_consent": True})
         _pass_on_what_was_told(visitor, voter)
-        User.objects.filter(pk=visitor.user_id).delete()
+        cast(User, visitor.user).delete()
 
 
 def _leaving(request: HttpRequest) -> Voter | None:

@@ -59,7 +59,10 @@ class Output(Freezable):
                 fields=["prompt", "contestant", "settings", "fingerprint", "id"],
                 condition=models.Q(status="ready"),
                 name="ready_outputs",
-            )
+            ),
+            # For the counts on staff pages, likewise.
+            models.Index(fields=["prompt"], condition=models.Q(status="held"), name="held_outputs"),
+            models.Index(fields=["contestant", "settings", "status", "prompt"], name="outputs_by_model"),
         ]
         constraints = [
             models.UniqueConstraint(
