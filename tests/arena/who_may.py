@@ -71,6 +71,8 @@ POST /vote/{showing}/?choice=left                     sign-in  moves    404     
 POST /vote/{showing}/?choice=left&ahead=1             sign-in  moves    404      404      404
 POST /vote/{showing}/?choice=skip                     sign-in  moves    404      404      404
 POST /vote/{showing}/report/?about=left&kind=abuse    sign-in  moves    404      404      404
+POST /vote/ask/{question}/stop/                       sign-in  moves    404      404      404
+POST /vote/{judged}/follow-up/                        sign-in  200      404      404      404
 POST /vote/{judged}/offer/                            sign-in  moves    404      404      404
 GET  /vote/{showing}/media/prompt                     404      200      404      404      404
 GET  /vote/{showing}/media/left                       404      200      404      404      404

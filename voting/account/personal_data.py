@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from battles.models import Prompt
 from battles.takedowns import forget_prompt
+from voting.ad_hoc.conversations import questions_asked
 from voting.casting import reveals
 from voting.models import Comment, Participant, Report, Voter
 
@@ -34,6 +35,7 @@ def personal_data(user: User, voter: Voter) -> dict[str, Any]:
         "invitations": list(voter.participations.values("joined_at", "label", "votes")),
         "votes": votes,
         "prompts_typed": list(Prompt.objects.filter(author=user).values("created_at", "turns")),
+        "questions": questions_asked(voter),
         "reports": list(Report.objects.filter(showing__voter=voter).values("created_at", "kind", "note")),
     }
 
