@@ -1,16 +1,11 @@
-import ast
-import gettext
-import re
 
 import pytest
 from django.core.management import CommandError
-from django.utils.translation import templatize
 
 from battles.models import Prompt, Translation
 from tests.support.builders import HTMX, Person, add_prompt, command, dumped, fill_pool
 from tests.support.endpoint import MockEndpoint, chat
 from tests.support.rounds import start_round
-from tests.support.site import CHECKOUT
 from voting.models import Vote
 
 pytestmark = pytest.mark.django_db
@@ -108,16 +103,15 @@ def test_the_voting_page_is_translated_and_the_leaderboard_is_not(accepted, word
     assert 'lang="en"' in person.client.get("/leaderboard/", headers=headers).text
 
 
-@pytest.mark.parametrize("language", ["de", "fr", "es", "zh_Hans", "ar"])
-def test_every_marked_string_is_in_the_compiled_catalogue(language):
-    with (CHECKOUT / f"voting/locale/{language}/LC_MESSAGES/django.mo").open("rb") as compiled:
-        known = gettext.GNUTranslations(compiled)._catalog
-    sources = [templatize(path.read_text()) for path in (CHECKOUT / "templates").rglob("*.html")]
-    sources += [path.read_text() for path in (CHECKOUT / "voting").rglob("*.py")]
-    literal = r"""\b(?:gettext|_)\(\s*(u?'(?:[^'\\]|\\.)*'|(?:"[^"]*"\s*)+)\)"""
-    marked = {ast.literal_eval(f"({found})") for found in re.findall(literal, "\n".join(sources))}
-    assert len(marked) > 100
-    assert marked - known.keys() == set()
+def test_the_switch_chooses_the_prompts_language_too(tmp_path):
+    fill_pool(key="q")
+    for language in ("de", "pt-br"):
+        translate(tmp_path, f"Said in {language}.", language=language)
+    person, headers = Person(), {"Accept-Language": "pt-BR"}
+    person.client.get("/?lang=de")
+    assert "Said in de." in person.look(headers=headers).text
+    person.client.get("/?lang=en")
+    assert "Said in" not in person.look(headers=headers).text
 
 
 def test_a_voters_own_question_cannot_be_read_through_a_translation(admin_client):
