@@ -21,7 +21,7 @@ Handler = Callable[[HttpRequest], HttpResponse]
 GUESTS_PATHS = ("/vote/", "/account/")
 ROUNDS_PATH = "/vote/round/"
 # The ways in, and what their pages load.
-OPEN_PATHS = ("/accounts/", "/join/", "/rejoin/", "/setup/", "/language/")
+OPEN_PATHS = ("/accounts/", "/join/", "/rejoin/", "/setup/")
 OPEN_FILES = ("/logo", "/accent.css")
 TOKENS_PATHS = ("/api/", "/downloads/", "/files/")
 

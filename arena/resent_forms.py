@@ -42,6 +42,7 @@ CREATING = SIGNING_UP | {
     "import_prompts",
     "import_outputs",
     "import_wide",
+    "import_cards",
     "round_from_file",
     "extend_round",
     "copy_gold",

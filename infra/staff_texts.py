@@ -51,7 +51,7 @@ def in_readers_language(versions: Iterable[Text]) -> Text | None:
 
 
 def default_language() -> str:
-    return getattr(settings, "ARENA_LANGUAGE", "") or settings.LANGUAGE_CODE
+    return settings.ARENA_LANGUAGE or settings.LANGUAGE_CODE
 
 
 def language_field() -> forms.ChoiceField:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from battles.visibility import public_models, public_rounds
+from ratings.cards import NO_CARD, Card
 from ratings.models import ModelRecord, Snapshot
 from ratings.snapshots import Published
 from rounds.protocol import Protocol, protocol_of
@@ -21,6 +22,7 @@ class LedgerEntry:
     retired: date | None
     battles: int
     votes: int
+    card: Card = NO_CARD
 
 
 @dataclass(frozen=True, order=True)
@@ -54,6 +56,7 @@ def ledger(name: str | None = None) -> list[LedgerEntry]:
             each.entered_at.date(),
             each.retired_at.date() if each.retired_at else None,
             *counts.get(each.name, (0, 0)),
+            card=Card.of(each),
         )
         for each in contestants
         if each.entered_at

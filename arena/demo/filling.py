@@ -26,7 +26,9 @@ PULL_OF_LENGTH = 0.7  # simulated voters like long answers, which gives style co
 def fill_demo() -> None:
     content = tomllib.loads(files(__package__).joinpath("content.toml").read_text("utf-8"))
     contestants = {
-        name: Contestant.objects.create(name=name, maker=model["maker"], licence=model["licence"])
+        name: Contestant.objects.create(
+            name=name, maker=model["maker"], licence=model["licence"], **content["cards"][name]
+        )
         for name, model in content["models"].items()
     }
     prompt_set = PromptSet.objects.create(name="demo")

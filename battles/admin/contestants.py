@@ -5,10 +5,12 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
+from django.urls import URLPattern, path, reverse
 
+from battles.admin.cards import CARD_FIELDSET, CardUpload, ContestantForm
 from battles.admin.discards import Discards
 from battles.admin.generation import report_trial
+from battles.admin.imports import upload_view
 from battles.generation.missing import reachable_models
 from battles.models import Contestant, Modality
 from battles.models.contestants import EXCEPTION_FIELDS
@@ -20,15 +22,17 @@ from voting.gold.serving import stalled_tasks
 
 @admin.register(Contestant)
 class ContestantAdmin(Discards, FreezableAdmin[Contestant]):
+    form = ContestantForm
     from_output = "contestant"
     list_display = ["name", "maker", "licence", "output_count", "entered_at", "retired_at"]
-    list_filter = [("retired_at", admin.EmptyFieldListFilter), "maker"]
+    list_filter = [("retired_at", admin.EmptyFieldListFilter), "maker", "open_weights"]
     search_fields = ["name", "maker"]
     readonly_fields = ["entered_at", "retired_at"]
     ordering = ["name"]
     actions = ["generate", "test_connection", "retire", "reinstate"]
     fieldsets = [
         (None, {"fields": ["name", "maker", "licence", "aliases", "unreleased", "entered_at", "retired_at"]}),
+        CARD_FIELDSET,
         (
             "Generation",
             {"fields": ["endpoint", "api_name", "produces", "sees_images", "hears_audio", "answers_ad_hoc"]},
@@ -50,11 +54,15 @@ class ContestantAdmin(Discards, FreezableAdmin[Contestant]):
         total = outputs.values("contestant").annotate(total=Count("id")).values("total")
         return models_for(user).annotate(output_total=Coalesce(Subquery(total), 0))
 
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(upload_view)
+        return [path("import/", view, {"form_class": CardUpload}, "import_cards"), *super().get_urls()]
+
     def get_fieldsets(self, request: HttpRequest, obj: Contestant | None = None) -> Any:
-        """Curators edit names and aliases, and do not see endpoints."""
+        """Curators edit names, aliases and cards, and do not see endpoints."""
         if request.user.has_perm("battles.view_endpoint"):
             return super().get_fieldsets(request, obj)
-        return [(None, {"fields": ["name", "maker", "licence", "aliases"]})]
+        return [(None, {"fields": ["name", "maker", "licence", "aliases"]}), CARD_FIELDSET]
 
     def save_model(self, request: HttpRequest, obj: Contestant, form: Any, change: bool) -> None:
         renamed = bool({"name", "maker", "aliases"} & set(form.changed_data))

@@ -8,6 +8,7 @@ from django.db import models
 from django.utils.translation import gettext as _
 
 from battles.aliases import usual_aliases
+from battles.models.cards import CARD_VALUES, WithCard
 from battles.models.endpoints import Endpoint
 from battles.models.frozen import Freezable
 from battles.models.prompts import Modality
@@ -24,8 +25,8 @@ EXCEPTION_FIELDS = (
 REQUEST_FIELDS = ("api_name", "produces", *EXCEPTION_FIELDS)
 
 
-@check_values()
-class Contestant(Freezable):
+@check_values(*CARD_VALUES)
+class Contestant(WithCard, Freezable):
     """An AI model at one version and one set of settings."""
 
     class TokenLimit(models.TextChoices):

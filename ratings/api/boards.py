@@ -10,6 +10,7 @@ from ratings.api import queries
 from ratings.api.endpoint import Call, Encoded, Endpoint, Page
 from ratings.api.ids import board_id
 from ratings.api.snapshots import LATEST, published
+from ratings.cards import Card, CardFilter
 from ratings.snapshots import Published, key_of
 
 
@@ -64,6 +65,9 @@ class BoardDetail(Endpoint):
         ]
         if about := {name: call.query[name] for name in ("maker", "licence") if name in call.query}:
             named = set(public_models().filter(**about).values_list("name", flat=True))
+            models = [model for model in models if model.model in named]
+        if wanted := CardFilter.among(call.query):
+            named = {model.name for model in public_models() if wanted.admits(Card.of(model))}
             models = [model for model in models if model.model in named]
         return structs.replace(board, models=models)
 

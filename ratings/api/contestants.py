@@ -2,6 +2,7 @@
 
 import datetime
 
+from django.conf import settings
 from msgspec import Struct, structs
 from rest_framework.exceptions import NotFound
 
@@ -11,8 +12,31 @@ from ratings import snapshots
 from ratings.api import queries
 from ratings.api.endpoint import Call, Endpoint, Page
 from ratings.api.ids import board_id, model_id, model_name
+from ratings.cards import Card, CardFilter
 from ratings.ledger import LedgerEntry, ledger
 from ratings.timelines import Point, model_timeline
+
+
+class Prices(Struct):
+    """In `currency`, for `per_tokens` tokens. `blended` has three input tokens to each output token."""
+
+    currency: str
+    per_tokens: int
+    input: float | None
+    output: float | None
+    blended: float | None
+
+
+class ModelCard(Struct):
+    """As the arena's staff gave it, with null for the unknown. `size` counts parameters."""
+
+    size: int | None
+    context_length: int | None
+    release_date: datetime.date | None
+    open_weights: bool | None
+    prices: Prices | None
+    link: str | None
+    description: str | None
 
 
 class Model(Struct):
@@ -29,6 +53,7 @@ class Model(Struct):
     votes: int
     url: str
     history_url: str
+    card: ModelCard | None
 
 
 class Rating(BoardKey, frozen=True, kw_only=True):
@@ -59,10 +84,12 @@ class ModelList(Endpoint):
 
     def answer(self, call: Call) -> Page[Model]:
         search = call.query.get("search", "")
+        wanted = CardFilter.among(call.query)
         entries = [
             entry
             for entry in ledger(call.query.get("name"))
             if holds_part(entry.name, search)
+            and wanted.admits(entry.card)
             and call.matches(maker=entry.maker, licence=entry.licence, retired=entry.retired is not None)
         ]
         return call.page(entries, lambda entry: _model(call, entry))
@@ -112,6 +139,22 @@ def _model(call: Call, entry: LedgerEntry) -> Model:
         votes=entry.votes,
         url=call.url("api_model", id_),
         history_url=call.url("api_model_history", id_),
+        card=_card(entry.card) if entry.card else None,
+    )
+
+
+def _card(card: Card) -> ModelCard:
+    prices = None
+    if card.input_price is not None or card.output_price is not None:
+        prices = Prices(settings.ARENA_CURRENCY, 1_000_000, card.input_price, card.output_price, card.price)
+    return ModelCard(
+        size=card.size,
+        context_length=card.context_length,
+        release_date=card.release_date,
+        open_weights=card.open_weights,
+        prices=prices,
+        link=card.link or None,
+        description=card.description or None,
     )
 
 

@@ -54,6 +54,17 @@ class AboutModels(Query):
     search = _text("A part of the model's name. Case, spaces and hyphens do not matter.")
     maker = _text("The model's maker.")
     licence = _text("The model's licence.")
+    open_weights = _flag("Whether its weights are open. Like the next four, it leaves out what is unknown.")
+    max_size = serializers.IntegerField(
+        required=False, min_value=0, help_text="At most this many parameters."
+    )
+    min_context = serializers.IntegerField(
+        required=False, min_value=0, help_text="A context of at least this many tokens."
+    )
+    max_price = serializers.FloatField(
+        required=False, min_value=0, help_text="At most this blended price, as its card gives it."
+    )
+    released_since = serializers.DateField(required=False, help_text="Released on or after this day.")
 
 
 class Snapshots(Dates, Paged):

@@ -123,6 +123,7 @@ def _on_board(shown: Shown, rated: RatedModel) -> dict[str, object]:
         "contrasts": _contrasts(tally),
         "breakdown": breakdown(shown, name),
         "battles_url": battles_url(shown, model=name),
+        "value_url": shown.url("value"),
         "compare_url": shown.url("compare", a=name),
         **lasting_links(shown, "model", name=name),
     }

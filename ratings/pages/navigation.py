@@ -12,6 +12,7 @@ from battles.models import Round
 from battles.visibility import public_rounds
 from humaneval_ratings.combine.dimensions import combinable_rounds
 from ratings import snapshots
+from ratings.cards import any_has_cost
 from ratings.pages.addresses import Shown
 from ratings.pages.combining import combine_url
 from ratings.pages.serving import asks_for_own_results
@@ -22,6 +23,7 @@ VIEWS = {
     "leaderboard": gettext_lazy("Ranking"),
     "matrix": gettext_lazy("Win rates"),
     "compare": gettext_lazy("Compare"),
+    "value": gettext_lazy("Price and size"),
     "trust": gettext_lazy("Trust checks"),
 }
 
@@ -37,11 +39,14 @@ def render_board(
     request: HttpRequest, view: str, shown: Shown, context: dict[str, object], **kept: str
 ) -> HttpResponse:
     """`kept` is what the address carries along to the same view of another board or snapshot."""
+    views = dict(VIEWS)
+    if view != "value" and not any_has_cost(model.model for model in shown.board.models):
+        del views["value"]
     frame: dict[str, object] = {
         "shown": shown,
         "board": shown.board,
         "switches": _switches(shown, view, kept),
-        "views": [Link(str(label), shown.url(name), name == view) for name, label in VIEWS.items()],
+        "views": [Link(str(label), shown.url(name), name == view) for name, label in views.items()],
     }
     frame |= lasting_links(shown, view, **kept) | _about_round(shown)
     return render(request, f"ratings/{view}.html", frame | context)

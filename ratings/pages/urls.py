@@ -5,6 +5,7 @@ from ratings.pages import (
     boards,
     combining,
     comparison,
+    embedded_board,
     home,
     ledger_page,
     matrix,
@@ -12,6 +13,7 @@ from ratings.pages import (
     model_page,
     rounds,
     trust,
+    value_page,
 )
 
 urlpatterns = [
@@ -20,6 +22,8 @@ urlpatterns = [
     path("leaderboard/win-rates/", matrix.matrix, name="matrix"),
     path("leaderboard/compare/", comparison.compare, name="compare"),
     path("leaderboard/trust/", trust.trust, name="trust"),
+    path("leaderboard/value/", value_page.value_page, name="value"),
+    path("leaderboard/embed/", embedded_board.embedded_board, name="embedded_board"),
     path("leaderboard/combine/", combining.combine_page, name="combine"),
     path("battles/", explorer.battles, name="battles"),
     path("battles/<slug:token>/", explorer.battle, name="battle"),

@@ -16,6 +16,8 @@ GET  /leaderboard/                                    200
 GET  /leaderboard/win-rates/                          200
 GET  /leaderboard/compare/                            200
 GET  /leaderboard/trust/                              200
+GET  /leaderboard/value/                              200
+GET  /leaderboard/embed/                              404
 GET  /leaderboard/combine/                            200
 GET  /models/                                         200
 GET  /models/profile/?name={model}                    200
@@ -134,6 +136,7 @@ GET  /admin/auth/                                     sign-in  sign-in  404     
 GET  /admin/auth/user/{user_pk}/password/             sign-in  sign-in  403      403      200
 GET  /admin/autocomplete/?app_label=voting&model_name=voter&field_name=user  sign-in  sign-in  403  403  200
 GET  /admin/battles/prompt/import/                    sign-in  sign-in  200      403      200
+GET  /admin/battles/contestant/import/                sign-in  sign-in  200      403      200
 GET  /admin/battles/prompt/coverage/                  sign-in  sign-in  200      403      200
 GET  /admin/battles/output/import-wide/               sign-in  sign-in  200      403      200
 GET  /admin/battles/output/import/                    sign-in  sign-in  200      403      200

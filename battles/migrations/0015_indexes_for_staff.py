@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("battles", "0013_prompts_for_rounds"),
+        ("battles", "0014_model_cards"),
     ]
 
     operations = [
