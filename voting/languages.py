@@ -18,7 +18,6 @@ from infra.statements import compiled
 from voting.blind import hides_prompt
 from voting.models import Showing
 
-VOTERS_PATHS = ("/vote/", "/account/", "/accounts/", "/join/", "/rejoin/")
 ENGLISH_PATHS = ("/admin/", "/api/", "/setup/")
 # The switch is a link with this parameter. A form would need a CSRF token, which a kept page cannot hold.
 SWITCH = "lang"
@@ -41,9 +40,7 @@ class VoterLocaleMiddleware:
             response = self.get_response(request)
         if response.get("Content-Type", "").startswith("text/html"):
             response.setdefault("Content-Language", language)
-            patch_vary_headers(response, ["Cookie"])
-            if _follows_browser(request):
-                patch_vary_headers(response, ["Accept-Language"])
+            patch_vary_headers(response, ["Cookie", "Accept-Language"])
         return response
 
 
@@ -55,16 +52,10 @@ def page_language(request: HttpRequest) -> str:
     """By the switch, then the browser, then the arena's default."""
     if chosen := _chosen(request):
         return chosen
-    if _follows_browser(request):
-        for tag in _browser_languages(request):
-            if offered := _offered(tag):
-                return offered
+    for tag in _browser_languages(request):
+        if offered := _offered(tag):
+            return offered
     return settings.ARENA_LANGUAGE or settings.LANGUAGE_CODE
-
-
-def _follows_browser(request: HttpRequest) -> bool:
-    """Public pages do so only once the operator has set a default language."""
-    return bool(settings.ARENA_LANGUAGE) or request.path.startswith(VOTERS_PATHS)
 
 
 def _browser_languages(request: HttpRequest) -> list[str]:

@@ -16,7 +16,7 @@ from battles.models.cards import CARD_FIELDS
 from humaneval_ratings.convert.cells import RowError
 
 PREVIEW_VALUES = 100
-CARD_FIELDSET = (
+CARD_FIELDSET: tuple[str, Any] = (
     "Card",
     {"fields": CARD_FIELDS, "description": "Public once the model has entered. Leave blank what is unknown."},
 )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from csp.decorators import csp_replace
 from django.conf import settings
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.clickjacking import xframe_options_exempt
@@ -18,13 +18,12 @@ TEMPLATE = "ratings/embedded_board.html"
 USUAL_ROWS, MOST_ROWS = 10, 50
 
 
-def embedded_board(request: HttpRequest) -> HttpResponse:
+def embedded_board(request: HttpRequest) -> HttpResponseBase:
     # From a frame on a sibling host, an organiser's browser sends their cookie and could get their results.
     if not settings.ARENA_FRAME_ANCESTORS or asks_for_own_results(request):
         raise Http404
     framed = csp_replace({"frame-ancestors": settings.ARENA_FRAME_ANCESTORS})(_page)
-    response: HttpResponse = xframe_options_exempt(framed)(request)
-    return response
+    return xframe_options_exempt(framed)(request)
 
 
 @public_page

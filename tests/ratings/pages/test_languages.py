@@ -21,7 +21,10 @@ pytestmark = pytest.mark.one_database
 FRENCH = {"Accept-Language": "fr-CH, fr;q=0.9, en;q=0.8"}
 KEPT_AS_IT_IS = r"(<[^>]*>|%\(\w+\)[sd]|%%|&\w+;)"
 # Names and texts, commands, and the switch, in which each language has its own name.
-NOT_OURS = r"""<(bdi|code|pre)\b.*?</\1>|<div class="rendered.*?</div>|<nav class="languages".*?</nav>|<span translate="no">.*?</span>"""
+NOT_OURS = (
+    r'<(bdi|code|pre)\b.*?</\1>|<div class="rendered.*?</div>'
+    r'|<nav class="languages".*?</nav>|<span translate="no">.*?</span>'
+)
 NAMES = r"""HumanEval Arena|CC BY|CSV|simulated-\d+|<b>&x</b>|\S+\.(json|jsonl|whl)\b|\.gz|http\S+"""
 
 
@@ -93,17 +96,17 @@ def test_no_public_page_keeps_an_english_word_in_an_operators_own_language(
     assert left == {}
 
 
-def test_without_a_default_language_only_the_switch_changes_a_public_page(client, board):
-    for path in ("/leaderboard/", "/nowhere/"):
-        assert language_of(client.get(path, headers=FRENCH)) == "en"
-    assert language_of(client.get("/rejoin/old/", headers=FRENCH)) == "fr"
+def test_pages_follow_the_browser_until_the_switch_is_used(client, board):
+    for path in ("/leaderboard/", "/nowhere/", "/rejoin/old/"):
+        assert language_of(client.get(path)) == "en"
+        assert language_of(client.get(path, headers=FRENCH)) == "fr"
     link = next(each for each in links(client.get("/leaderboard/?q=y").text) if each.endswith("lang=de"))
     page = client.get(f"/leaderboard/{link}", headers=FRENCH, follow=True)
     assert (language_of(page), page.redirect_chain) == ("de", [("/leaderboard/?q=y", 302)])
     assert language_of(client.get("/accounts/login/", headers=FRENCH)) == "de"
 
 
-def test_with_one_the_switch_comes_first_then_the_browser_and_no_reader_gets_anothers_page(settings, board):
+def test_the_default_language_comes_last_and_no_reader_gets_anothers_page(settings, board):
     settings.ARENA_LANGUAGE = "es"
     for accepted, language in (("fr-CH", "fr"), ("nl, de;q=0.5", "de"), ("nl, fr;q=0", "es"), ("en", "en")):
         page = Client().get("/leaderboard/", headers={"Accept-Language": accepted})
