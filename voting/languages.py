@@ -18,6 +18,8 @@ from infra.statements import compiled
 from voting.blind import hides_prompt
 from voting.models import Showing
 
+# Part of a release. Other pages are translated as well.
+VOTERS_PATHS = ("/vote/", "/account/", "/accounts/", "/join/", "/rejoin/")
 ENGLISH_PATHS = ("/admin/", "/api/", "/setup/")
 # The switch is a link with this parameter. A form would need a CSRF token, which a kept page cannot hold.
 SWITCH = "lang"

@@ -3,9 +3,10 @@
 from urllib.parse import quote
 
 import pytest
+from django.db.models import F
 from playwright.sync_api import expect
 
-from battles.models import Round
+from battles.models import Contestant, Round
 from tests.engine.arenas import simulated
 from tests.journeys import loop
 from tests.support.accessibility import faults
@@ -20,6 +21,7 @@ PUBLIC_PAGES = [
     "/leaderboard/win-rates/",
     f"/leaderboard/compare/?a={quote(AWKWARD_NAMES[0])}&b={AWKWARD_NAMES[3]}",
     "/leaderboard/trust/",
+    "/leaderboard/value/",
     "/leaderboard/combine/",
     "/models/",
     f"/models/profile/?name={AWKWARD_NAMES[3]}",
@@ -55,6 +57,7 @@ def arena(live_server, settings, tmp_path):
     fill_pool(prompts=3)
     start_round(tmp_path)
     fill_year(models=6, nights=3, votes=240, names=AWKWARD_NAMES)
+    Contestant.objects.update(input_price=F("pk") % 4, output_price=0, size=F("pk") * 10**6)
     return live_server.url
 
 

@@ -1,9 +1,12 @@
 """An arena with something on every public page, and a visitor's way through it."""
 
+from datetime import date
 from urllib.parse import parse_qsl, urlsplit
 
 from django.contrib.auth.models import User
+from django.db.models import F
 
+from battles.models import Contestant
 from tests.engine.arenas import simulated
 from tests.support.builders import Person, command, fill_pool
 from tests.support.pages import publish
@@ -24,6 +27,7 @@ def fill_public_pages(folder, settings):
     path = start_round(folder, votes_per_battle=1)
     Person().vote(path=path)
     command("round", "close", "spring")
+    Contestant.objects.update(input_price=F("pk"), output_price=0, size=10**9, release_date=date(2030, 3, 1))
     settings.ARENA_EXPLORE_IN_PLAY = True
     publish()
 
