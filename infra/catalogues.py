@@ -16,7 +16,7 @@ TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}")
 NAME_HEADER = "X-Language-Name"
 DIRECTION_HEADER = "X-Direction"
 ENGLISH_PLURALS = "nplurals=2; plural=(n != 1);"
-PLACEHOLDER = re.compile(r"%\(\w+\)[sd]|%[sd%]?")
+PLACEHOLDER = re.compile(r"%\(\w+\)[sd]|%[sd%]?|\{\w*\}?|\}")
 
 
 @dataclass(frozen=True)

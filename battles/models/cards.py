@@ -1,6 +1,6 @@
 """What a model's card says. Staff supply it, and nothing here affects a battle or a rating."""
 
-from django.core.validators import MinValueValidator, URLValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
 from django.db.models import Q
 
@@ -27,7 +27,9 @@ CARD_VALUES = (
 
 class WithCard(models.Model):
     size = models.PositiveBigIntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
-    context_length = models.PositiveIntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
+    context_length = models.PositiveIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(2 * 10**9)]
+    )
     release_date = models.DateField(null=True, blank=True)
     open_weights = models.BooleanField(null=True, blank=True)
     input_price = models.DecimalField(

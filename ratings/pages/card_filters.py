@@ -64,7 +64,7 @@ def card_menus(wanted: CardFilter, cards: Iterable[Card]) -> list[Menu]:
         options = [(_spelled(value), words(value)) for value in sorted({*values, chosen} - {None})]
         menus.append(Menu(name, label, options, card_query(wanted).get(name, "")))
 
-    offer("open_weights", "open_weights", _("Weights"), [True, False], _weights)
+    offer("open_weights", "open_weights", _("Model weights"), [True, False], _weights)
     offer("max_size", "size", _("Parameters up to"), SIZES, compact)
     offer("min_context", "context_length", _("Context from"), CONTEXT_LENGTHS, compact)
     offer("max_price", "price", _("Blended price up to"), PRICES, price)

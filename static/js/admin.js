@@ -11,5 +11,6 @@ function nameControls() {
   for (const link of document.querySelectorAll("#changelist-filter li a:empty")) link.textContent = "(none)";
 }
 
+document.addEventListener("DOMContentLoaded", nameControls);
 // Django sets up its search lists when jQuery is ready, which may be just after the page has loaded.
 window.addEventListener("load", () => (window.django?.jQuery ?? setTimeout)(() => setTimeout(nameControls)));

@@ -7,6 +7,7 @@ from django.db import connection
 from battles.models import Contestant
 from dumps.models import ImportedBattle, ImportedVote, Source
 from tests.support.builders import Person, command, download, dumped, fill_pool, write_history, write_jsonl
+from tests.support.pages import words
 
 pytestmark = pytest.mark.django_db
 RESULTS = [("x", "y", "model_a"), ("x", "y", "model_a"), ("y", "x", "both_bad"), ("y", "z", "model_b")]
@@ -22,9 +23,8 @@ def test_imported_votes_get_a_board_that_names_the_source(tmp_path, client):
     Person().vote()
     command("import_dump", write_history(tmp_path / "elsewhere", RESULTS), "--credit", "By its voters, CC0.")
     assert boards() == {None: 1, "elsewhere": 4}
-    assert (
-        "imported from <bdi>elsewhere</bdi>. By its voters, CC0."
-        in client.get("/leaderboard/?round=elsewhere").text
+    assert "imported from elsewhere. By its voters, CC0." in words(
+        client.get("/leaderboard/?round=elsewhere")
     )
 
 

@@ -64,6 +64,7 @@ def test_a_file_in_the_data_folder_adds_a_language_or_corrects_one_without_gette
         ("nl.po", "msgid broken\nnonsense", "line"),
         ("nl.po", entry("For %(name)s", "Voor %(naam)s"), r"%\(naam\)s"),
         ("nl.po", entry("For %(name)s", "100% voor %(name)s"), "percent sign"),
+        ("nl.po", entry("Under {licence}", "Onder {licentie}"), "{licentie}"),
         ("nl.po", entry("", r"Plural-Forms: nplurals=INTEGER; plural=EXPRESSION;\n"), "Plural-Forms"),
     ],
 )

@@ -12,6 +12,7 @@ from tests.support.languages import fill_public_pages, kind_of
 pytestmark = pytest.mark.one_database
 
 ENGLISH = re.compile(r"\b(the|and|of|is|are|to|with|for|not|your|this|from|by|it|rating|board)\b", re.I)
+GIVEN = "CC BY|The votes are simulated|This snapshot is made up"  # by the operator
 LINKS = "all => all.map(link => link.getAttribute('href').split('#')[0])"
 OVERFLOW = "document.documentElement.scrollWidth - innerWidth"
 
@@ -26,8 +27,10 @@ def test_a_visitor_meets_no_english_and_can_switch(chromium, live_server, settin
 
         def read():
             assert page.locator("html").get_attribute("lang") == "fr", page.url
-            assert ENGLISH.findall(page.title() + page.inner_text("body")) == [], page.url
             assert page.evaluate(OVERFLOW) <= 0, page.url
+            page.locator("pre").evaluate_all("commands => commands.forEach(each => each.remove())")
+            text = re.sub(GIVEN, "", page.title() + page.inner_text("body"))
+            assert ENGLISH.findall(text) == [], page.url
 
         waiting, seen = ["/", "/nowhere/"], set()
         for address in waiting:
@@ -53,4 +56,4 @@ def test_a_visitor_meets_no_english_and_can_switch(chromium, live_server, settin
         expect(page.locator("html")).to_have_attribute("dir", "rtl")
         assert page.url.endswith("/leaderboard/?sort=votes")
         assert page.evaluate(OVERFLOW) <= 0
-        assert faults(page) == []
+        assert list(faults(page)) == []

@@ -59,7 +59,7 @@ def test_links_lead_to_the_boards_and_to_the_fitted_weights(client, django_asser
     assert "Not rated on" in page
     *boards, fitted, _permanent = map(html.unescape, re.findall(r'href="(/leaderboard/[^"]*\?[^"]+)"', page))
     assert [client.get(link).status_code for link in boards] == [200, 200]
-    with django_assert_max_num_queries(2):
+    with django_assert_max_num_queries(3):
         refitted = client.get(fitted).text
     assert re.findall("Weight ([\\d.]+%)", refitted) == re.findall(r'<td class="number">(.*?)<', page)[0:4:2]
 

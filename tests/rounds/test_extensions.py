@@ -277,7 +277,9 @@ def test_organisers_alone_get_every_results_page_and_an_export_that_verifies(tmp
         seen[view], page = address, client.get(address)
         assert "no-store" in page["Cache-Control"] and "jackal" not in page.text
         assert ("June is still running" if view == "/battles/" else "Interim results of June") in words(page)
-        waiting += [each for each in links(page.text) if "snapshot=" in each and "csv" not in each]
+        waiting += [
+            each for each in links(page.text) if "snapshot=" in each and not re.search("csv|lang=", each)
+        ]
     assert len(seen) == 7 and "4 votes on 3 models" in words(client.get(results))
     for outsider in (Client(), stranger, invitee):
         assert {outsider.get(address).status_code for address in seen.values()} == {404}

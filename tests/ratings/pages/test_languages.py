@@ -19,12 +19,14 @@ from tests.support.pages import duel, links, publish, words
 pytestmark = pytest.mark.one_database
 
 FRENCH = {"Accept-Language": "fr-CH, fr;q=0.9, en;q=0.8"}
-KEPT_AS_IT_IS = r"(<[^>]*>|%\(\w+\)[sd]|%%|&\w+;)"
+KEPT_AS_IT_IS = r"(<[^>]*>|%\(\w+\)[sd]|%%|&\w+;|\{\w+\})"
 # Names and texts, commands, and the switch, in which each language has its own name.
 NOT_OURS = (
     r'<(bdi|code|pre)\b.*?</\1>|<div class="rendered.*?</div>'
     r'|<nav class="languages".*?</nav>|<span translate="no">.*?</span>'
 )
+# Also a credit and a notice that the samples give, and units as Django's own Greek has them.
+GIVEN = r"The votes are simulated|This snapshot is made up|max_size|USD|KB|bytes"
 NAMES = r"""HumanEval Arena|CC BY|CSV|simulated-\d+|<b>&x</b>|\S+\.(json|jsonl|whl)\b|\.gz|http\S+"""
 
 
@@ -68,17 +70,18 @@ def latin_words(page):
     page = re.sub(NOT_OURS, " ", page, flags=re.DOTALL)
     spoken = re.findall(r'(?:aria-label|alt|title|placeholder|description" content)="([^"]*)"', page)
     text = html.unescape(" ".join([re.sub("<[^>]*>", " ", page), *spoken]))
-    return set(re.findall("[A-Za-z]{2,}", re.sub(NAMES, " ", text)))
+    return set(re.findall("[A-Za-z]{2,}", re.sub(f"{NAMES}|{GIVEN}", " ", text)))
 
 
 def test_no_public_page_keeps_an_english_word_in_an_operators_own_language(
     client, settings, tmp_path, without_latin_letters
 ):
     fill_public_pages(tmp_path, settings)
-    given = {"spring", "clarity", "history", "general", "main", "Which", "has", "more"}
+    given = {"spring", "clarity", "history", "main", "Which", "has", "more"}
+    given |= {"general", "coding", "reasoning", "writing"}
     for model in Contestant.objects.all():
         given |= set(re.findall("[A-Za-z]+", f"{model.name} {model.maker} {model.licence}"))
-    waiting = ["/", "/nowhere/", "/rejoin/old/", "/leaderboard/?sort=1", "/leaderboard/combine/?w.clarity=-1"]
+    waiting = ["/", "/nowhere/", "/rejoin/old/", "/models/?max_size=x", "/leaderboard/combine/?w.clarity=-1"]
     seen, left = set(), {}
     for address in waiting:
         response = client.get(address, follow=True)
@@ -86,6 +89,8 @@ def test_no_public_page_keeps_an_english_word_in_an_operators_own_language(
         assert "<b>&x" not in response.text, address
         drawn = re.findall(r'\s(?:c?[xy][12]?|width|height|value)="([^"]*)"', response.text)
         assert not [each for each in drawn if re.search(r"\d,\d", each)], address
+        shown = re.sub("<[^>]*>", "", re.sub(NOT_OURS, "x", response.text, flags=re.DOTALL))
+        assert not re.findall(r"\S* [:.] \S*", " ".join(shown.split())), address
         if english := latin_words(response.text) - given:
             left[address] = english
         for link in links(response.text):
