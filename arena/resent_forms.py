@@ -24,6 +24,8 @@ from django_stubs_ext import StrOrPromise
 
 from arena.intake import refuse
 from infra.locks import job_lock
+from voting.guests import SESSION_KEY as GUEST_KEY
+from voting.guests import remember_guest
 
 TOKEN_FIELD = "csrfmiddlewaretoken"
 KEPT_SECONDS = 24 * 60 * 60
@@ -31,6 +33,7 @@ SIGNING_UP = {"join", "rejoin", "first_admin", "account_signup", "socialaccount_
 SIGNING_IN = SIGNING_UP | {"account_login", "mfa_authenticate"}
 # Besides these, every "add" page of the admin.
 CREATING = SIGNING_UP | {
+    "consent",
     "ask",
     "follow_up",
     "account_email",
@@ -86,6 +89,7 @@ class Reply:
     location: str
     notice: str
     signed_in: tuple[int, str] | None  # the user, and the hash that changes with their password
+    guest: str = ""  # whom it admitted
 
 
 class ResentFormMiddleware:
@@ -152,7 +156,8 @@ def remember(request: Any, location: str, notice: StrOrPromise) -> None:
     signed_in = None
     if isinstance(user, User) and user.pk != sending.sender:
         signed_in = (user.pk, user.get_session_auth_hash())
-    reply = vars(Reply(sending.contents, request.path, location, str(notice), signed_in))
+    guest = request.session.get(GUEST_KEY, "") if _view_name(request) == "consent" else ""
+    reply = vars(Reply(sending.contents, request.path, location, str(notice), signed_in, guest))
     # Signing in changes the cookie. So the old one, even from a reloaded page, means that the reply was lost.
     cache.set(sending.browser if signed_in else sending.page, reply, KEPT_SECONDS)
 
@@ -173,6 +178,8 @@ def _repeat_reply(request: HttpRequest, sending: Sending) -> HttpResponse | None
         if user is None or user.get_session_auth_hash() != password_hash:
             return None
         login(request, user)
+    elif reply.guest:
+        remember_guest(request, reply.guest)
     else:
         messages.info(request, reply.notice)
     return HttpResponseRedirect(reply.location)

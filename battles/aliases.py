@@ -23,6 +23,9 @@ FAMILIES = {
 # Thai, Chinese, Japanese and Korean put a name next to other words with no space between.
 _LETTER = r"[^\W_\u0e00-\u0e7f\u2e80-\u9fff\uac00-\ud7af]"
 _GAP = r"[\s_\-\u2010-\u2013]"
+# Markdown's emphasis may end or begin between the words of a name, and does not show.
+_MOST_MARKS = 3
+_MARKS = f"[*_`~]{{0,{_MOST_MARKS}}}"
 
 
 def usual_aliases(model_name: str) -> str:
@@ -49,7 +52,7 @@ class NameWatch:
     def __init__(self, names: Iterable[str], prompt: Sequence[str]) -> None:
         unasked = [name for name in names if not any(map(_whole_words(name).search, prompt))]
         self._patterns = [_whole_words(name) for name in unasked]
-        self._longest = max(map(len, unasked), default=0)
+        self._longest = max(map(_longest_spelling, unasked), default=0)
 
     def tells(self, text: str) -> bool:
         """A name at the very end may yet become another word, as Llama becomes llamas."""
@@ -64,7 +67,11 @@ class NameWatch:
         return [found for pattern in self._patterns if (found := pattern.search(text))]
 
 
+def _longest_spelling(name: str) -> int:
+    return len(name) + 2 * _MOST_MARKS * len(re.findall(_GAP, name))
+
+
 def _whole_words(name: str) -> re.Pattern[str]:
-    words = f"{_GAP}?".join(map(re.escape, re.split(f"{_GAP}+", name)))
+    words = f"{_MARKS}{_GAP}?{_MARKS}".join(map(re.escape, re.split(f"{_GAP}+", name)))
     version = r"\d*" if name[-1:].isalpha() else ""  # as in Qwen2.5
     return re.compile(f"(?<!{_LETTER}){words}{version}(?!{_LETTER})", re.IGNORECASE)

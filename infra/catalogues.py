@@ -29,7 +29,8 @@ class Catalogue:
 
 def compile_folder(sources: Path, compiled: Path) -> list[Catalogue]:
     """Each gets a locale path of its own, so that what a removed file left behind is never read."""
-    return [_compile(path, compiled) for path in sorted(sources.glob("[!.]*.po"))]
+    found = [_compile(path, compiled) for path in sorted(sources.glob("[!.]*.po"))]
+    return [each for each in found if each]
 
 
 def tag_of(name: str) -> str:
@@ -42,7 +43,8 @@ def own_name(tag: str) -> str:
     return name[0].upper() + name[1:]
 
 
-def _compile(path: Path, compiled: Path) -> Catalogue:
+def _compile(path: Path, compiled: Path) -> Catalogue | None:
+    """None while nothing is translated, as its readers are better off with the arena's default."""
     tag = tag_of(path.stem)
     try:
         if not TAG.fullmatch(tag):
@@ -50,6 +52,8 @@ def _compile(path: Path, compiled: Path) -> Catalogue:
         messages = _read(path)
     except (OSError, ValueError) as error:
         raise ImproperlyConfigured(f"Cannot use {path}: {error}.") from None
+    if not messages.translated_entries():
+        return None
     target = compiled / tag / to_locale(tag) / "LC_MESSAGES" / "django.mo"
     content = messages.to_binary()
     # Written only on a change, so that the arena still starts on a full disk.

@@ -11,17 +11,19 @@ from infra.staff_texts import render_line
 from voting.consent import Terms, agree, text_in_force
 from voting.guests import take_over
 
+USUAL_STATEMENT = _("I agree that my votes are published anonymously.")
+
 
 class ConsentForm(forms.Form):
     """Part of sign-up, and shown alone to accounts that were made another way."""
 
     consent = forms.BooleanField(
-        label=_("I agree that my votes are published anonymously."),
+        label=USUAL_STATEMENT,
         label_suffix="",
         help_text=format_lazy(
             _(
-                "They appear under a random token, with the day but not the time, under the licence "
-                "{licence}. Your name is never published. Published votes cannot be recalled."
+                "Votes that count appear under a random token, with the day but not the time, under the "
+                "licence {licence}. Your name is never published. Published votes cannot be recalled."
             ),
             licence=settings.ARENA_DATA_LICENCE,
         ),
@@ -31,6 +33,11 @@ class ConsentForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         box, text = self.fields["consent"], text_in_force()
+        if settings.ARENA_ACCESS == "guests" and box.label == USUAL_STATEMENT:
+            box.label = _("I agree that any of my votes that count are published anonymously.")
+        elif settings.ARENA_ACCESS == "members":  # the consent goes further, as the arena may open one day
+            for_now = _("At present, only members of this arena can read them.")
+            box.help_text = f"{box.help_text} {for_now}"
         self.terms = Terms(text, f"{text.statement if text else box.label}\n\n{box.help_text}")
         if text:
             box.label = render_line(text.statement)

@@ -29,7 +29,7 @@ def admit_guest(request: HttpRequest) -> User:
     user = User.objects.create_user(f"guest-{new_token()[:16]}", last_login=timezone.now())
     Voter.objects.create(user=user, is_guest=True)
     request.session.cycle_key()
-    _remember(request, user)
+    remember_guest(request, user.username)
     return user
 
 
@@ -41,12 +41,12 @@ def guest_of(request: HttpRequest) -> User | None:
     seen = user.last_login if user else None
     if user and seen and (timezone.now() - seen > NOTED_EVERY or is_in_the_future(seen)):
         guests.filter(pk=user.pk).update(last_login=timezone.now())
-        _remember(request, user)
+        remember_guest(request, user.username)
     return user
 
 
-def _remember(request: HttpRequest, user: User) -> None:
-    request.session[SESSION_KEY] = user.username
+def remember_guest(request: HttpRequest, name: str) -> None:
+    request.session[SESSION_KEY] = name
     request.session.set_expiry(settings.ARENA_GUEST_DAYS * 24 * 60 * 60)
 
 

@@ -23,6 +23,8 @@ VOTERS_PATHS = ("/vote/", "/account/", "/accounts/", "/join/", "/rejoin/")
 ENGLISH_PATHS = ("/admin/", "/api/", "/setup/")
 # The switch is a link with this parameter. A form would need a CSRF token, which a kept page cannot hold.
 SWITCH = "lang"
+# In another site's frame no cookie is kept, so there the parameter holds for its own request.
+FRAMED_PATH = "/leaderboard/embed/"
 REMEMBERED_SECONDS = 365 * 24 * 3600
 
 
@@ -35,9 +37,10 @@ class VoterLocaleMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         if not is_translated(request):
             return self.get_response(request)
-        if tag := _switching_to(request):
+        tag = _switching_to(request)
+        if tag and request.path != FRAMED_PATH:
             return _switch(request, tag)
-        language = request.LANGUAGE_CODE = page_language(request)
+        language = request.LANGUAGE_CODE = tag or page_language(request)
         with translation.override(language, deactivate=True):
             response = self.get_response(request)
         if response.get("Content-Type", "").startswith("text/html"):

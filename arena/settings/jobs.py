@@ -61,3 +61,4 @@ CELERY_BEAT_SCHEDULE = {
         "arena.tasks.count_figures",
     ]
 }
+ARENA_JOB_THREADS = number("ARENA_JOB_THREADS", 4, low=2, high=64)

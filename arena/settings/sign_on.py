@@ -6,6 +6,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from arena.environment import text, web_address
 from arena.settings.accounts import OIDC_ISSUER
@@ -27,12 +29,14 @@ def _open_client(provider: str) -> dict[str, Any] | None:
     return client if all(client.values()) else None
 
 
-def _issuer(provider: str, name: str, address: str, client: dict[str, Any]) -> dict[str, Any]:
+def _issuer(provider: str, name: StrOrPromise, address: str, client: dict[str, Any]) -> dict[str, Any]:
     options = {"server_url": address, "oauth_pkce_enabled": True}
     return {"provider_id": provider, "name": name, "settings": options, **client}
 
 
-def _own_issuer(provider: str, prefix: str, name: str, client_id: str, secret: str) -> dict[str, Any]:
+def _own_issuer(
+    provider: str, prefix: str, name: StrOrPromise, client_id: str, secret: str
+) -> dict[str, Any]:
     if not client_id:
         raise ImproperlyConfigured(f"{prefix}_ISSUER needs {prefix}_CLIENT_ID too.")
     return _issuer(provider, name, text(f"{prefix}_ISSUER"), {"client_id": client_id, "secret": secret})
@@ -48,7 +52,7 @@ def _further_issuer(word: str) -> dict[str, Any]:
 
 _issuers = []
 if OIDC_ISSUER:
-    _name = text("ARENA_OIDC_NAME", "Single sign-on")
+    _name = text("ARENA_OIDC_NAME") or gettext_lazy("Single sign-on")
     _client = text("ARENA_OIDC_CLIENT_ID"), text("ARENA_OIDC_SECRET")
     _issuers.append(_own_issuer(FIRST_ISSUER, "ARENA_OIDC", _name, *_client))
 for _variable in sorted(filter(text, os.environ)):

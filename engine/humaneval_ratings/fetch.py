@@ -43,7 +43,9 @@ class _GoneError(EngineError):
     """The arena has withdrawn the file, or no longer keeps it."""
 
 
-def fetch_dump(url: str, folder: Path, *, texts: bool = True, progress: Progress | None = None) -> Download:
+def fetch_dump(
+    url: str, folder: Path, *, texts: bool = True, progress: Progress | None = None, token: str = ""
+) -> Download:
     """Download a dump's files into the folder, and check each one's digest. `verify_folder` does the rest.
 
     Args:
@@ -51,8 +53,9 @@ def fetch_dump(url: str, folder: Path, *, texts: bool = True, progress: Progress
         folder: New, empty, or left by an earlier download of the same dump.
         texts: Whether to get the prompts and outputs too. No rating depends on them.
         progress: Called with each further share, of 1, that has arrived.
+        token: A staff member's, for an arena that only members may read. It follows no redirect.
     """
-    address, manifest_bytes = _get_manifest(_dump_address(url))
+    address, manifest_bytes = _get_manifest(_dump_address(url), token)
     manifest = checked_manifest(manifest_bytes, address)
     _claim(folder, manifest, manifest_bytes)
     wanted = {name: entry for name, entry in manifest.files.items() if texts or name not in TEXT_FILES}
@@ -65,7 +68,7 @@ def fetch_dump(url: str, folder: Path, *, texts: bool = True, progress: Progress
                 progress(share_of_file * size / total)
 
         try:
-            _get_file(address, folder / name, entry, advance)
+            _get_file(address, folder / name, entry, advance, token)
             download.files.append(name)
         except _GoneError as reason:
             download.gone[name] = str(reason)
@@ -81,13 +84,20 @@ def _dump_address(url: str) -> str:
     raise InputError(f"{quoted(url)} is not a web address like https://arena.example.org")
 
 
-def _get_manifest(address: str) -> tuple[str, bytes]:
+def _get_manifest(address: str, token: str) -> tuple[str, bytes]:
     """With the dump's lasting address, as the newest dump may be another before the last file has come."""
     try:
-        with _open(address + MANIFEST_FILE) as response:
+        with _open(address + MANIFEST_FILE, token) as response:
+            if response.headers.get_content_type() == "text/html":
+                raise EngineError(
+                    f"{address}: it answers with a web page. If the arena is for members only, "
+                    "put a staff member's token in ARENA_TOKEN and add --with-token"
+                )
             lasting = urljoin(response.url, response.headers.get("Content-Location", MANIFEST_FILE))
             return urljoin(address, urlsplit(urljoin(lasting, ".")).path), response.read(MAX_MANIFEST_BYTES)
     except HTTPError as error:
+        if error.code == HTTPStatus.UNAUTHORIZED and token:
+            raise EngineError(f"{address}: the arena does not accept this token") from None
         raise EngineError(f"{address}: there is no dump to be had here ({error})") from None
     except (OSError, HTTPException, ValueError) as error:
         raise EngineError(f"{address}: cannot be reached ({getattr(error, 'reason', error)})") from None
@@ -106,13 +116,13 @@ def _claim(folder: Path, manifest: Manifest, manifest_bytes: bytes) -> None:
         scratch.write_bytes(manifest_bytes)
 
 
-def _get_file(address: str, path: Path, entry: FileEntry, advance: Progress) -> None:
+def _get_file(address: str, path: Path, entry: FileEntry, advance: Progress, token: str) -> None:
     if path.is_file() and describe_file(path).sha256 == entry.sha256:
         advance(1)
         return
     name = path.name if entry.rows is None else f"{path.name}.gz"
     part = path.with_name(f".{name}.part")
-    _download(address + quote(name), part, entry, advance)
+    _download(address + quote(name), part, entry, advance, token)
     try:
         with replacing(path) as scratch:
             if _unpack(part, scratch, entry) != entry.sha256:
@@ -121,7 +131,7 @@ def _get_file(address: str, path: Path, entry: FileEntry, advance: Progress) -> 
         part.unlink(missing_ok=True)
 
 
-def _download(url: str, part: Path, entry: FileEntry, advance: Progress) -> None:
+def _download(url: str, part: Path, entry: FileEntry, advance: Progress, token: str) -> None:
     reported = 0.0
 
     def report(share: float) -> None:
@@ -133,7 +143,7 @@ def _download(url: str, part: Path, entry: FileEntry, advance: Progress) -> None
     while True:
         before = _size(part)
         try:
-            return _append_the_rest(url, part, entry, report)
+            return _append_the_rest(url, part, entry, report, token)
         except (OSError, HTTPException) as error:
             failures = 0 if _size(part) > before else failures + 1
             if failures == len(PAUSES_IN_SECONDS):
@@ -143,9 +153,9 @@ def _download(url: str, part: Path, entry: FileEntry, advance: Progress) -> None
             time.sleep(PAUSES_IN_SECONDS[failures])
 
 
-def _append_the_rest(url: str, part: Path, entry: FileEntry, report: Progress) -> None:
+def _append_the_rest(url: str, part: Path, entry: FileEntry, report: Progress, token: str) -> None:
     try:
-        response = _open(url, start=_size(part))
+        response = _open(url, token, start=_size(part))
     except HTTPError as error:
         if error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
             return  # all of it is here already
@@ -179,11 +189,14 @@ def _unpack(part: Path, target: Path, entry: FileEntry) -> str | None:
     return digest.hexdigest()
 
 
-def _open(url: str, start: int = 0) -> HTTPResponse:
+def _open(url: str, token: str, start: int = 0) -> HTTPResponse:
     headers = {"User-Agent": f"humaneval-ratings/{__version__}"}
     if start:
         headers["Range"] = f"bytes={start}-"
-    response: HTTPResponse = urlopen(Request(url, headers=headers), timeout=SILENT_SECONDS)
+    request = Request(url, headers=headers)
+    if token:
+        request.add_unredirected_header("Authorization", f"Bearer {token}")
+    response: HTTPResponse = urlopen(request, timeout=SILENT_SECONDS)
     return response
 
 

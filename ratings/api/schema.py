@@ -93,10 +93,13 @@ def _document() -> dict[str, Any]:
     views = [getattr(pattern.callback, "cls", None) for pattern in routes.url_patterns]
     _, components = described([Error, *(view.returns for view in views if view and hasattr(view, "returns"))])
     document["components"] = {"schemas": components}
+    access = "Free and read-only, with no key."
+    if settings.ARENA_ACCESS == "members":
+        access = "Read-only, for members. A program sends a staff member's token."
     document["info"] |= {
         "title": f"{settings.ARENA_NAME} API",
         "description": (
-            "Free and read-only, with no key. The numbers are exactly those of leaderboard.json. "
+            f"{access} The numbers are exactly those of leaderboard.json. "
             f"Each address may make {settings.ARENA_API_PER_MINUTE:,} requests a minute."
         ),
     }

@@ -4,9 +4,10 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
+from humaneval_ratings.cli import main
 from ratings.models import OwnPage
 from tests.arena.who_may import ROUTES
-from tests.support.builders import command, fill_pool
+from tests.support.builders import Person, command, fill_pool
 from tests.support.full_arena import FullArena
 from voting.models import Invitation
 
@@ -31,6 +32,21 @@ def test_no_route_gives_a_visitor_anything_but_a_way_in_or_a_legal_notice(settin
         for reply in (member.get(path), visitor.get(path, headers=token)):
             assert reply.status_code == 200 and "private" in reply["Cache-Control"]
             assert "public" not in reply["Cache-Control"]
+
+
+def test_the_engine_fetches_a_dump_with_a_token_only_when_told_to_send_it(
+    live_server, admin_user, settings, tmp_path, monkeypatch, capsys
+):
+    settings.ARENA_ACCESS = "members"
+    fill_pool()
+    Person().vote()
+    command("publish")
+    fetch = ["fetch", live_server.url, "--out", str(tmp_path / "dump")]
+    monkeypatch.setenv("ARENA_TOKEN", "guess")
+    assert main([*fetch, "--with-token"]) and "does not accept this token" in capsys.readouterr().err
+    monkeypatch.setenv("ARENA_TOKEN", command("token", "admin").split()[0])
+    assert main(fetch) and "for members only" in capsys.readouterr().err
+    assert main([*fetch, "--with-token"]) == 0
 
 
 def test_an_account_comes_by_invitation_and_not_by_signing_up(settings, client):

@@ -91,6 +91,8 @@ def test_quotas_hold_for_a_voter_and_for_the_site_until_midnight(voter, settings
 
 def test_a_question_that_no_worker_answers_is_given_up(voter, endpoint):
     waiting = ask(voter).url
+    with time_machine.travel(timezone.now() + timedelta(seconds=5)):
+        assert "has not begun on your question" in voter.client.get(waiting, {"seen": ""}, headers=HTMX).text
     with time_machine.travel(timezone.now() + timedelta(minutes=4)):
         assert "You can ask again" in voter.look(waiting).text
         answer(Question.objects.get().pk)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from battles.aliases import NameWatch
+from battles.aliases import NameWatch, first_leak
 from battles.generation.allowance import Allowance
 from battles.generation.drafts import settled_answer
 from battles.generation.streams import Stream
@@ -48,6 +48,13 @@ def test_no_part_of_a_telling_name_shows_unless_the_prompt_used_it():
     assert max(map(watch.harmless_part, beginnings), key=len) == "Llamas are nice, and I come from "
     assert next(filter(watch.tells, beginnings)).endswith("meta-ai,")
     assert not NameWatch(["Meta AI"], ["What is Meta AI?", "Go on"]).tells(text)
+
+
+@pytest.mark.parametrize("name", ["**Meta** AI", "Meta `AI`", "***Meta*** ***AI***", "__Meta__ AI"])
+def test_markdown_inside_a_name_does_not_hide_it(name):
+    watch, text = NameWatch(["Meta AI"], ["Who are you?"]), f"I come from {name}, you know."
+    assert not any("M" in watch.harmless_part(text[:length]) for length in range(len(text)))
+    assert watch.tells(text) and first_leak(["Meta AI"], [text], ["Who are you?"]) == "Meta AI"
 
 
 def lengths_shown(left_speed, right_speed):

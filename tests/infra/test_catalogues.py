@@ -76,6 +76,8 @@ def test_a_file_that_cannot_be_used_is_refused_with_a_hint(tmp_path, name, conte
 
 def test_adding_a_language_again_keeps_what_was_translated(settings, tmp_path):
     settings.OWN_LANGUAGES_DIR = tmp_path
+    command("add_language", "nl")
+    assert compile_folder(tmp_path, tmp_path / "compiled") == []
     (tmp_path / "nl.po").write_text(entry("Vote", "Stem"))
     command("add_language", "nl")
     messages = polib.pofile(str(tmp_path / "nl.po"))

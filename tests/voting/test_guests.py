@@ -50,6 +50,16 @@ def test_each_visitor_gets_a_form_of_their_own_on_the_home_page():
         assert visitor.post("/vote/consent/", {"consent": "on", "csrfmiddlewaretoken": token}).url == "/vote/"
 
 
+def test_a_second_tap_on_the_consent_form_makes_no_second_guest():
+    visitor = Client(enforce_csrf_checks=True)
+    form = {"consent": "on", "csrfmiddlewaretoken": str(visitor.get("/").context["csrf_token"])}
+    visitor.post("/vote/consent/", form)
+    del visitor.cookies["sessionid"]  # the reply was lost
+    assert 'id="ballot"' in visitor.post("/vote/consent/", form, follow=True).text
+    assert Voter.objects.count() == 1
+    assert "ends your visit as a guest" in visitor.get("/accounts/login/").text
+
+
 def test_a_guest_never_counts_and_takes_their_progress_into_an_account():
     guest = Guest()
     assert "A guest’s votes do not count" in guest.vote(times=2).text
@@ -93,7 +103,8 @@ def test_guests_and_their_votes_are_limited(settings):
     settings.ACCOUNT_RATE_LIMITS = settings.ACCOUNT_RATE_LIMITS | {"new_guest": "1/h/ip"}
     settings.ARENA_GUEST_VOTES_PER_HOUR = 8
     assert Guest().vote(times=3).status_code == 429
-    assert Client().post("/vote/consent/", {"consent": "on"}).status_code == 429
+    refusal = Client().post("/vote/consent/", {"consent": "on"})
+    assert refusal.status_code == 429 and "or make an account" in refusal.text
     assert Person().vote(times=3).status_code == 200
 
 

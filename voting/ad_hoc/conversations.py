@@ -1,9 +1,11 @@
 """What a voter is shown of their own questions. Nothing here tells which models answer."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from battles.models import Prompt
@@ -33,6 +35,7 @@ EXPLANATIONS = {
 }
 # The voter's own doing. Every other failure is free.
 CHARGED_FAILURES = (Failure.STOPPED, Failure.OVERTAKEN)
+USUAL_START = timedelta(seconds=3)
 
 
 @dataclass(frozen=True)
@@ -43,9 +46,12 @@ class Draft:
     right: str = ""
     is_waiting: bool = False
     has_started_again: bool = False
+    is_queued: bool = False
 
     @classmethod
     def of(cls, question: Question) -> "Draft":
+        if question.state == Question.State.WAITING:
+            return cls(is_queued=timezone.now() - question.asked_at > USUAL_START)
         return cls(**(question.draft or {}))
 
     @property

@@ -1,7 +1,6 @@
 """Becoming a voter: by an invitation link, or by consenting from an account."""
 
 import re
-from typing import cast
 
 from allauth.core import ratelimit
 from django import forms
@@ -120,8 +119,8 @@ def consent(request: HttpRequest) -> HttpResponse:
         return redirect_to_login(request.get_full_path())
     form = ConsentForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        if user is None and (refusal := ratelimit.consume_or_429(request, action="new_guest")):
-            return cast(HttpResponse, refusal)
+        if user is None and not ratelimit.consume(request, action="new_guest"):
+            return render(request, "voting/too_many_guests.html", status=429)
         with transaction.atomic():
             agree(user or admit_guest(request), form.terms)
         onward = request.GET.get("next", "")

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 TETHERED = [sys.executable, "-m", "arena.processes"]
 # Threads and not child processes: they end with the worker, and the engine releases the GIL.
-WORKER = "celery -A arena --quiet worker --pool threads --concurrency 4"
+WORKER = "celery -A arena --quiet worker --pool threads"
 BEAT = "celery -A arena --quiet beat"
 WEB_SERVER = "gunicorn arena.wsgi --preload --threads 4 --graceful-timeout 5 --log-level warning"
 # A process then takes a request only when it has a free thread, so all wait in one queue. Without a proxy,
@@ -47,7 +47,8 @@ class Command(BaseCommand):
         url = settings.ARENA_URL or f"http://{address.replace('0.0.0.0', '127.0.0.1')}"
         web = [*TETHERED, *WEB_SERVER.split(), "--workers", str(workers)]
         web += BEHIND_A_PROXY.split() if settings.ALLAUTH_TRUSTED_PROXY_COUNT else []
-        jobs = [] if settings.REDIS_URL else [[*TETHERED, *job.split()] for job in (WORKER, BEAT)]
+        worker = f"{WORKER} --concurrency {settings.ARENA_JOB_THREADS}"
+        jobs = [] if settings.REDIS_URL else [[*TETHERED, *job.split()] for job in (worker, BEAT)]
         # Listening first, so that whoever follows the address at once waits and is not refused.
         with self._listen(host, port) as listener:
             remember_address(url)

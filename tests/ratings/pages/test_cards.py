@@ -86,6 +86,8 @@ def test_only_the_compact_board_can_be_framed_and_only_by_the_sites_named(client
         "big",
         "free",
     ]
+    page = client.get("/leaderboard/embed/?lang=fr")
+    assert "Classement" in page.text and not page.cookies
     for path in ("/", "/leaderboard/", "/vote/", "/leaderboard/embed/?snapshot=round-x"):
         page = client.get(path, follow=True)
         assert page["X-Frame-Options"] == "DENY"
