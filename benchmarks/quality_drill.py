@@ -2,7 +2,7 @@
 
     python -m benchmarks.quality_drill [attacks peace real crowds speed] [--seeds 5] [--data DIR]
 
-It prints the tables in docs/vote-quality.md. Seeds below FIRST_SEED are kept for development.
+It prints its tables in docs/benchmarks.md. Seeds below FIRST_SEED are kept for development.
 """
 
 import argparse
