@@ -1,6 +1,7 @@
 """Calling an endpoint politely: a limit across processes, Retry-After, and a few more tries."""
 
 import random
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
@@ -42,6 +43,8 @@ def call(
     while True:
         tries += 1
         with _slot(endpoint, allowance, urgent):
+            if stream and stream.admitted_at is None:
+                stream.admitted_at = time.monotonic()
             _sit_out_pause(endpoint, allowance)
             try:
                 seconds = min(endpoint.timeout, allowance.seconds_left)

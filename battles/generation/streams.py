@@ -16,7 +16,9 @@ class Stream:
 
     def __init__(self, allowance: Allowance) -> None:
         self.allowance = allowance
-        self.heard_at: float | None = None  # of the last text or reasoning, on the monotonic clock
+        # On the monotonic clock: when it got a slot at the endpoint, and its last text or reasoning.
+        self.admitted_at: float | None = None
+        self.heard_at: float | None = None
         self.begin(key="")
 
     def begin(self, key: str) -> None:

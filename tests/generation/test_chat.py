@@ -7,11 +7,13 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from django.core.cache import cache
 from django.db import connection
 from django.utils import timezone
 
-from battles.models import Output, Prompt
+from battles.models import Contestant, Endpoint, Output, Prompt
 from battles.takedowns import take_down
+from infra.locks import job_lock
 from tests.generation.test_ad_hoc import ask, ask_and_wait, stored_texts
 from tests.support.builders import HTMX, MODELS, Person
 from tests.support.endpoint import chat, error, piece, streamed
@@ -144,6 +146,16 @@ def test_a_silent_model_is_replaced_and_then_drawn_last(voter, endpoint, setting
 
 
 @one_database
+def test_a_full_endpoint_is_called_busy_and_no_model_is_blamed(voter, endpoint, settings):
+    settings.ARENA_AD_HOC_SILENCE_SECONDS, settings.ARENA_AD_HOC_SECONDS = 0.1, 1
+    endpoint.add_model(MODELS[2])
+    Endpoint.objects.update(concurrency=1)
+    with job_lock(f"endpoint-{Endpoint.objects.get().pk}-slot-0", wait=True):
+        assert "too busy" in ask_and_wait(voter).text
+    assert not cache.get_many(f"ad-hoc-ailing-{model.pk}" for model in Contestant.objects.all())
+
+
+@one_database
 def test_a_server_that_refuses_streams_is_asked_for_the_whole_answer(voter, endpoint):
     usual = endpoint.usual
     endpoint.usual = lambda body: error(400, "Unsupported: 'stream'") if "stream" in body else usual(body)
@@ -207,6 +219,7 @@ def test_erasing_reaches_the_whole_conversation_and_a_draft_under_way(voter, end
     with half_written(endpoint):
         take_down(gone, admin_user, "Unlawful")
         assert latest().draft is None
+        wait_for(lambda: latest().failure == "erased", "the calls to end")
     assert gone.turns[0] not in stored_texts() and Output.objects.filter(status="ready").count() == 2
     take_down(gone.prompt, admin_user, "Unlawful")
     assert "private" not in stored_texts() and not Output.objects.filter(status="ready").exists()

@@ -57,7 +57,7 @@ def test_a_second_tap_on_the_consent_form_makes_no_second_guest():
     del visitor.cookies["sessionid"]  # the reply was lost
     assert 'id="ballot"' in visitor.post("/vote/consent/", form, follow=True).text
     assert Voter.objects.count() == 1
-    assert "ends your visit as a guest" in visitor.get("/accounts/login/").text
+    assert "you will lose the votes and questions" in visitor.get("/accounts/login/").text
 
 
 def test_a_guest_never_counts_and_takes_their_progress_into_an_account():

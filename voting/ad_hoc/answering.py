@@ -106,8 +106,8 @@ def _follow(question: Question, lineup: Lineup) -> tuple[Output, Output]:
             if may_end and left.output and right.output:
                 return left.output, right.output
         if seconds_left <= 0:
-            raise NoPair(Failure.TOO_SLOW)
-        draft = Draft(*in_step.shown, lineup.is_waiting, in_step.has_started_again)
+            raise NoPair(Failure.NO_WORKER if lineup.is_queued else Failure.TOO_SLOW)
+        draft = Draft(*in_step.shown, lineup.is_waiting, in_step.has_started_again, lineup.is_queued)
         if now - stored_at >= (SIGN_OF_LIFE_SECONDS if draft == stored else STORE_SECONDS):
             if not _store_draft(question, draft, pair):
                 raise NoPair(Failure.INTERRUPTED)  # unless it has ended already, as when the voter stops
@@ -118,9 +118,9 @@ def _follow(question: Question, lineup: Lineup) -> tuple[Output, Output]:
 
 @transaction.atomic
 def _store_draft(question: Question, draft: Draft, pair: tuple[Writer, Writer] | None) -> bool:
-    fields: dict[str, object] = {"worked_at": timezone.now(), "draft": None}
-    if not _has_lost_a_text(question):
-        fields["draft"] = vars(draft)
+    if _has_lost_a_text(question):
+        raise NoPair(Failure.ERASED)
+    fields: dict[str, object] = {"worked_at": timezone.now(), "draft": vars(draft)}
     if pair:
         fields |= {"left_model": pair[0].model, "right_model": pair[1].model}
     return bool(Question.objects.filter(pk=question.pk, state=State.ANSWERING).update(**fields))

@@ -49,6 +49,10 @@ class Lineup:
     def is_waiting(self) -> bool:
         return any(writer is None or writer.is_silent for writer in self._sides)
 
+    @property
+    def is_queued(self) -> bool:
+        return any(writer and writer.is_queued for writer in self._sides)
+
     def look(self) -> None:
         """Raises NoPair once two answers can no longer be had."""
         for writer in self._writers:
@@ -57,8 +61,9 @@ class Lineup:
                 self._drop(writer, failure)
         if len(self._writers) + len(self._untried) < 2:
             raise NoPair(self._last_failure)
-        while self._untried and sum(not writer.is_silent for writer in self._writers) < 2:
-            self._stand_ins.append(self._start(self._untried.pop(0)))
+        while model := self._next_model():
+            self._untried.remove(model)
+            self._stand_ins.append(self._start(model))
         for side in (0, 1):
             self._fill(side)
         if not self.is_waiting:
@@ -66,13 +71,21 @@ class Lineup:
 
     def call_off(self) -> None:
         for writer in self._writers:
-            if writer.is_silent:
+            if writer.is_silent and not writer.is_queued:
                 _note_ailing(writer.model)
             writer.call_off()
 
     @property
     def _writers(self) -> list[Writer]:
         return [writer for writer in (*self._sides, *self._stand_ins) if writer]
+
+    def _next_model(self) -> Contestant | None:
+        """If one is needed. A further call to a full endpoint would only lengthen its queue."""
+        if sum(not writer.is_silent for writer in self._writers) >= 2:
+            return None
+        queued = [writer for writer in self._writers if writer.is_queued and len(self._writers) >= 2]
+        full = {writer.model.endpoint_id for writer in queued}
+        return next((model for model in self._untried if model.endpoint_id not in full), None)
 
     def _repeats_another(self, writer: Writer) -> Question.Failure | None:
         others = [other.output.fingerprint for other in self._writers if other.output and other is not writer]
@@ -90,7 +103,9 @@ class Lineup:
         if not able:
             return
         successor = able[0]
-        if holder:
+        if holder and holder.is_queued:
+            self._drop(holder, Failure.NO_WORKER)
+        elif holder:
             logger.warning("%s fell silent on an ad hoc prompt, and another model stood in.", holder.model)
             self._drop(holder, Failure.TOO_SLOW)
         self._stand_ins.remove(successor)

@@ -47,8 +47,13 @@ class Writer:
 
     @property
     def is_silent(self) -> bool:
-        quiet_for = time.monotonic() - (self._stream.heard_at or self._started_at)
+        quiet_for = time.monotonic() - (self._stream.heard_at or self._stream.admitted_at or self._started_at)
         return self.output is None and quiet_for > settings.ARENA_AD_HOC_SILENCE_SECONDS
+
+    @property
+    def is_queued(self) -> bool:
+        """Silent through no fault of its own, as other calls hold all its endpoint's slots."""
+        return self.is_silent and self._stream.admitted_at is None
 
     def look(self) -> None:
         if self.output or self.failure:
@@ -69,7 +74,8 @@ class Writer:
             output = self._call.result()
         except (CallFailed, Halted) as failure:
             logger.warning("%s did not answer an ad hoc prompt: %s", self.model, failure)
-            self.failure = _kind_of(failure)
+            had_no_slot = isinstance(failure, Halted) and self._stream.admitted_at is None
+            self.failure = Failure.NO_WORKER if had_no_slot else _kind_of(failure)
             return
         note_unmarked_reasoning(self.model, self._stream, self._asked)
         if output.status == Output.Status.READY:

@@ -89,6 +89,7 @@ def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
     context = {
         "form": form,
         "quota": invitation.quota,
+        "for_a_round": invitation.round_id is not None,
         "lasting": invitation.covers_extensions,
         "accepting": accepting,
         "second_id": user is None and request.user.is_authenticated,
