@@ -14,12 +14,13 @@ from django.utils.http import escape_leading_slashes
 from django.utils.translation.trans_real import get_supported_language_variant, parse_accept_lang_header
 
 from battles.models import Translation
+from infra.staff_texts import default_language
 from infra.statements import compiled
 from voting.blind import hides_prompt
 from voting.models import Showing
 
-# Part of a release. Other pages are translated as well.
-VOTERS_PATHS = ("/vote/", "/account/", "/accounts/", "/join/", "/rejoin/")
+# Unused, and kept as a released name.
+VOTERS_PATHS = ("/vote/", "/account/", "/accounts/", "/join/")
 ENGLISH_PATHS = ("/admin/", "/api/", "/setup/")
 # The switch is a link with this parameter. A form would need a CSRF token, which a kept page cannot hold.
 SWITCH = "lang"
@@ -60,7 +61,7 @@ def page_language(request: HttpRequest) -> str:
     for tag in _browser_languages(request):
         if offered := _offered(tag):
             return offered
-    return settings.ARENA_LANGUAGE or settings.LANGUAGE_CODE
+    return default_language()
 
 
 def _browser_languages(request: HttpRequest) -> list[str]:

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
 
 from battles.models import Round
 from battles.visibility import public_rounds
 from humaneval_ratings.leaderboard import Board
 from ratings import snapshots
 from ratings.ledger import ledger
+from ratings.own_pages import home_words
 from ratings.pages.addresses import Shown
 from ratings.pages.boards import Row, board_rows
 from ratings.pages.headline import Headline, headline
@@ -29,10 +32,17 @@ class Leaders:
     headline: Headline | None
 
 
-@public_page
+@require_safe
 def home(request: HttpRequest) -> HttpResponse:
+    # The consent form for guests holds each visitor's own CSRF token, so that page cannot be kept.
+    if settings.ARENA_ACCESS == "guests" and not request.user.is_authenticated:
+        return _home(request)
+    return _kept_home(request)
+
+
+def _home(request: HttpRequest) -> HttpResponse:
     taking_votes = public_rounds().filter(state=Round.State.OPEN, voters=Round.Voters.ANYONE)
-    context: dict[str, object] = {"open_rounds": taking_votes.only("name", "token")}
+    context: dict[str, object] = {"open_rounds": taking_votes.only("name", "token"), "own": home_words()}
     published = snapshots.current()
     if published and (main := snapshots.opening_board(published.boards)):
         entries = {entry.name: entry for entry in ledger()}
@@ -55,6 +65,9 @@ def home(request: HttpRequest) -> HttpResponse:
             "others": [leaders(shown.other(board), LEADERS_OF_OTHERS) for board in others[:OTHER_BOARDS]],
         }
     return render(request, "ratings/home.html", context)
+
+
+_kept_home = public_page(_home)
 
 
 def _ranks_two(board: Board) -> bool:

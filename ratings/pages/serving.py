@@ -5,13 +5,11 @@ import re
 from collections.abc import Callable
 from functools import wraps
 
-from django.conf import settings
 from django.contrib.messages import get_messages
 from django.core.cache.backends.locmem import LocMemCache
 from django.http import HttpRequest, HttpResponse
 from django.middleware.gzip import GZipMiddleware
 from django.shortcuts import render
-from django.urls import reverse
 from django.utils import translation
 from django.utils.cache import (
     get_conditional_response,
@@ -68,15 +66,9 @@ def _answer(request: HttpRequest, view: View) -> HttpResponse:
     if asks_for_own_results(request):
         return never_cache(view)(request)
     folder = newest_folder()
-    if folder is None or get_messages(request) or _offers_consent(request):
+    if folder is None or get_messages(request):
         return view(request)
     return _kept(request, view, folder)
-
-
-def _offers_consent(request: HttpRequest) -> bool:
-    """The home page's form for guests holds each visitor's own CSRF token."""
-    for_guests = settings.ARENA_ACCESS == "guests" and not request.user.is_authenticated
-    return for_guests and request.path == reverse("home")
 
 
 def _kept(request: HttpRequest, view: View, folder: str) -> HttpResponse:

@@ -4,7 +4,7 @@ from itertools import accumulate
 
 from django import template
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
+from django.utils.translation import ngettext, pgettext
 
 from humaneval_ratings.leaderboard import RatedModel
 from ratings import notation
@@ -36,6 +36,8 @@ def signed_decimal(number: float) -> str:
 
 register.filter(notation.long_date)
 register.filter(notation.short_date)
+register.filter(given_sentences.modality_name)
+register.filter(given_sentences.reason_name)
 
 
 @register.filter
@@ -55,20 +57,14 @@ def colon() -> str:
     return pgettext("after a label", ":")
 
 
-@register.filter
-def reason_name(reason: str) -> str:
-    """As voters read it: the usual reasons are translated."""
-    return given_sentences.reason_name(reason)
+@register.simple_tag
+def vote_count(votes: int) -> str:
+    return ngettext("%(count)s vote", "%(count)s votes", votes) % {"count": notation.whole(votes)}
 
 
 @register.filter
 def reason_names(reasons: list[str]) -> str:
     return " · ".join(map(given_sentences.reason_name, reasons))
-
-
-@register.filter
-def modality_name(modality: str) -> str:
-    return given_sentences.modality_name(modality)
 
 
 @register.filter

@@ -83,8 +83,9 @@ class Lineup:
         """If one is needed. A further call to a full endpoint would only lengthen its queue."""
         if sum(not writer.is_silent for writer in self._writers) >= 2:
             return None
-        queued = [writer for writer in self._writers if writer.is_queued and len(self._writers) >= 2]
-        full = {writer.model.endpoint_id for writer in queued}
+        if len(self._writers) < 2:  # a side is empty, so even a queue is better than nothing
+            return next(iter(self._untried), None)
+        full = {writer.model.endpoint_id for writer in self._writers if writer.is_queued}
         return next((model for model in self._untried if model.endpoint_id not in full), None)
 
     def _repeats_another(self, writer: Writer) -> Question.Failure | None:
