@@ -5,9 +5,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from ratings.models import OwnPage
 from tests.journeys import loop
 from tests.support.accessibility import faults
 from tests.support.languages import fill_public_pages, kind_of
+from voting.models import ConsentText
 
 pytestmark = pytest.mark.one_database
 
@@ -20,6 +22,10 @@ OVERFLOW = "document.documentElement.scrollWidth - innerWidth"
 def test_a_visitor_meets_no_english_and_can_switch(chromium, live_server, settings, tmp_path):
     settings.ARENA_LANGUAGE, settings.ARENA_ACCESS = "fr", "guests"
     fill_public_pages(tmp_path, settings)
+    for slug, title in (("home", "Notre arène"), ("privacy", "Confidentialité")):
+        OwnPage.objects.create(slug=slug, language="en", title="The English version", body="Not for them")
+        OwnPage.objects.create(slug=slug, language="fr", title=title, body="Écrit par *notre* équipe.")
+    ConsentText.objects.create(language="fr", statement="J’accepte les [règles](/pages/privacy/).")
     phone = {"width": 360, "height": 700}
     # The arena does not offer Dutch, so its default applies.
     with chromium.new_context(base_url=live_server.url, locale="nl-NL", viewport=phone) as context:
@@ -41,9 +47,13 @@ def test_a_visitor_meets_no_english_and_can_switch(chromium, live_server, settin
                     seen.add(kind[0])
                     waiting.append(link)
         assert {"/leaderboard/trust/", "/models/profile/", "/downloads/", "/vote/"} <= seen
+        page.goto("/")
+        expect(page.locator("h1")).to_have_text("Notre arène")
+        page.get_by_role("link", name="Confidentialité").click()
+        expect(page.locator("main em")).to_have_text("notre")
 
         page.goto("/vote/")
-        page.get_by_role("checkbox").check()
+        page.get_by_role("checkbox", name="J’accepte les règles").check()
         page.get_by_role("button", name="Commencer").click()
         expect(page.get_by_role("button", name="A est meilleure")).to_be_visible()
         read()
