@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import numpy as np
 from django.core.management.color import no_style
@@ -70,63 +71,100 @@ def add_votes(voters: np.ndarray) -> None:
     connection = connections["default"]
     outputs = np.array(Output.objects.order_by("prompt", "contestant").values_list("pk", "prompt"))
     ids, prompt_ids = outputs[:, 0].reshape(PROMPTS, MODELS), outputs[::MODELS, 1]
-    battles = {(a, b): pk for pk, a, b in Battle.objects.values_list("pk", "output_a", "output_b")}
-    seen = set(Showing.objects.values_list("voter", "battle"))
-    next_battle = max(battles.values(), default=0) + 1
+    place_of = {pk: place for place, pk in enumerate(ids.ravel().tolist())}
+    battle_at = np.zeros(PROMPTS * MODELS * MODELS, np.int64)
+    for pk, a, b in Battle.objects.values_list("pk", "output_a", "output_b").iterator():
+        battle_at[place_of[a] * MODELS + place_of[b] % MODELS] = pk
+    pairing = _unseen_pairings(voters, battle_at)
+    prompt, first, second = np.unravel_index(pairing, (PROMPTS, MODELS, MODELS))
+    founding = np.sort(np.unique(pairing, return_index=True)[1])
+    founding = founding[battle_at[pairing[founding]] == 0]
+    battle_at[pairing[founding]] = battle_at.max() + 1 + np.arange(len(founding))
+    battle = battle_at[pairing]
     first_showing = (Showing.objects.order_by("-pk").values_list("pk", flat=True).first() or 0) + 1
-    new_battles, shown = [], []
-    draws = _random_battles()
-    for voter in voters.tolist():
-        for prompt, first, second in draws:
-            pair = int(ids[prompt, first]), int(ids[prompt, second])
-            if (voter, battle := battles.setdefault(pair, next_battle)) not in seen:
-                break
-        if battle == next_battle:
-            new_battles.append(
-                (battle, secrets.token_hex(12), int(prompt_ids[prompt]), *pair, 0, False, False)
-            )
-            next_battle += 1
-        seen.add((voter, battle))
-        shown.append((voter, battle, int(prompt_ids[prompt]), _strength[first] - _strength[second]))
-    outcomes = draw_outcomes(_random, np.array([row[3] for row in shown])).tolist()
-    seconds = _random.lognormal(3.3, 0.5, len(shown)).tolist()
-    sides = _random.choice(["model_a", "model_b"], len(shown)).tolist()
-    operations = connection.ops
+    showing = first_showing + np.arange(len(voters))
+    winners = np.array(WINNERS)[draw_outcomes(_random, _strength[first] - _strength[second])]
+    seconds = _random.lognormal(3.3, 0.5, len(voters))
+    sides = _random.choice(["model_a", "model_b"], len(voters))
+    duration = Vote._meta.get_field("time_to_vote").get_db_prep_value
 
     def when(number: int) -> object:
-        return operations.adapt_datetimefield_value(BEGINNING + timedelta(seconds=15 * number))
+        return connection.ops.adapt_datetimefield_value(BEGINNING + timedelta(seconds=15 * number))
 
-    with transaction.atomic():
-        in_rounds = ["free_places", "passed_over", "not_needed"]
-        insert_rows(Battle, ["id", "token", "prompt", "output_a", "output_b", *in_rounds], new_battles)
+    with _loading_in_bulk(), transaction.atomic():
+        battles = np.array([battle, prompt_ids[prompt], ids[prompt, first], ids[prompt, second]])
+        insert_rows(
+            Battle,
+            ["token", "id", "prompt", "output_a", "output_b", "free_places", "passed_over", "not_needed"],
+            ((*row, 0, False, False) for row in _with_tokens(*battles[:, founding])),
+        )
         fixed = {"place": "", "told": True, "qualifying": False, "ad_hoc": False, "state": "voted"}
         insert_rows(
             Showing,
-            ["id", "token", "voter", "battle", "prompt", "left", "shown_at", *fixed],
+            ["token", "id", "voter", "battle", "prompt", "left", "shown_at", *fixed],
             (
-                (pk, secrets.token_hex(12), *row[:3], side, when(pk), *fixed.values())
-                for pk, (row, side) in enumerate(zip(shown, sides, strict=True), first_showing)
+                (*row, when(row[1]), *fixed.values())
+                for row in _with_tokens(showing, voters, battle, prompt_ids[prompt], sides)
             ),
         )
-        duration = Vote._meta.get_field("time_to_vote").get_db_prep_value
         insert_rows(
             Vote,
-            ["showing", "token", "winner", "cast_at", "time_to_vote", "eligibility", "language"],
+            ["token", "showing", "winner", "cast_at", "time_to_vote", "eligibility", "language"],
             (
                 (
-                    *(pk, secrets.token_hex(12), WINNERS[outcome], when(pk + 1)),
-                    *(duration(timedelta(seconds=taken), connection), "eligible", ""),
+                    token,
+                    pk,
+                    winner,
+                    when(pk + 1),
+                    duration(timedelta(seconds=taken), connection),
+                    "eligible",
+                    "",
                 )
-                for pk, (outcome, taken) in enumerate(zip(outcomes, seconds, strict=True), first_showing)
+                for token, pk, winner, taken in _with_tokens(showing, winners, seconds)
             ),
         )
         with connection.cursor() as cursor:
-            for statement in operations.sequence_reset_sql(no_style(), [Battle, Showing]):
+            for statement in connection.ops.sequence_reset_sql(no_style(), [Battle, Showing]):
                 cursor.execute(statement)
 
 
-def _random_battles() -> Iterator[tuple[int, int, int]]:
-    """A prompt and two models, by number, the lower first."""
-    while True:
-        drawn = _random.integers([PROMPTS, MODELS, MODELS], size=(10_000, 3))
-        yield from ((prompt, min(a, b), max(a, b)) for prompt, a, b in drawn.tolist() if a != b)
+def _unseen_pairings(voters: np.ndarray, battle_at: np.ndarray) -> np.ndarray:
+    """For each entry, a prompt and two models as one number, which is a place in `battle_at`."""
+    from voting.models import Showing
+
+    pairing_of = np.zeros(battle_at.max() + 1, np.int64)
+    pairing_of[battle_at] = np.arange(len(battle_at))
+    shown = np.fromiter(Showing.objects.values_list("voter", "battle").iterator(), "i8,i8")
+    seen = shown["f0"] * len(battle_at) + pairing_of[shown["f1"]]
+    pairing = np.zeros(len(voters), np.int64)
+    again = np.ones(len(voters), bool)
+    while again.any():
+        first, step = _random.integers([0, 1], MODELS, size=(again.sum(), 2)).T
+        models = np.sort([first, (first + step) % MODELS], axis=0)
+        prompt = _random.integers(PROMPTS, size=len(first))
+        pairing[again] = np.ravel_multi_index((prompt, *models), (PROMPTS, MODELS, MODELS))
+        _, firsts = np.unique(np.concatenate([seen, voters * len(battle_at) + pairing]), return_index=True)
+        again[:] = True
+        again[firsts[firsts >= len(seen)] - len(seen)] = False
+    return pairing
+
+
+def _with_tokens(*columns: np.ndarray) -> Iterator[tuple[Any, ...]]:
+    for start in range(0, len(columns[0]), 10_000):
+        for row in zip(*(column[start : start + 10_000].tolist() for column in columns), strict=True):
+            yield secrets.token_hex(12), *row
+
+
+@contextmanager
+def _loading_in_bulk() -> Iterator[None]:
+    """With the indexes in memory, and foreign keys unchecked. Closing the connection undoes both."""
+    from django.db import connection
+
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("SET session_replication_role = replica")
+        else:
+            cursor.execute("PRAGMA cache_size = -4000000")
+            cursor.execute("PRAGMA foreign_keys = OFF")
+    yield
+    connection.close()
