@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from battles.models import Round
 from dumps.export import Export
 from humaneval_ratings.compare import dataset_margins, write_margins
-from humaneval_ratings.compute import compute_files
+from humaneval_ratings.compute import rate_dataset
 from humaneval_ratings.dataset import load_dataset
 from humaneval_ratings.files import write_document
 from humaneval_ratings.leaderboard import Leaderboard, Parameters, Resample
@@ -59,9 +59,9 @@ def rate_export(
     from humaneval_ratings.audit.boards import audit_dataset  # SciPy would slow every command's start
 
     parameters = site_parameters()
-    battles, votes = folder / BATTLES_FILE, folder / VOTES_FILE
-    leaderboard = compute_files(battles, votes, folder / LEADERBOARD_FILE, parameters)
-    dataset = load_dataset(battles, votes, details=True)
+    dataset = load_dataset(folder / BATTLES_FILE, folder / VOTES_FILE, details=True)
+    leaderboard = rate_dataset(dataset, parameters)
+    write_document(folder / LEADERBOARD_FILE, leaderboard)
     audit = replace(audit_dataset(dataset, parameters), left_out=dict(sorted(export.left_out.items())))
     write_document(folder / AUDIT_FILE, audit)
     write_margins(folder, dataset_margins(dataset))

@@ -8,13 +8,13 @@ from msgspec.structs import asdict
 
 from .arrays import Flags
 from .bootstrap import draw_ratings, fit_controlled, fit_raw, interval
-from .dataset import load_dataset
+from .dataset import Dataset, load_dataset
 from .errors import ConvergenceError, InputError, quoted
 from .files import write_document
 from .leaderboard import METHOD, Board, Leaderboard, Parameters, RatedModel, StyleCoefficients
 from .observations import Observations, board_observations, count_boards
 from .ranks import estimates, rounded
-from .records import FORMAT
+from .records import FORMAT, VOTES_FILE
 from .resampling import UnitFinder, Units
 from .scale import Scale
 from .workers import thread_count, worker_pool
@@ -48,6 +48,21 @@ def compute_leaderboard(
     dataset = load_dataset(
         Path(battles), Path(votes), details=parameters.resample != "vote", parallel=threads > 1
     )
+    return rate_dataset(dataset, parameters, threads=threads, progress=progress, origin=str(votes))
+
+
+def rate_dataset(
+    dataset: Dataset,
+    parameters: Parameters = DEFAULTS,
+    *,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    origin: str = VOTES_FILE,
+) -> Leaderboard:
+    """As `compute_leaderboard`, for files that are loaded already. Messages call the votes' file `origin`.
+
+    The dataset needs its details, unless the draws resample votes.
+    """
     finder, total = UnitFinder(dataset), count_boards(dataset)
 
     def advance(share_of_board: float) -> None:
@@ -55,7 +70,7 @@ def compute_leaderboard(
             progress(share_of_board / total)
 
     boards = []
-    with worker_pool(threads) as pool:
+    with worker_pool(thread_count(threads)) as pool:
         for key, observations in board_observations(dataset):
             if observations is None:
                 boards.append(Board(**asdict(key), votes=0, style_coefficients=None, models=[]))
@@ -64,7 +79,7 @@ def compute_leaderboard(
             units = finder.units(observations, parameters.resample)
             if units is None:
                 cause = "counts majorities" if observations.majority else "has votes without a voter"
-                raise InputError(f"{votes}: cannot resample by voter, as board {quoted(key.title)} {cause}")
+                raise InputError(f"{origin}: cannot resample by voter, as board {quoted(key.title)} {cause}")
             try:
                 boards.append(_rate_board(observations, units, parameters, pool, advance))
             except ConvergenceError as error:
