@@ -138,3 +138,25 @@ def test_a_gold_task_with_the_wrong_answer_is_doubted_and_blames_nobody(world):
 def test_a_bad_parameter_is_named(given):
     with pytest.raises(ValueError, match="`tast"):
         read_parameters(given)
+
+
+def test_working_in_parts_changes_no_weight_and_no_finding(world, monkeypatch):
+    crowd = people(world, 30, 80)
+    fans = (crowd.voter < 3) & ((crowd.model_a == 2) | (crowd.model_b == 2))
+    choice = np.where(fans, np.where(crowd.model_a == 2, 1, -1), crowd.choice)
+    ballots = replace(crowd, choice=np.where(crowd.voter == 29, crowd.left, choice))
+    whole = weigh(ballots, Parameters())
+    monkeypatch.setattr("voting.quality.groups.PART_ROWS", 300)
+    in_parts = weigh(ballots, Parameters())
+    assert 0 < whole.weights.mean() < 1 and (whole.weights == in_parts.weights).all()
+    assert [each.evidence for each in whole.findings.values()] == [
+        each.evidence for each in in_parts.findings.values()
+    ]
+
+
+def test_skips_on_a_question_without_votes_are_not_put_down_to_the_next_voter(world):
+    hunter = hunting(people(world, 1, 60), model=2)
+    skips = replace(hunter.skips, question=hunter.skips.question + 1)
+    pair = replace(together(people(world, 1, 60), people(world, 1, 60, seed=2)), skips=skips)
+    records = Appearances(pair, pair.question)
+    assert hunting_evidence(pair, records)[records.voter == 1] == pytest.approx(0)

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, ndtri
 
-from humaneval_ratings.arrays import Floats, Integers
+from humaneval_ratings.arrays import Flags, Floats, Integers
 from voting.quality.appearances import Appearances
 from voting.quality.ballots import Ballots
 from voting.quality.carelessness import with_lapses
-from voting.quality.groups import sum_by
+from voting.quality.groups import number_in_order, sum_by
 from voting.quality.parameters import Parameters
 
 DAY = 86_400
@@ -39,7 +39,7 @@ class _Partition:
     def __init__(self, records: Appearances, cohort: Integers, names: list[str]) -> None:
         self.names = names
         keys = records.target.astype(np.int64) * (len(names) + 1) + cohort[records.voter] + 1
-        keys, self.cell = np.unique(keys, return_inverse=True)
+        keys, self.cell = number_in_order(keys)
         self.target, self.cohort = keys // (len(names) + 1), keys % (len(names) + 1) - 1
 
     def scores(self, surprise: Floats, information: Floats, cohort_taste: float) -> Floats:
@@ -56,7 +56,9 @@ class _Partition:
 
 class Cohorts:
     def __init__(self, ballots: Ballots, records: Appearances) -> None:
-        self._records, self._counted = records, ballots.counted
+        self._records = records
+        self._decisive = ballots.counted & (ballots.choice != 0)
+        self._won = ballots.choice > 0
         size = len(SIZES) - np.searchsorted(SIZES, sum_by(ballots.voter, ballots.counted, ballots.voters))
         bounds = zip([0, *SIZES], SIZES, strict=False)
         sizes = [f"accounts of {low + 1} to {high} votes" for low, high in bounds]
@@ -69,30 +71,30 @@ class Cohorts:
 
     def blocs(self, log_odds: Floats, weights: Floats, parameters: Parameters) -> list[Bloc]:
         records, groups = self._records, self._records.groups
-        chance = with_lapses(expit(log_odds))[records.vote]
-        chance = np.where(records.sign > 0, chance, 1 - chance)
-        surprise = ((records.outcome > 0) - chance) * (records.outcome != 0)
-        variance = chance * (1 - chance) * (records.outcome != 0)
-        say, found = weights * self._counted, list[Bloc]()
+        chance = with_lapses(expit(log_odds))
+        say, found = weights * self._decisive, list[Bloc]()
         # One bloc makes everyone else look odd too, so the plainest goes first and the rest is tested again.
         for _ in range(MOST_PASSES):
-            information = groups.total(variance * say[records.vote])
+            information = groups.total((chance * (1 - chance) * say)[records.vote])
             # However often a voter votes, their own taste limits what they tell about their cohort.
             discount = 1 / (1 + parameters.taste**2 * information)
-            pull = groups.total(surprise * say[records.vote])
+            pull = groups.total(((self._won - chance) * say)[records.vote] * records.sign)
             plainest = self._plainest(pull * discount, information * discount, parameters)
             if not plainest:
                 break
             found += plainest
-            say = say * (1 - self.set_aside(plainest))
+            say = say * ~self.set_aside(plainest)
         return found
 
-    def set_aside(self, blocs: list[Bloc]) -> Floats:
-        """For each vote, 1 if it belongs to a bloc."""
-        member = np.zeros(len(self._records.voter))
+    def set_aside(self, blocs: list[Bloc]) -> Flags:
+        """For each vote, whether it belongs to a bloc."""
+        records = self._records
+        member = np.zeros(len(records.voter), bool)
         for bloc in blocs:
-            member[bloc.groups] = 1
-        return self._records.either(member).round()
+            member[bloc.groups] = True
+        aside = np.zeros(len(self._won), bool)
+        aside[records.vote[member.repeat(records.groups.sizes)]] = True
+        return aside
 
     def _plainest(self, surprise: Floats, information: Floats, parameters: Parameters) -> list[Bloc]:
         """The one plainest bloc of each question."""

@@ -37,11 +37,13 @@ def describe_voters(
         suspicions[voters.keys[group]].append((chance, list(HABITS)[carelessness.habit[group]], line))
     for rigging in riggings:
         records = rigging.records
-        won, lost = records.groups.total(records.outcome > 0), records.groups.total(records.outcome < 0)
         for group in np.flatnonzero(rigging.chance >= WORTH_A_LINE):
+            outcomes = records.outcome[records.groups.starts[group] :][: records.groups.sizes[group]]
+            won = np.count_nonzero(outcomes > 0)
+            lost = np.count_nonzero(outcomes < 0)
             model = ballots.models[records.model_of_target[records.target[group]]]
             line = (
-                f"{rigging.chance[group]:.0%} likely; it won {won[group]:,.0f} and lost {lost[group]:,.0f} "
+                f"{rigging.chance[group]:.0%} likely; it won {won:,} and lost {lost:,} "
                 f"of their {records.groups.sizes[group]:,} battles with it"
             )
             label = _rigging_label(model, rigging.favours[group] > rigging.buries[group])

@@ -6,7 +6,7 @@ import numpy as np
 
 from humaneval_ratings.arrays import Flags, Floats
 from voting.quality.ballots import Ballots
-from voting.quality.groups import Groups
+from voting.quality.groups import Groups, Part
 from voting.quality.parameters import Parameters
 
 # The share of hurried votes from an honest voter who skims, and from one who clicks through.
@@ -32,7 +32,13 @@ def measure_pace(ballots: Ballots, voters: Groups, parameters: Parameters) -> Pa
     needed = np.minimum(parameters.glance_seconds + reading, parameters.longest_reading_seconds)
     hasty, in_burst = ballots.seconds < needed, _bursts(ballots, voters, parameters)
     ratios = np.where(hasty | in_burst, np.log(CLICKING / SKIMMING), np.log((1 - CLICKING) / (1 - SKIMMING)))
-    evidence = voters.evidence(np.where(np.isnan(ballots.seconds), 0.0, ratios)[voters.order])
+    known_ratios = np.where(np.isnan(ballots.seconds), 0.0, ratios)
+    evidence = np.empty(len(voters.sizes))
+
+    def add_up(part: Part) -> None:
+        evidence[part.groups] = part.evidence(known_ratios[voters.order[part.rows]])
+
+    voters.in_parts(add_up)
     return Pace(hasty, in_burst, np.clip(evidence, 0, MOST_EVIDENCE))
 
 

@@ -1,10 +1,12 @@
 """The shipped pipelines. `ARENA_QUALITY_PIPELINE` names one of them, or a deployment's own."""
 
+from functools import partial
+
 import numpy as np
 
-from humaneval_ratings.arrays import Floats
+from humaneval_ratings.arrays import Floats, Integers
 from voting.quality.appearances import Appearances
-from voting.quality.ballots import Ballots, Verdict
+from voting.quality.ballots import Ballots, Finding, Verdict
 from voting.quality.carelessness import Carelessness, judge_carelessness
 from voting.quality.cohorts import Cohorts
 from voting.quality.consensus import Consensus, Expectation
@@ -34,65 +36,82 @@ def weigh(ballots: Ballots, parameters: Parameters) -> Verdict:
     """Judge voters against the consensus, rebuild the consensus from the votes that held up, and repeat."""
     if not (ballots.gold_task < 0).any():
         return leave_alone(ballots, parameters)
-    voters, consensus = Groups(ballots.voter), Consensus(ballots)
-    pace = measure_pace(ballots, voters, parameters)
-    by_question = Appearances(ballots, ballots.question)
-    # A pull in one category is diluted among a question's other boards, so each is also tested by itself.
-    split = len(np.unique(ballots.board)) > len(np.unique(ballots.question))
-    by_board = Appearances(ballots, ballots.board) if split else None
-    hunting, cohorts = hunting_evidence(ballots, by_question), Cohorts(ballots, by_question)
-    few_votes = np.bincount(ballots.voter)[ballots.voter] < parameters.votes_to_exclude
-    weights = say = pace.ceiling
-
-    def reconsider() -> tuple[Expectation, Carelessness]:
-        expected = consensus.expect(say)
-        return expected, judge_carelessness(
-            ballots,
-            voters,
-            log_odds=expected.log_odds,
-            pass_chance=pass_chances(ballots, weights, parameters),
-            weights=weights,
-            other_evidence=pace.evidence,
-            parameters=parameters,
-        )
-
+    inquiry = _Inquiry(ballots, parameters)
     # Careless votes flatten the consensus, and beside a flat one honest voters seem to pull. They go first.
-    expected, carelessness = reconsider()
-    say = pace.ceiling * _careful(voters, carelessness) * carelessness.skill.clip(LEAST_SAY, 1)
-    for remaining in reversed(range(parameters.rounds)):
-        expected, carelessness = reconsider()
-        scopes = [(by_question, expected.doubt, hunting)]
-        if by_board and not remaining:
-            scopes.append((by_board, expected.board_doubt, np.zeros(1)))
-        riggings = [
-            judge_rigging(
-                records,
-                carelessness,
-                log_odds=expected.log_odds,
-                doubt=doubt,
-                hunting=hunts,
-                parameters=parameters,
-            )
-            for records, doubt, hunts in scopes
-        ]
-        careful, unrigged = _careful(voters, carelessness), _unrigged(ballots, riggings)
-        sound = np.minimum(np.maximum(careful, few_votes * THRESHOLDS[0]), unrigged)
-        weights = np.minimum(STEPS[np.searchsorted(THRESHOLDS, sound, side="right")], pace.ceiling)
-        blocs = cohorts.blocs(expected.board_log_odds * carelessness.skill, weights, parameters)
-        kept = 1 - cohorts.set_aside(blocs)
-        weights = weights * kept
-        # Only those caught lose their say. Muting everyone who leans one way would make more seem to lean.
-        say = (
-            pace.ceiling
-            * careful
-            * carelessness.skill.clip(LEAST_SAY, 1)
-            * (unrigged >= THRESHOLDS[0])
-            * kept
+    inquiry.mute_the_careless()
+    for _ in range(parameters.rounds - 1):
+        inquiry.judge(last=False)
+    findings = inquiry.judge(last=True)
+    return Verdict(inquiry.weights, findings, doubtful_tasks(ballots, inquiry.weights, parameters).tolist())
+
+
+class _Inquiry:
+    """All that one round hands to the next is each vote's weight, and its say in the consensus."""
+
+    def __init__(self, ballots: Ballots, parameters: Parameters) -> None:
+        self._ballots = ballots
+        self._parameters = parameters
+        self._voters = Groups(ballots.voter)
+        self._consensus = Consensus(ballots)
+        self._pace = measure_pace(ballots, self._voters, parameters)
+        self._by_question = Appearances(ballots, ballots.question)
+        self._hunting = hunting_evidence(ballots, self._by_question)
+        self._cohorts = Cohorts(ballots, self._by_question)
+        self.weights = self._say = self._pace.ceiling
+
+    def mute_the_careless(self) -> None:
+        self._say = self._say_of_the_careful(self._reconsider()[1])
+
+    def judge(self, *, last: bool) -> dict[int, Finding]:
+        """Renew the weights and the say. Only the last round has findings."""
+        ballots, pace, parameters = self._ballots, self._pace, self._parameters
+        expected, carelessness = self._reconsider()
+        judge = partial(
+            judge_rigging, carelessness=carelessness, log_odds=expected.log_odds, parameters=parameters
         )
-    findings = describe_voters(
-        ballots, voters, np.minimum(sound, pace.ceiling) * kept, expected, pace, carelessness, riggings, blocs
-    )
-    return Verdict(weights, findings, doubtful_tasks(ballots, weights, parameters).tolist())
+        riggings = [judge(self._by_question, doubt=expected.doubt, hunting=self._hunting)]
+        # A pull in one category is diluted among a question's other boards, so each is also tested by itself.
+        if last and _distinct(ballots.board) > _distinct(ballots.question):
+            by_board = Appearances(ballots, ballots.board)
+            riggings.append(judge(by_board, doubt=expected.board_doubt, hunting=np.zeros(1)))
+        unrigged = _unrigged(ballots, riggings)
+        few_votes = (np.bincount(ballots.voter) < parameters.votes_to_exclude)[ballots.voter]
+        sound = np.minimum(
+            np.maximum(_careful(self._voters, carelessness), few_votes * THRESHOLDS[0]), unrigged
+        )
+        self.weights = np.minimum(STEPS[np.searchsorted(THRESHOLDS, sound, side="right")], pace.ceiling)
+        blocs = self._cohorts.blocs(expected.board_log_odds * carelessness.skill, self.weights, parameters)
+        kept = ~self._cohorts.set_aside(blocs)
+        self.weights *= kept
+        if last:
+            sound = np.minimum(sound, pace.ceiling) * kept
+            return describe_voters(
+                ballots, self._voters, sound, expected, pace, carelessness, riggings, blocs
+            )
+        # Only those caught lose their say. Muting everyone who leans one way would make more seem to lean.
+        self._say = self._say_of_the_careful(carelessness) * (unrigged >= THRESHOLDS[0]) * kept
+        return {}
+
+    def _reconsider(self) -> tuple[Expectation, Carelessness]:
+        expected = self._consensus.expect(self._say)
+        return expected, judge_carelessness(
+            self._ballots,
+            self._voters,
+            log_odds=expected.log_odds,
+            pass_chance=pass_chances(self._ballots, self.weights, self._parameters),
+            weights=self.weights,
+            other_evidence=self._pace.evidence,
+            parameters=self._parameters,
+        )
+
+    def _say_of_the_careful(self, carelessness: Carelessness) -> Floats:
+        careful = _careful(self._voters, carelessness)
+        say: Floats = self._pace.ceiling * careful * carelessness.skill.clip(LEAST_SAY, 1)
+        return say
+
+
+def _distinct(numbers: Integers) -> int:
+    return int(np.count_nonzero(np.bincount(numbers)))
 
 
 def _careful(voters: Groups, carelessness: Carelessness) -> Floats:
@@ -105,5 +124,6 @@ def _unrigged(ballots: Ballots, riggings: list[Rigging]) -> Floats:
     rigged = np.zeros(len(ballots))
     for rigging in riggings:
         caught = sum_by(rigging.records.voter, rigging.chance >= CAUGHT_RIGGING, ballots.voters) > 0
-        rigged = np.maximum.reduce([rigged, rigging.records.either(rigging.chance), caught[ballots.voter]])
+        rigged = np.maximum(rigged, rigging.records.either(rigging.chance))
+        rigged[caught[ballots.voter]] = 1
     return 1 - rigged

@@ -16,7 +16,7 @@ from humaneval_ratings.arrays import Floats
 from voting.quality.appearances import Appearances
 from voting.quality.ballots import Ballots
 from voting.quality.carelessness import Carelessness, with_lapses
-from voting.quality.groups import sum_by
+from voting.quality.groups import Part, sum_by
 from voting.quality.parameters import Parameters
 
 # How often a rigger overrides their own judgment, and the share of riggers who do so.
@@ -55,30 +55,36 @@ def judge_rigging(
     hunting: Floats,
     parameters: Parameters,
 ) -> Rigging:
-    groups, vote, outcome = records.groups, records.vote, records.outcome
-    edge, decided = (log_odds * carelessness.skill)[vote] * records.sign, outcome != 0
-    chance = expit(edge)
-    surprise, variance = ((outcome > 0) - chance) * decided, chance * (1 - chance) * decided
-    taste = groups.before(surprise) / (groups.before(variance) + 1 / (parameters.taste**2 + doubt[vote]))
-    honest = (1 - carelessness.tie_chance[vote]) * with_lapses(expit((edge + taste) * outcome))
-    telling = ((doubt < MOST_DOUBT) & (carelessness.careless < 0.5))[vote]
-    rigged = []
-    for direction in (1, -1):
-        gain = (outcome == direction) / honest
-        ratios = [
-            np.log(share) + groups.evidence(np.log(zeal * gain + 1 - zeal) * telling)
-            for zeal, share in ZEAL.items()
-        ]
-        rigged.append(_membership(records, np.logaddexp(*ratios) + hunting, parameters))
-    return Rigging(records, *rigged)
+    evidence = np.empty((2, len(records.voter)))
+
+    def weigh_records(part: Part) -> None:
+        vote, outcome = records.vote[part.rows], records.outcome[part.rows]
+        edge = log_odds[vote] * carelessness.skill[vote] * records.sign[part.rows]
+        chance, decided = expit(edge), outcome != 0
+        surprise, variance = ((outcome > 0) - chance) * decided, chance * (1 - chance) * decided
+        taste = part.before(surprise) / (part.before(variance) + 1 / (parameters.taste**2 + doubt[vote]))
+        honest = (1 - carelessness.tie_chance[vote]) * with_lapses(expit((edge + taste) * outcome))
+        telling = (doubt[vote] < MOST_DOUBT) & (carelessness.careless[vote] < 0.5)
+        for direction, of_groups in zip((1, -1), evidence, strict=True):
+            gain = (outcome == direction) / honest
+            ratios = [
+                np.log(share) + part.evidence(np.log(zeal * gain + 1 - zeal) * telling)
+                for zeal, share in ZEAL.items()
+            ]
+            of_groups[part.groups] = np.logaddexp(*ratios)
+
+    records.groups.in_parts(weigh_records)
+    return Rigging(records, *(_membership(records, each + hunting, parameters) for each in evidence))
 
 
 def hunting_evidence(ballots: Ballots, records: Appearances) -> Floats:
     """For each group of records by question, the log likelihood ratio that it was found by skipping."""
     skips, groups = ballots.skips, records.groups
     skipped = np.zeros(len(groups.keys))
+    # On a question without any vote, a key would run into the next voter's.
+    voted_on = skips.question <= ballots.question.max()
     for model in (skips.model_a, skips.model_b):
-        keys = records.key(skips.question, model, skips.voter)
+        keys = records.key(skips.question, model, skips.voter)[voted_on]
         place = np.searchsorted(groups.keys, keys).clip(max=len(groups.keys) - 1)
         skipped += sum_by(place, groups.keys[place] == keys, len(skipped))
     all_skips = np.bincount(skips.voter, minlength=ballots.voters)[records.voter]
