@@ -8,14 +8,13 @@ from django.db.models import Q, QuerySet
 
 from battles.copies import TEXT_OF_OUTPUT, Text
 from battles.models import Battle, Output, Prompt, Round
-from battles.tokens import TOKEN_LENGTH
 from humaneval_ratings import records
 from humaneval_ratings.compare.results import classify
 from humaneval_ratings.dataset import Dataset
 from humaneval_ratings.majority import WEIGHT_UNITS, majority_half_points, tally
 from humaneval_ratings.observations import observe
 from humaneval_ratings.reading import existing_copies, read_texts
-from infra.database import batches
+from infra.columns import find, read_columns
 from ratings.explorer.index import (
     VOTES_BY_HALF_POINTS,
     Column,
@@ -26,6 +25,7 @@ from ratings.explorer.index import (
     pack_index,
 )
 from ratings.models import BattleIndex, Snapshot
+from voting.quality.rows import TOKENS
 from voting.visibility import outputs_for_readers, texts_in_play
 
 AllLabels = Mapping[str | None, records.Labels]
@@ -118,16 +118,20 @@ def _votes(dataset: Dataset) -> dict[str, Column]:
 
 def _stored(dataset: Dataset, stored: QuerySet[Battle], states: dict[int, State]) -> dict[str, Column]:
     """Each battle's row in the database, or 0, and its state."""
-    kind = f"S{TOKEN_LENGTH}"
-    tokens = np.fromiter(dataset.battles.ids, kind, len(dataset.battles.board))
-    order = np.argsort(tokens, kind="stable")
+    tokens = np.fromiter(dataset.battles.ids, TOKENS, len(dataset.battles.board))
+    rows = read_columns(
+        stored if len(tokens) else stored.none(),
+        id=("pk", np.int32),
+        token=("token", TOKENS),
+        a=("output_a", np.int32),
+        b=("output_b", np.int32),
+    )
+    order = np.argsort(rows["token"])
+    place, found = find(rows["token"][order], tokens)
+    row = order[place[found]]
+    state_of = np.zeros(rows["b"].max(initial=max(states, default=0)) + 1, np.uint8)
+    state_of[list(states)] = list(states.values())
     battle, state = np.zeros(len(tokens), np.int32), np.zeros(len(tokens), np.uint8)
-    rows = (stored if len(tokens) else stored.none()).values_list("token", "pk", "output_a", "output_b")
-    batch: list[tuple[str, int, int, int]]
-    for batch in batches(rows.iterator(5000)):
-        wanted = np.array([token for token, *_ in batch], kind)
-        place = order[np.searchsorted(tokens, wanted, sorter=order) % len(tokens)]
-        found = tokens[place] == wanted
-        battle[place[found]] = np.array([pk for _, pk, _, _ in batch])[found]
-        state[place[found]] = np.array([min(states.get(a, 0), states.get(b, 0)) for *_, a, b in batch])[found]
+    battle[found] = rows["id"][row]
+    state[found] = np.minimum(state_of[rows["a"][row]], state_of[rows["b"][row]])
     return {"battle": battle, "state": state}

@@ -87,3 +87,30 @@ def test_a_vote_during_the_export_is_stored_and_waits_for_the_next_dump(monkeypa
 def test_only_published_files_are_served(client, path):
     command("publish")
     assert client.get(f"/downloads/{path}").status_code == 404
+
+
+@pytest.mark.parametrize("time", ["00:00:00", "23:59:59.999999"])
+def test_a_vote_at_either_end_of_a_day_has_that_date(time):
+    fill_pool()
+    Person().vote()
+    Vote.objects.update(cast_at=f"2031-03-01 {time}Z")
+    command("publish")
+    assert dumped("votes.jsonl")[0]["date"] == "2031-03-01"
+
+
+def test_each_line_has_its_own_votes_values_across_batches(monkeypatch):
+    monkeypatch.setattr("infra.columns.ROWS_AT_ONCE", 2)
+    fill_pool(prompts=4)
+    people = Person("one"), Person("two")
+    for choice in ("left", "right", "tie", "both_bad"):
+        for person in people:
+            person.vote(choice)
+    ids = list(Vote.objects.order_by("pk").values_list("pk", flat=True))
+    Vote.objects.filter(pk__in=ids[1::3]).update(reasons=["précis", 'a "quote"'])
+    Vote.objects.filter(pk=ids[2]).update(eligibility="provisional", reasons=["left out"])
+    command("publish")
+    fields = ("showing__battle__token", "showing__voter__token", "winner", "showing__left", "reasons")
+    stored = Vote.objects.filter(eligibility="eligible").order_by("token").values_list("token", *fields)
+    names = ("vote_id", "battle_id", "voter", "winner", "left", "reasons")
+    assert [tuple(map(vote.get, names)) for vote in dumped("votes.jsonl")] == list(stored)
+    assert len(stored) == 7

@@ -197,3 +197,30 @@ def test_only_staff_with_the_right_see_scores_or_rule(history):
     assert "Pulls for &lt;c&gt;" in client.get(f"{VOTERS}{fan}/change/").text
     act(client, "trust_voters", [fan], reason="Not mine to say")
     assert not Ruling.objects.exists()
+
+
+def test_each_voters_ballots_are_their_votes_in_order_beside_imported_ones(use_pipeline, history):
+    seen = []
+    use_pipeline(lambda ballots, _: seen.append(ballots) or Verdict(np.where(ballots.voter == 1, 0.25, 1)))
+    fill_pool(prompts=3, models=3)
+    people = Person("one"), Person("two")
+    for choice in ("left", "tie", "right"):
+        for person in people:
+            person.vote(choice)
+    command("import_dump", history, "--reweigh")
+    weighing, (ballots,) = weigh_votes(), seen
+    assert (ballots.voters, len(ballots)) == (15, 6 + 778)
+    for number, name in enumerate(("one", "two")):
+        votes = Vote.objects.filter(showing__voter__user__username=name).order_by("pk")
+        for row, vote in zip(np.flatnonzero(ballots.voter == number), votes, strict=True):
+            battle = vote.showing.battle
+            assert ballots.models[ballots.model_a[row]] == battle.output_a.contestant.name
+            assert ballots.models[ballots.model_b[row]] == battle.output_b.contestant.name
+            assert ballots.choice[row] == {"model_a": 1, "model_b": -1, "tie": 0}[vote.winner]
+            assert ballots.cast_at[row] == pytest.approx(vote.cast_at.timestamp(), abs=1e-6, rel=0)
+            assert ballots.seconds[row] == vote.time_to_vote.total_seconds()
+            assert weighing.weight_of(vote.token) == (1, 0.25)[number]
+    imported = ballots.voter >= 2
+    assert not set(ballots.prompt[imported]) & set(ballots.prompt[~imported])
+    assert not set(ballots.battle[imported]) & set(ballots.battle[~imported])
+    assert np.isnan(ballots.seconds[imported]).all() and np.isnan(ballots.joined_at[2:]).all()

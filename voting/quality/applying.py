@@ -1,7 +1,6 @@
 """Running the configured pipeline. Rulings are applied around it, so they hold whichever it is."""
 
 from dataclasses import dataclass, replace
-from itertools import compress
 
 import numpy as np
 from django.conf import settings
@@ -12,12 +11,14 @@ from django.utils.module_loading import import_string
 
 from battles.models import Round
 from humaneval_ratings.arrays import Floats
+from infra.columns import Column, find
 from infra.database import batches
 from voting.models import Assessment, GoldTask, QualityPolicy, Ruling
 from voting.quality.ballots import Ballots, Finding, Pipeline, Verdict
 from voting.quality.collecting import Collector, Person
 from voting.quality.groups import sum_by
 from voting.quality.parameters import read_parameters
+from voting.quality.rows import TOKENS
 from voting.quality.rulings import rulings_in_force
 from voting.visibility import voters_only_in_private
 
@@ -33,6 +34,14 @@ class Weighing:
 
     def weight_of(self, vote_token: str) -> float:
         return self.reduced.get(vote_token, 1.0)
+
+    def weights_of(self, vote_tokens: Column) -> Floats:
+        tokens = np.array(list(self.reduced), TOKENS)
+        order = np.argsort(tokens)
+        place, is_reduced = find(tokens[order], vote_tokens)
+        weights = np.ones(len(vote_tokens))
+        weights[is_reduced] = np.array(list(self.reduced.values()))[order[place[is_reduced]]]
+        return weights
 
     @transaction.atomic
     def store(self) -> None:
@@ -66,9 +75,9 @@ def apply_pipeline(collector: Collector) -> Weighing:
     verdict = _run(replace(ballots, counted=ballots.counted & ~excluded))
     weights = np.select([excluded, trusted], [0.0, 1.0], verdict.weights)
     reduced = ballots.counted & (weights < 1)
-    tasks = list(collector.gold_tasks)
+    tasks = collector.gold_tasks
     return Weighing(
-        dict(zip(compress(collector.vote_tokens(), reduced), weights[reduced].tolist(), strict=True)),
+        dict(zip(collector.tokens_of(reduced), weights[reduced].tolist(), strict=True)),
         _assessments(people, ballots, verdict),
         [tasks[task] for task in verdict.doubtful_gold],
     )
