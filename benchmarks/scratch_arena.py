@@ -17,9 +17,13 @@ PARAGRAPH = "A **simulated** answer, with a sentence of the usual length and not
 
 
 def start_django() -> None:
-    """Use a new data folder, and SQLite in it unless BENCHMARK_DATABASE_URL names an empty database."""
-    folder = tempfile.mkdtemp(prefix="arena-benchmark-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    """Use a new data folder, and SQLite in it unless BENCHMARK_DATABASE_URL names an empty database.
+
+    BENCHMARK_DATA_DIR names a folder to use instead and to keep, which saves filling a large arena twice.
+    """
+    if not (folder := os.environ.get("BENCHMARK_DATA_DIR")):
+        folder = tempfile.mkdtemp(prefix="arena-benchmark-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
     os.environ |= {
         "ARENA_DATA_DIR": folder,
         "DATABASE_URL": os.environ.get("BENCHMARK_DATABASE_URL", ""),
