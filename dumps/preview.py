@@ -1,17 +1,16 @@
 """How the latest dump's boards would look without some voters. Nothing is changed or published."""
 
-import shutil
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from django.core.files.storage import default_storage
 from django.db.models import Count, Q
 from msgspec import json, structs
 
 from battles.models import Round
-from dumps.models import Dump
+from dumps.blobs import copy_plain, plain_bytes
+from dumps.models import Dump, DumpFile
 from humaneval_ratings import records
 from humaneval_ratings.compute import compute_leaderboard
 from humaneval_ratings.errors import InputError
@@ -54,18 +53,18 @@ def preview_without(voter_tokens: Collection[str]) -> Preview:
     dump = Dump.objects.first()
     if dump is None:
         raise InputError("Nothing is published yet, so there is no board to compare with.")
-    paths = {file.name: file.storage_path for file in dump.files.filter(name__in=NEEDED, withdrawn_at=None)}
-    if len(paths) < len(NEEDED):
-        raise InputError("A file of the latest dump was withdrawn. Publish again to get a preview.")
-    with default_storage.open(paths[records.LEADERBOARD_FILE]) as file:
-        published = decode_leaderboard(file.read())
+    served = dump.files.filter(name__in=NEEDED, withdrawn_at=None).select_related("blob")
+    files = {file.name: file for file in served}
+    if len(files) < len(NEEDED):
+        raise InputError("A file of the latest dump was withdrawn. A preview needs a dump that is whole.")
+    leaderboard = files[records.LEADERBOARD_FILE]
+    published = decode_leaderboard(b"".join(plain_bytes(leaderboard, 0, leaderboard.size)))
     with TemporaryDirectory(prefix="arena-preview-") as scratch:
         battles, votes = Path(scratch, records.BATTLES_FILE), Path(scratch, records.VOTES_FILE)
-        removed = _copy_votes(paths[records.VOTES_FILE], votes, set(voter_tokens))
+        removed = _copy_votes(files[records.VOTES_FILE], votes, set(voter_tokens))
         if not removed:
             return Preview(dump, 0, {})
-        with default_storage.open(paths[records.BATTLES_FILE]) as stored, battles.open("wb") as copy:
-            shutil.copyfileobj(stored, copy)
+        copy_plain(files[records.BATTLES_FILE], battles)
         quick = structs.replace(published.parameters, bootstrap=1, resample="vote")
         refitted = compute_leaderboard(battles, votes, quick, threads=1)
     pairs = zip(published.boards, refitted.boards, strict=True)
@@ -74,9 +73,11 @@ def preview_without(voter_tokens: Collection[str]) -> Preview:
     )
 
 
-def _copy_votes(stored_path: str, copy_path: Path, without: set[str]) -> int:
+def _copy_votes(file: DumpFile, copy_path: Path, without: set[str]) -> int:
+    whole = copy_path.with_suffix(".whole")
+    copy_plain(file, whole)
     decoder, removed = json.Decoder(records.Vote), 0
-    with default_storage.open(stored_path) as stored, copy_path.open("wb") as copy:
+    with whole.open("rb") as stored, copy_path.open("wb") as copy:
         for line in stored:
             if decoder.decode(line).voter in without:
                 removed += 1

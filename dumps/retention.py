@@ -7,11 +7,12 @@ from collections.abc import Collection
 from datetime import date
 
 from django.conf import settings
-from django.db.models import Min, QuerySet
+from django.db import transaction
+from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 
 from dumps.models import DATA_FILES, SERVED, Dump, DumpFile
-from dumps.store import erase_unserved_files
+from dumps.store import erase_unserved_files, hold_served_files
 
 
 def apply_retention(spared: Collection[int] = ()) -> None:
@@ -19,7 +20,9 @@ def apply_retention(spared: Collection[int] = ()) -> None:
     if settings.ARENA_KEEP_NIGHTS:
         days = {pk: cutoff.date() for pk, cutoff in Dump.objects.values_list("pk", "cutoff")}
         old = DumpFile.objects.filter(DATA_FILES, SERVED, dump__lte=max(days, default=0))
-        old.exclude(dump__in={*_kept(days), *spared}).update(expired_at=timezone.now())
+        with transaction.atomic():
+            hold_served_files()
+            old.exclude(dump__in={*_kept(days), *spared}).update(expired_at=timezone.now())
     erase_unserved_files()
 
 
@@ -37,7 +40,31 @@ def _kept(days: dict[int, date]) -> set[int]:
     return kept
 
 
+def with_copies(files: QuerySet[DumpFile]) -> QuerySet[DumpFile]:
+    """The data files among these, and those with the same bytes in any dump. An empty file has no copies."""
+    digests = files.filter(size__gt=0).values("sha256")
+    return DumpFile.objects.filter(DATA_FILES, Q(pk__in=files.values("pk")) | Q(sha256__in=digests))
+
+
 def withdraw(files: QuerySet[DumpFile], reason: str) -> bool:
-    """Stop serving published data, and return whether it is erased. Digests, date and reason stay listed."""
-    files.filter(DATA_FILES, withdrawn_at=None).update(withdrawn_at=timezone.now(), withdrawal_reason=reason)
+    """Stop serving these bytes in every dump, also in later ones, and return whether they are erased.
+
+    Digests, date and reason stay listed.
+    """
+    with transaction.atomic():
+        hold_served_files()
+        # Listed once, as `files` may be chosen by the very fields that change here.
+        covered = DumpFile.objects.filter(pk__in=list(with_copies(files).values_list("pk", flat=True)))
+        covered.filter(size__gt=0).update(barred=True)
+        covered.filter(withdrawn_at=None).update(withdrawn_at=timezone.now(), withdrawal_reason=reason)
     return erase_unserved_files()
+
+
+def allow_again(files: QuerySet[DumpFile]) -> list[DumpFile]:
+    """Let later dumps publish these bytes, and return the files that barred them. Those stay withdrawn."""
+    with transaction.atomic():
+        hold_served_files()
+        barred = with_copies(files).filter(barred=True)
+        allowed = list(barred)
+        barred.update(barred=False)
+    return allowed

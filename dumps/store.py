@@ -1,21 +1,28 @@
-"""Keeping a dump's files. They go to a folder of their own first, and are published by one commit."""
+"""Keeping a dump's files. Those not stored yet go to a folder of its own, and one commit publishes them all.
+
+No name in the store is ever used twice. So whoever erases a file cannot hit one that another has just stored.
+"""
 
 import logging
-import shutil
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from gzip import GzipFile
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
-from dumps.models import GZIP, SERVED, Dump, DumpFile, Upload, storage_path
+from dumps.blobs import is_intact, store_blob
+from dumps.models import SERVED, Blob, Dump, DumpFile, Upload, storage_path
 from humaneval_ratings.manifest import describe_file
 from humaneval_ratings.records import MANIFEST_FILE
+from infra.locks import transaction_lock
 
 logger = logging.getLogger(__name__)
+
+
+def hold_served_files() -> None:
+    """Until the transaction ends, no one else publishes, withdraws or expires a file."""
+    transaction_lock("dump-files", shared=False)
 
 
 def upload(folder: Path, cutoff: datetime) -> tuple[Dump, list[DumpFile]]:
@@ -26,41 +33,74 @@ def upload(folder: Path, cutoff: datetime) -> tuple[Dump, list[DumpFile]]:
         DumpFile(dump=dump, name=name, sha256=entry.sha256, size=entry.bytes, rows=entry.rows)
         for name, entry in entries.items()
     ]
-    with TemporaryDirectory(dir=folder) as scratch:
-        paths = [folder / file.name for file in files] + _compress(files, folder, Path(scratch))
-        _save(dump.folder, paths)
+    _withdraw_barred(files)
+    served = [file for file in files if file.is_served]
+    paths = {file.sha256: folder / file.name for file in served}
+    blobs = {blob.sha256: blob for blob in _blobs_in_use().filter(sha256__in=paths) if is_intact(blob)}
+    blobs |= _save(dump.folder, {digest: path for digest, path in paths.items() if digest not in blobs})
+    for file in served:
+        file.blob = blobs[file.sha256]
+        if file.rows is not None:
+            file.gzip_size = file.blob.gzip_size
     return dump, files
 
 
-def _compress(files: list[DumpFile], folder: Path, scratch: Path) -> list[Path]:
-    def compress(file: DumpFile) -> Path:
-        path = scratch / (file.name + GZIP)
-        # Level 6 takes more than twice as long, for files an eighth smaller.
-        with (folder / file.name).open("rb") as plain, GzipFile(path, "wb", 1, mtime=0) as packed:
-            shutil.copyfileobj(plain, packed, 2**20)
-        file.gzip_size = path.stat().st_size
-        return path
+def _withdraw_barred(files: list[DumpFile]) -> None:
+    """Bytes that an admin has withdrawn do not come back with the next night."""
+    barred = DumpFile.objects.filter(barred=True, sha256__in=[file.sha256 for file in files])
+    withdrawn = {earlier.sha256: earlier for earlier in barred.order_by("withdrawn_at")}
+    for file in files:
+        file.barred = file.sha256 in withdrawn
+        if earlier := withdrawn.get(file.sha256):
+            file.withdrawn_at = earlier.withdrawn_at
+            file.withdrawal_reason = earlier.withdrawal_reason
+            file.gzip_size = earlier.gzip_size
 
-    with ThreadPoolExecutor() as threads:
-        return list(threads.map(compress, [file for file in files if file.rows is not None]))
+
+def _blobs_in_use() -> QuerySet[Blob]:
+    """Any other may be erased at any moment, and is never used again."""
+    return Blob.objects.filter(Exists(DumpFile.objects.filter(SERVED, blob=OuterRef("pk"))))
 
 
-def _save(folder: str, paths: list[Path]) -> None:
-    names = [path.name for path in paths]
+def _save(folder: str, paths: dict[str, Path]) -> dict[str, Blob]:
+    """Both are by digest."""
+    blobs = {digest: Blob(folder=folder, sha256=digest) for digest in paths}
+    names = [blob.name for blob in blobs.values()]
     Upload.objects.create(folder=folder, file_names=names)
-    for path in paths:
-        with path.open("rb") as content:
-            default_storage.save(storage_path(folder, path.name), File(content))
+    for digest, blob in blobs.items():
+        store_blob(blob, paths[digest])
     # If another publication cleared up meanwhile, the files stored since then are leftovers too.
     Upload.objects.get_or_create(folder=folder, defaults={"file_names": names, "abandoned": True})
+    return blobs
 
 
 def record(dump: Dump, files: list[DumpFile]) -> None:
     """Make an uploaded dump visible, within the caller's transaction."""
+    hold_served_files()
     if not Upload.objects.filter(folder=dump.folder, abandoned=False).delete()[0]:
         raise RuntimeError("Another publication took over and removed this one's files.")
+    _withdraw_barred(files)  # again, for what was withdrawn since the upload
+    in_use = set(_blobs_in_use().values_list("pk", flat=True))
+    for file in files:
+        if file.blob and file.blob.folder == dump.folder:
+            _record_blob(file.blob)
+        elif not file.is_served:
+            file.blob = None
+            file.erased = True
+        elif file.blob_id not in in_use:
+            raise RuntimeError(f"The stored copy of {file} was erased during this publication.")
+        if not file.is_served:
+            logger.warning("%s of %s is withdrawn, as its bytes are those of a withdrawn file.", file, dump)
     dump.save()
     DumpFile.objects.bulk_create(files)
+
+
+def _record_blob(blob: Blob) -> None:
+    """If it was stored in the place of a lost or damaged one, it mends the earlier dumps too."""
+    blob.save()
+    earlier = DumpFile.objects.filter(SERVED, blob__sha256=blob.sha256)
+    earlier.exclude(gzip_size=None).update(gzip_size=blob.gzip_size)
+    earlier.update(blob=blob)
 
 
 def remove_abandoned_uploads() -> None:
@@ -73,16 +113,30 @@ def remove_abandoned_uploads() -> None:
 
 
 def erase_unserved_files() -> bool:
-    """Erase what was withdrawn or has expired. False if the store refused; the next call tries again."""
+    """Erase what no dump serves any more. False if the store refused; the next call tries again."""
     try:
-        for file in DumpFile.objects.exclude(SERVED).filter(erased=False).select_related("dump"):
-            for name in file.stored_names:
-                default_storage.delete(storage_path(file.dump.folder, name))
-            DumpFile.objects.filter(pk=file.pk).update(erased=True)
+        _erase_unused_blobs()
+        _erase_own_copies()
     except OSError as error:
         logger.error("Files that are no longer served could not be erased: %s", error)
         return False
     return True
+
+
+def _erase_unused_blobs() -> None:
+    for blob in Blob.objects.exclude(pk__in=_blobs_in_use()):
+        default_storage.delete(blob.storage_path)
+        with transaction.atomic():
+            hold_served_files()  # or a withdrawal might lock the same rows in another order
+            blob.files.update(blob=None, erased=True)
+            blob.delete()
+
+
+def _erase_own_copies() -> None:
+    for file in DumpFile.objects.exclude(SERVED).filter(blob=None, erased=False).select_related("dump"):
+        for name in file.stored_names:
+            default_storage.delete(storage_path(file.dump.folder, name))
+        DumpFile.objects.filter(pk=file.pk).update(erased=True)
 
 
 def _free_name(cutoff: datetime) -> str:

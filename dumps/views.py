@@ -9,10 +9,10 @@ from django.utils.cache import get_conditional_response
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
+from dumps.blobs import gzip_bytes, plain_bytes
 from dumps.engine_wheel import offered_wheel
 from dumps.listing import Listed, bibtex, site_address
-from dumps.models import GZIP, Dump, DumpFile, has_data, storage_path
-from infra.file_store import file_bytes
+from dumps.models import GZIP, Dump, DumpFile, has_data
 from infra.ranges import range_response
 
 DUMPS_PER_PAGE = 60
@@ -69,7 +69,7 @@ def download(request: HttpRequest, dump_name: str, file_name: str) -> HttpRespon
     dump = dumps.first() if dump_name == "latest" else dumps.filter(name=dump_name).first()
     if dump is None:
         raise Http404
-    file = get_object_or_404(DumpFile, dump=dump, name=file_name.removesuffix(GZIP))
+    file = get_object_or_404(dump.files.select_related("blob"), name=file_name.removesuffix(GZIP))
     if file_name not in file.stored_names:
         raise Http404
     response = _content(request, dump, file, file_name) if file.is_served else _gone(file)
@@ -79,12 +79,18 @@ def download(request: HttpRequest, dump_name: str, file_name: str) -> HttpRespon
 
 
 def _content(request: HttpRequest, dump: Dump, file: DumpFile, name: str) -> HttpResponseBase:
-    size = file.size if name == file.name else file.gzip_size or 0
-    etag = f'"{file.sha256}{name.removeprefix(file.name)}"'
+    if name == file.name:
+        read = partial(plain_bytes, file)
+        size = file.size
+        etag = f'"{file.sha256}"'
+    else:
+        read = partial(gzip_bytes, file)
+        size = file.gzip_size or 0
+        # The same file can be compressed in many ways, and a download must not resume in another.
+        etag = f'"{file.blob.gzip_sha256}"' if file.blob else f'"{file.sha256}{GZIP}"'
     if unchanged := get_conditional_response(request, etag):
         unchanged["ETag"] = etag
         return unchanged
-    read = partial(file_bytes, storage_path(dump.folder, name))
     response = range_response(request, read, size, CONTENT_TYPES[name.rpartition(".")[2]], etag)
     if response.streaming:
         response["Content-Disposition"] = str(content_disposition_header(True, name))

@@ -1,14 +1,13 @@
 """What pages need of a snapshot from a release that kept less, from the files that it published."""
 
 import logging
-import shutil
 import time
 import zlib
 from pathlib import Path
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 
+from dumps.blobs import copy_plain
 from dumps.models import SERVED, DumpFile
 from humaneval_ratings.compare import dataset_margins
 from humaneval_ratings.compare.margins import encode_margins
@@ -47,11 +46,11 @@ def catch_up(snapshots: list[Snapshot], scratch: Path) -> None:
                 labels = read_labels(scratch)
                 results = pack_results(dataset, labels)
                 index = public_index(scratch, dataset, labels) if newest else b""
-        except EngineError as error:
-            logger.warning("Snapshot %s gets no verdicts: %s", snapshot, error)
         except OSError as error:  # a missing file too: its volume may come back
             logger.error("Snapshot %s must wait for its verdicts: %s", snapshot, error)
             continue
+        except EngineError as error:  # second, as a StoreError is both
+            logger.warning("Snapshot %s gets no verdicts: %s", snapshot, error)
         with transaction.atomic():
             Snapshot.objects.filter(pk=snapshot.pk).update(margins_bytes=margins)
             record_tallies(snapshot, tallies, results)
@@ -63,12 +62,11 @@ def _published_votes(snapshot: Snapshot, scratch: Path, *, with_outputs: bool) -
     """None if they have expired or were withdrawn."""
     needed = {BATTLES_FILE, VOTES_FILE}
     names = [*needed, PROMPTS_FILE, LABELS_FILE, *([OUTPUTS_FILE] if with_outputs else [])]
-    files = DumpFile.objects.filter(SERVED, dump=snapshot.dump_id, name__in=names).select_related("dump")
+    files = DumpFile.objects.filter(SERVED, dump=snapshot.dump_id, name__in=names)
     if not needed <= {file.name for file in files}:
         return None
     for earlier in scratch.iterdir():
         earlier.unlink()
     for file in files:
-        with default_storage.open(file.storage_path) as stored, (scratch / file.name).open("wb") as copy:
-            shutil.copyfileobj(stored, copy)
+        copy_plain(file, scratch / file.name)
     return load_dataset(scratch / BATTLES_FILE, scratch / VOTES_FILE, details=True)

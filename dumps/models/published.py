@@ -36,8 +36,36 @@ class Dump(models.Model):
         return decode_manifest(bytes(self.manifest_bytes))
 
 
+class Blob(models.Model):
+    """A file's bytes, compressed and stored once for all the dumps that have it."""
+
+    sha256 = models.CharField(max_length=64, help_text="Of the plain bytes.")
+    folder = models.CharField(max_length=TOKEN_LENGTH, help_text="That of the dump that stored it.")
+    gzip_size = models.BigIntegerField()
+    gzip_sha256 = models.CharField(max_length=64)
+    block_size = models.IntegerField()
+    block_index = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["sha256", "folder"], name="one_blob_per_path")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def name(self) -> str:
+        return self.sha256 + GZIP
+
+    @property
+    def storage_path(self) -> str:
+        return storage_path(self.folder, self.name)
+
+
 class DumpFile(models.Model):
+    """A served file without a blob is an earlier release's: its dump's folder has it, plain and as .gz."""
+
     dump = models.ForeignKey(Dump, models.CASCADE, related_name="files")
+    blob = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="files")
     name = models.CharField(max_length=100)
     sha256 = models.CharField(max_length=64)
     size = models.BigIntegerField()
@@ -45,6 +73,7 @@ class DumpFile(models.Model):
     gzip_size = models.BigIntegerField(null=True, help_text="Of the compressed copy, if it has one.")
     withdrawn_at = models.DateTimeField(null=True)
     withdrawal_reason = models.TextField(blank=True)
+    barred = models.BooleanField(default=False, help_text="Whether its withdrawal covers later dumps too.")
     expired_at = models.DateTimeField(null=True, help_text="When its time under the retention rule ended.")
     erased = models.BooleanField(default=False, help_text="Whether the store has let go of it yet.")
 
@@ -57,10 +86,16 @@ class DumpFile(models.Model):
 
     @property
     def storage_path(self) -> str:
-        return storage_path(self.dump.folder, self.name)
+        """A blob is compressed. `dumps.blobs.plain_bytes` reads either kind."""
+        return self.blob.storage_path if self.blob else storage_path(self.dump.folder, self.name)
+
+    @property
+    def gzip_path(self) -> str:
+        return self.storage_path if self.blob else self.storage_path + GZIP
 
     @property
     def stored_names(self) -> list[str]:
+        """Those under which it can be downloaded."""
         return [self.name] if self.gzip_size is None else [self.name, self.name + GZIP]
 
     @property

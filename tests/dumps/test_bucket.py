@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import urllib.request
+import zlib
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -14,10 +15,13 @@ from django.core.files.base import ContentFile
 from django.core.management import CommandError
 
 from arena.settings import storage
-from dumps.models import Dump, DumpFile
+from dumps.models import Blob, Dump, DumpFile
 from dumps.retention import withdraw
-from infra.file_store import file_bytes, file_store
-from tests.support.bucket import Asked, Bucket
+from infra.file_store import blocks, file_bytes, file_store
+from ratings.catching_up import snapshots_behind
+from ratings.models import Snapshot
+from ratings.publishing import publish_if_due
+from tests.support.bucket import Bucket
 from tests.support.builders import Person, command, download, fill_pool, write_history, write_jsonl
 from tests.support.media import picture, write_files
 from tests.support.services import Postgres, Redis, wait_for
@@ -31,21 +35,29 @@ def bucket(db):
 
 
 @pytest.fixture
-def dump(bucket):
+def dump(bucket, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 32)
     fill_pool(prompts=2)
     Person().vote()
     command("publish")
     return Dump.objects.get()
 
 
-def test_a_range_fetches_only_its_own_bytes(bucket, dump, client):
+def test_a_range_fetches_only_its_own_blocks(bucket, dump, client):
     whole = download("votes.jsonl")
     assert hashlib.sha256(whole).hexdigest() == dump.manifest.files["votes.jsonl"].sha256
-    bucket.requests.clear()
-    assert (
-        client.get("/downloads/latest/votes.jsonl", headers={"Range": "bytes=5-9"}).getvalue() == whole[5:10]
-    )
-    assert bucket.requests == [Asked("GET", f"our/arena/dumps/{dump.folder}/votes.jsonl", "bytes=5-9")]
+    packed = download("votes.jsonl.gz")
+
+    def fetched_for(name, first, last):
+        bucket.requests.clear()
+        part = client.get(f"/downloads/latest/{name}", headers={"Range": f"bytes={first}-{last}"}).getvalue()
+        (asked,) = bucket.requests
+        start, end = map(int, re.findall(r"\d+", asked.range))
+        return part, packed[start : end + 1]
+
+    part, fetched = fetched_for("votes.jsonl", 60, 95)
+    assert (part, zlib.decompressobj(wbits=-15).decompress(fetched)) == (whole[60:96], whole[32:96])
+    assert fetched_for("votes.jsonl.gz", 5, 9) == (packed[5:10], packed[5:10])
 
 
 def test_a_large_file_is_streamed_and_never_held_whole(bucket):
@@ -58,8 +70,9 @@ def test_a_large_file_is_streamed_and_never_held_whole(bucket):
 
 def test_a_store_that_refuses_writes_leaves_the_last_dump_up_and_nothing_behind(bucket, dump):
     def refuse_after(key):
-        bucket.refuse_writes = key.endswith("battles.jsonl")
+        bucket.refuse_writes = True
 
+    Person("another").vote()
     before, bucket.before_write = bucket.names(), refuse_after
     for _ in range(2):  # the second cannot even clear up
         with pytest.raises(CommandError, match=r"cannot be used.*Access Denied"):
@@ -67,16 +80,34 @@ def test_a_store_that_refuses_writes_leaves_the_last_dump_up_and_nothing_behind(
     assert Dump.objects.get() == dump and bucket.names() != before
     bucket.refuse_writes, bucket.before_write = False, lambda key: None
     command("publish")
-    assert {key.split("/")[3] for key in bucket.names()} == {each.folder for each in Dump.objects.all()}
+    assert bucket.names() == sorted(f"our/arena/{blob.storage_path}" for blob in Blob.objects.all())
+
+
+def test_a_store_that_refuses_reads_is_not_taken_to_have_lost_its_files(bucket, dump):
+    before, bucket.refuse_reads = bucket.names(), True
+    with pytest.raises(CommandError, match="cannot be used"):
+        command("publish")
+    bucket.refuse_reads = False
+    assert Dump.objects.get() == dump and bucket.names() == before
+
+
+def test_an_earlier_releases_snapshot_waits_for_its_verdicts_while_the_store_refuses(bucket, dump):
+    Snapshot.objects.update(margins_bytes=None)
+    bucket.refuse_reads = True
+    assert publish_if_due() is None and snapshots_behind()
+    bucket.refuse_reads = False
+    assert publish_if_due() is None and Snapshot.objects.get().margins_bytes
 
 
 def test_a_withdrawal_holds_while_the_store_refuses_and_is_finished_later(bucket, dump, client):
+    digest = dump.manifest.files["outputs.jsonl"].sha256
     bucket.refuse_writes = True
     assert not withdraw(DumpFile.objects.filter(name="outputs.jsonl"), "A court order")
     assert client.get("/downloads/latest/outputs.jsonl.gz").status_code == 410
+    assert [key for key in bucket.names() if digest in key]
     bucket.refuse_writes = False
     command("publish")
-    assert not [key for key in bucket.names() if f"{dump.folder}/outputs" in key]
+    assert not [key for key in bucket.names() if digest in key]
 
 
 def test_without_the_store_downloads_say_so_and_the_rest_goes_on(bucket, dump, client):

@@ -26,7 +26,8 @@ def dump():
 
 
 def stored(dump):
-    return {name.rpartition("/")[2] for name in file_store().names() if dump.folder in name}
+    names = list(file_store().names())
+    return {file.name for file in dump.files.all() if any(file.sha256 in name for name in names)}
 
 
 def publish_at(*moments):
@@ -65,9 +66,9 @@ def test_a_download_resumes_unless_the_newest_dump_has_moved_on(dump, client, na
 
 def test_a_withdrawn_file_is_gone_in_every_form(dump, client):
     known = {"If-None-Match": client.get("/downloads/latest/outputs.jsonl")["ETag"]}
-    assert {"outputs.jsonl", "outputs.jsonl.gz"} < stored(dump)
+    assert "outputs.jsonl" in stored(dump)
     assert withdraw(DumpFile.objects.filter(name="outputs.jsonl"), "<b>A court order</b>")
-    assert not {"outputs.jsonl", "outputs.jsonl.gz"} & stored(dump)
+    assert "outputs.jsonl" not in stored(dump)
     for place in ("latest", dump.name):
         for name in ("outputs.jsonl", "outputs.jsonl.gz"):
             for headers in ({}, known, {"Range": "bytes=0-5"}):
@@ -98,7 +99,7 @@ def test_retention_keeps_recent_nights_each_months_first_and_a_rounds_result(cli
     assert "2030-01-31" in client.get("/downloads/?list=all").text
 
     old = Dump.objects.get(name="2030-02-06")
-    assert {name.rpartition(".")[2] for name in stored(old)} == {"json"}
+    assert download("votes.jsonl")  # the same file, which the newest dump still has
     assert download("manifest.json", old.name) == bytes(old.manifest_bytes)
     assert download("leaderboard.json", old.name) == bytes(old.snapshot.leaderboard_bytes)
     assert client.get(f"/downloads/{old.name}/votes.jsonl.gz").status_code == 410

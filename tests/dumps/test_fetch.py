@@ -38,15 +38,15 @@ def run(capsys, tmp_path):
 
 
 def test_a_download_that_breaks_off_goes_on_with_the_same_dump(url, run, tmp_path, monkeypatch):
-    whole, starts, working = views.file_bytes, [], False
+    whole, starts, working = views.gzip_bytes, [], False
 
-    def breaking(name, start, stop):
-        if name.endswith("votes.jsonl.gz"):
+    def breaking(file, start, stop):
+        if file.name == "votes.jsonl":
             starts.append(start)
             stop = stop if working else max(start, 30)
-        return whole(name, start, stop)
+        return whole(file, start, stop)
 
-    monkeypatch.setattr(views, "file_bytes", breaking)
+    monkeypatch.setattr(views, "gzip_bytes", breaking)
     monkeypatch.setattr(fetch, "SILENT_SECONDS", 0.2)
     status, said = run(f"{url}/downloads/latest/")
     assert status == 1 and "run this again to go on" in said

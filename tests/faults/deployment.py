@@ -129,8 +129,8 @@ class Deployment(ExitStack):
         published = [json.loads(line)["vote_id"] for line in files["votes.jsonl"].splitlines()]
         assert len(published) == len(set(published))
         assert {token for (token,) in self.sql(query, self.voted_yesterday)} <= set(published)
-        folders = {name for (name,) in self.sql("SELECT folder FROM dumps_dump")}
-        assert {key.split("/")[1] for key in self.bucket.names()} == folders
+        used = self.sql("SELECT folder, b.sha256 FROM dumps_blob b JOIN dumps_dumpfile ON blob_id = b.id")
+        assert set(self.bucket.names()) == {f"dumps/{token}/{digest}.gz" for token, digest in used}
         assert list((self.data / "run" / "publishing").iterdir()) == []
         self.check_voting_goes_on()
         self.check_votes()

@@ -60,9 +60,11 @@ def test_a_publication_killed_once_it_is_shown_is_not_repeated(arena):
 
 def test_the_whole_worker_killed_between_two_uploads(arena, monkeypatch):
     before, reached, killed = arena.dumps(), threading.Event(), threading.Event()
+    uploads = []
 
     def hold(key):
-        if key.endswith("votes.jsonl"):
+        uploads.append(key)
+        if len(uploads) == 2:
             reached.set()
             killed.wait(60)
 

@@ -33,7 +33,7 @@ def test_a_failed_job_leaves_the_last_snapshot_up_and_the_next_one_clears_up(cli
     save = FileSystemStorage._save
 
     def run_out_of_space(storage, name, content):
-        if name.endswith("votes.jsonl"):
+        if storage.exists(name.rpartition("/")[0]):  # at the dump's second file
             raise OSError("No space left on device")
         return save(storage, name, content)
 

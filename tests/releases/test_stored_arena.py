@@ -59,6 +59,7 @@ def test_its_arena_opens_whole_publishes_the_same_boards_and_goes_on(way_in, rel
     with site.serving_pages():
         assert_serves_the_same_dump(site, release)
         assert_publishes_the_same_boards(site, release)
+        assert_serves_the_same_compressed_files(site, release)
         notes = json.loads((release / "notes.json").read_text())
         assert_voting_goes_on(site, notes)
         assert_the_open_round_finishes(site, notes)
@@ -109,6 +110,17 @@ def assert_publishes_the_same_boards(site, release):
     for path in (release / "dump").iterdir():
         if path.suffix == ".jsonl" or path.name.startswith(("protocol-", "closing-")):
             assert_says_as_much(site.get(f"/downloads/latest/{path.name}"), path)
+
+
+def assert_serves_the_same_compressed_files(site, release):
+    with ZipFile(release / "backup.zip") as backup:
+        dumps = rows_of(backup, "dumps_dump", ["folder", "name"])
+        addresses = {folder: f"/downloads/{name}/" for folder, name in dumps}
+        members = [member for member in backup.namelist() if member.endswith(".jsonl.gz")]
+        assert members
+        for member in members:
+            folder, name = member.split("/")[-2:]
+            assert site.get(addresses[folder] + name) == backup.read(member), member
 
 
 def assert_says_as_much(published, kept):

@@ -11,6 +11,8 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
 
+from tests.support.seaweed import WEED, pass_to_seaweed
+
 REFUSAL = "<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"
 
 
@@ -32,7 +34,7 @@ class Bucket:
         self.refuse_writes = self.refuse_reads = False
         self.before_write = lambda key: None
         self.requests = []
-        self._moto = DomainDispatcherApplication(create_backend_app)
+        self._store = pass_to_seaweed if WEED else DomainDispatcherApplication(create_backend_app)
 
     def __enter__(self):
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
@@ -72,4 +74,4 @@ class Bucket:
             return Response(REFUSAL, 403, content_type="application/xml")(environ, start_response)
         if request.method == "PUT" and key:
             self.before_write(key)
-        return self._moto(environ, start_response)
+        return self._store(environ, start_response)

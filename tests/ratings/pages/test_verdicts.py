@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from django.test import Client
 
 from dumps.models import DumpFile
-from dumps.retention import withdraw
+from dumps.retention import allow_again, withdraw
 from humaneval_ratings.audit import audit_folder, keeps_digest
 from humaneval_ratings.cli import main
 from humaneval_ratings.compare.words import rate_in_words
@@ -142,6 +142,7 @@ def test_an_earlier_releases_snapshots_get_verdicts_while_their_votes_last(show,
     show(on_prompts("x", "y", 150, 50))
     gone = snapshots.current().name
     withdraw(DumpFile.objects.filter(name="votes.jsonl"), "Asked for")
+    allow_again(DumpFile.objects.all())
     publish()
     Snapshot.objects.update(margins_bytes=None)
     ModelTally.objects.all().delete()

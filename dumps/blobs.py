@@ -1,0 +1,57 @@
+"""The bytes of published files: storing them compressed, checking them, and reading them back."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from django.core.files import File
+
+from dumps.models import Blob, DumpFile
+from infra.file_store import blocks, file_bytes, file_store
+
+logger = logging.getLogger(__name__)
+
+
+def store_blob(blob: Blob, path: Path) -> None:
+    """Store the file at that path, and fill in the rest of the unsaved row."""
+    with path.open("rb") as plain, TemporaryFile(dir=path.parent) as scratch:
+        packed = blocks.pack(plain, scratch)
+        scratch.seek(0)
+        file_store().save(blob.storage_path, File(scratch))
+    blob.gzip_size = packed.size
+    blob.gzip_sha256 = packed.sha256
+    blob.block_size = packed.block_size
+    blob.block_index = packed.index
+
+
+def is_intact(blob: Blob) -> bool:
+    """Reads it through, which takes a small part of the time that compressing does."""
+    digest = hashlib.sha256()
+    try:
+        for chunk in file_bytes(blob.storage_path, 0, file_store().size(blob.storage_path)):
+            digest.update(chunk)
+    except FileNotFoundError:
+        logger.warning("%s is missing from the file store.", blob.storage_path)
+        return False
+    if digest.hexdigest() != blob.gzip_sha256:
+        logger.warning("%s is damaged in the file store.", blob.storage_path)
+        return False
+    return True
+
+
+def plain_bytes(file: DumpFile, start: int, stop: int) -> Iterator[bytes]:
+    if file.blob is None:
+        return file_bytes(file.storage_path, start, stop)
+    index = bytes(file.blob.block_index)
+    return blocks.unpacked_bytes(file.storage_path, file.blob.block_size, index, start, stop)
+
+
+def gzip_bytes(file: DumpFile, start: int, stop: int) -> Iterator[bytes]:
+    return file_bytes(file.gzip_path, start, stop)
+
+
+def copy_plain(file: DumpFile, path: Path) -> None:
+    with path.open("wb") as copy:
+        copy.writelines(plain_bytes(file, 0, file.size))
