@@ -131,7 +131,7 @@ def test_a_night_without_change_compresses_and_stores_only_its_manifest(monkeypa
         return pack(plain, target)
 
     monkeypatch.setattr(blocks, "pack", noting)
-    time_machine.move_to(datetime.now(UTC) + timedelta(days=1))
+    time_machine.move_to(datetime.now(UTC) + timedelta(minutes=1))  # a real bucket refuses a clock far off
     command("publish")
     second, first = Dump.objects.all()
     digest = hashlib.sha256(download("manifest.json")).hexdigest()
