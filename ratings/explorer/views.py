@@ -59,7 +59,8 @@ def _explorer_page(view: Page) -> Page:
             reading = Reading(published, index)
             if reading.is_withdrawn:
                 raise AddressError(
-                    _("Files of the newest dump were withdrawn. Battles return with the next one."), 410
+                    _("Files of the newest dump were withdrawn. Battles return with the next complete one."),
+                    410,
                 )
             return view(request, reading, **arguments)
         except AddressError as error:
