@@ -1,24 +1,36 @@
 """Settling which of a round's votes count, closing it, and releasing a private one."""
 
 from collections.abc import Container
-from datetime import date
 
 from django.db import transaction
 from django.utils import timezone
+from msgspec import structs
 
-from battles.models import Round
+from battles.models import Battle, Round
 from battles.pool import record_entry
 from battles.visibility import public_rounds
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.files import encode_document
 from humaneval_ratings.records import FORMAT
+from infra.database import batches, insert_rows
+from infra.locks import job_lock
+from infra.turns import delete_in_turns, turn
 from rounds import protocol
 from rounds.contests import WeightOf, contests_of
 from rounds.extending import secret_told_by
 from rounds.progress import counted_votes, round_progress
 from voting.models import FrozenWeight, Showing
 from voting.quality.rulings import excluded_voters
-from voting.rounds.places import Place, free_held_places, hold_round, return_if_free, vacate, vacate_places_of
+from voting.rounds.places import (
+    BATTLES_IN_A_TURN,
+    Place,
+    free_held_places,
+    hold_round,
+    mark_battles,
+    return_if_free,
+    vacate,
+    vacate_places_of,
+)
 from voting.showings import tell_authors
 
 
@@ -38,10 +50,12 @@ def settle_places(round_: Round, weight_of: WeightOf, may_return: Container[str]
             leaving.append(Showing(pk=pk, battle_id=battle_id))
         if place == Place.VACATED and has_weight and (may_return is None or vote in may_return):
             returning.append(Showing(pk=pk, battle_id=battle_id))
-    for showing in leaving:
-        vacate(showing)
+    for batch in batches(leaving, BATTLES_IN_A_TURN):
+        with turn():
+            vacate(*batch)
     for showing in returning:
-        return_if_free(showing)
+        with turn():
+            return_if_free(showing)
 
 
 def settle_open_rounds(weight_of: WeightOf, may_return: Container[str] = ()) -> None:
@@ -60,33 +74,39 @@ def stop_voting(round_: Round) -> None:
 
 
 def finish_closing(round_: Round, weight_of: WeightOf) -> None:
-    """Freeze the weights and record the shortfall. If this is cut short, it can run again."""
+    """Freeze the weights and record the shortfall. If this is cut short, it can run again.
+
+    The weights are written in turns, and mean nothing until the one statement that closes the round.
+    """
     closing = Round.objects.filter(pk=round_.pk, state=Round.State.CLOSING)
-    if not closing.exists():
-        return
-    free_held_places(round_)
-    settle_places(round_, weight_of)
-    if round_.stops_early:  # a place that a weight of 0 reopened can no longer be filled
-        vacated = round_.showings.filter(place=Place.VACATED).values("battle")
-        round_.battles.filter(pk__in=vacated, free_places__gt=0).update(passed_over=True)
-    with transaction.atomic():
-        now = timezone.now()
-        if not closing.update(state=Round.State.CLOSED, closed_at=now):
+    with job_lock("closing", wait=True):  # or two runs would mix their weights
+        if not closing.exists():
             return
         round_.refresh_from_db()
+        free_held_places(round_)
+        settle_places(round_, weight_of)
+        if round_.stops_early:  # a place that a weight of 0 reopened can no longer be filled
+            vacated = round_.showings.filter(place=Place.VACATED).values_list("battle", flat=True)
+            mark_battles(Battle.objects.filter(free_places__gt=0), set(vacated), passed_over=True)
         _freeze_weights(round_, weight_of)
-        record = _closing_record(round_, now.date(), weight_of)
-        Round.objects.filter(pk=round_.pk).update(closing_bytes=encode_document(record))
+        record = _closing_record(round_, weight_of)
+        now = timezone.now()
+        document = encode_document(structs.replace(record, closed=now.date()))
+        closing.update(state=Round.State.CLOSED, closed_at=now, closing_bytes=document)
+    round_.refresh_from_db()
     tell_authors(round_)
 
 
 def _freeze_weights(round_: Round, weight_of: WeightOf) -> None:
-    votes = counted_votes(round_).values_list("id", "token")
-    frozen = (FrozenWeight(vote_id=pk, weight=weight_of(token)) for pk, token in votes)
-    FrozenWeight.objects.bulk_create(frozen, batch_size=5000)
+    delete_in_turns(FrozenWeight.objects.filter(vote__showing__round=round_))  # of a run that was cut short
+    votes = sorted(counted_votes(round_).values_list("id", "token"))
+    for batch in batches(votes):
+        rows = [(pk, float(weight_of(token))) for pk, token in batch]
+        with turn():
+            insert_rows(FrozenWeight, ("vote", "weight"), rows)
 
 
-def _closing_record(round_: Round, closed: date, weight_of: WeightOf) -> protocol.Closing:
+def _closing_record(round_: Round, weight_of: WeightOf) -> protocol.Closing:
     progress = round_progress(round_)
     verdicts = [contest.result for contest in contests_of(round_, weight_of)]
     shortfall = [line for line in progress.by_model if line.complete < line.battles]
@@ -96,7 +116,7 @@ def _closing_record(round_: Round, closed: date, weight_of: WeightOf) -> protoco
     return protocol.Closing(
         format=FORMAT,
         round=round_.name,
-        closed=closed,
+        closed=timezone.now().date(),
         protocol_sha256=protocol.protocol_digest(round_),
         battles=progress.battles,
         complete=progress.complete,

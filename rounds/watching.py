@@ -13,7 +13,6 @@ from django.urls import reverse
 from django.utils import timezone
 
 from battles.models import Battle, Round
-from infra.database import batches
 from infra.site_address import full_link
 from rounds.closing import settle_places, stop_voting
 from rounds.contests import Contest, contests_of
@@ -21,7 +20,7 @@ from rounds.progress import verdict_in_words
 from rounds.protocol import closing_of
 from rounds.stuck import stuck_battles, unfinished_battles
 from voting.quality.applying import Weighing
-from voting.rounds.places import Place, expire_abandoned, lock_battles
+from voting.rounds.places import Place, expire_abandoned, mark_battles
 
 logger = logging.getLogger(__name__)
 Weigh = Callable[[Round], Weighing]
@@ -67,10 +66,7 @@ def _stop_or_resume(contest: Contest) -> None:
     """A contest goes on if later weights undo its crossing."""
     if contest.decided == contest.stopped:
         return
-    for batch in batches(sorted(contest.battle_ids), 500):
-        with transaction.atomic():
-            lock_battles(batch)
-            Battle.objects.filter(pk__in=batch).update(not_needed=contest.decided)
+    mark_battles(Battle.objects.all(), contest.battle_ids, not_needed=contest.decided)
 
 
 def _is_done(round_: Round, stuck: set[int]) -> bool:
@@ -81,8 +77,7 @@ def _pass_over_stuck(round_: Round) -> set[int]:
     """Only a contest needs that on the record. Elsewhere a stuck battle may still find a voter."""
     stuck = stuck_battles(round_)
     if round_.stops_early:
-        for pk in sorted(stuck):
-            unfinished_battles(round_).filter(pk=pk).update(passed_over=True)
+        mark_battles(unfinished_battles(round_), stuck, passed_over=True)
     return stuck
 
 

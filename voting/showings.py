@@ -1,6 +1,7 @@
 """Putting a battle before a voter, in the open arena or in a round."""
 
 import secrets
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -15,7 +16,9 @@ from django.utils import timezone
 from battles.copies import copies_of_prompts
 from battles.models import Battle, Round, Translation
 from battles.pool import is_in_play
+from infra.database import batches
 from infra.statements import compiled, insert
+from infra.turns import ROWS_IN_A_TURN, turn
 from voting.already_seen import has_read, is_blind
 from voting.choosing import choose_battle, choose_match
 from voting.consent import ConsentOutdatedError
@@ -88,11 +91,17 @@ def tell_authors(round_: Round) -> None:
     if not round_.reveals_authors:
         return
     untold = round_.showings.filter(state=State.VOTED, told=False)
-    for voter in list(Voter.objects.filter(pk__in=untold.values("voter"))):
-        with held(voter):
-            theirs = untold.filter(voter=voter)
-            recheck_after_telling(theirs)
-            theirs.update(told=True)
+    # By their keys, as SQLite would go through all of the round's showings for each voter.
+    by_voter = defaultdict(list)
+    for voter_id, pk in untold.values_list("voter", "pk").iterator(5000):
+        by_voter[voter_id].append(pk)
+    for voter_id, showing_ids in by_voter.items():
+        for batch in batches(showing_ids, ROWS_IN_A_TURN):
+            with turn(), held(Voter(pk=voter_id)):
+                theirs = Showing.objects.filter(pk__in=batch)
+                if _answerable(voter_id):
+                    recheck_after_telling(theirs)
+                theirs.update(told=True)
 
 
 def _current_showing(voter: Voter, round_: Round | None) -> Showing | None:

@@ -7,6 +7,7 @@ Locks are taken in one order: the voter, the round, battles by id, then other vo
 has to sort, a transaction moves places on one battle only, unless it has called `lock_battles`.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import timedelta
 
@@ -17,11 +18,14 @@ from django.utils import timezone
 
 from battles.models import Battle, Round
 from infra.clock import latest_believable
+from infra.database import batches
 from infra.locks import transaction_lock
+from infra.turns import turn
 from voting.models import Showing, Voter
 from voting.voters import held
 
 Place = Showing.Place
+BATTLES_IN_A_TURN = 500
 
 
 def hold_round(round_id: int, *, alone: bool = False) -> Round:
@@ -33,6 +37,14 @@ def hold_round(round_id: int, *, alone: bool = False) -> Round:
 def lock_battles(battle_ids: Iterable[int]) -> None:
     battles = Battle.objects.filter(pk__in=battle_ids).order_by("id")
     list(battles.select_for_update(no_key=True).values_list("id"))
+
+
+def mark_battles(battles: QuerySet[Battle], battle_ids: Iterable[int], **marks: bool) -> None:
+    """Those of the ids that are still among the `battles` once they are locked."""
+    for batch in batches(sorted(battle_ids), BATTLES_IN_A_TURN):
+        with turn():
+            lock_battles(batch)
+            battles.filter(pk__in=batch).update(**marks)
 
 
 def take_place(battle_id: int) -> bool:
@@ -55,8 +67,12 @@ def move(showing: Showing, old: str, new: str) -> bool:
 
 def give_up_place(showing: Showing, old: str = Place.HELD, new: str = "") -> bool:
     if moved := move(showing, old, new):
-        Battle.objects.filter(pk=showing.battle_id).update(free_places=F("free_places") + 1)
+        _free_places([showing.battle_id], 1)
     return moved
+
+
+def _free_places(battle_ids: list[int], places: int) -> None:
+    Battle.objects.filter(pk__in=battle_ids).update(free_places=F("free_places") + places)
 
 
 def count_vote(showing: Showing) -> bool:
@@ -73,10 +89,14 @@ def count_vote(showing: Showing) -> bool:
 
 
 @transaction.atomic
-def vacate(showing: Showing) -> None:
-    """Reopen the place of a counted vote."""
-    lock_battles([showing.battle_id])
-    give_up_place(showing, Place.COUNTED, Place.VACATED)
+def vacate(*showings: Showing) -> None:
+    """Reopen the places of counted votes."""
+    lock_battles([each.battle_id for each in showings])
+    found = Showing.objects.filter(pk__in=[each.pk for each in showings], place=Place.COUNTED)
+    freed = Counter(found.values_list("battle", flat=True))
+    found.update(place=Place.VACATED)
+    for places in set(freed.values()):
+        _free_places([battle_id for battle_id in freed if freed[battle_id] == places], places)
 
 
 @transaction.atomic
@@ -89,15 +109,19 @@ def return_if_free(showing: Showing) -> None:
 def vacate_places_of(voters: QuerySet[Voter]) -> None:
     """In open rounds, so that others can take them at once."""
     counted = Showing.objects.filter(voter__in=voters, place=Place.COUNTED, round__state=Round.State.OPEN)
-    for pk, battle_id, round_id in list(counted.values_list("id", "battle", "round")):
-        with transaction.atomic():
-            if hold_round(round_id).state == Round.State.OPEN:
-                vacate(Showing(pk=pk, battle_id=battle_id))
+    by_round = defaultdict(list)
+    for pk, battle_id, round_id in counted.values_list("id", "battle", "round"):
+        by_round[round_id].append(Showing(pk=pk, battle_id=battle_id))
+    for round_id, showings in by_round.items():
+        for batch in batches(showings, BATTLES_IN_A_TURN):
+            with turn():
+                if hold_round(round_id).state == Round.State.OPEN:
+                    vacate(*batch)
 
 
 def free_held_places(round_: Round) -> None:
     for showing in list(round_.showings.filter(place=Place.HELD).select_related("voter")):
-        with held(showing.voter):
+        with turn(), held(showing.voter):
             give_up_place(showing)
 
 
