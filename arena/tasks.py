@@ -9,7 +9,9 @@ from arena.backup.making import remove_killed_backup
 from arena.workspace.figures import recount_if_due
 from battles.job_runs import Job, recorded_run
 from battles.media.leftovers import remove_loose_files
+from dumps.history_staging import clear_after_killed_imports
 from infra.clock import is_in_the_future
+from infra.turns import delete_in_turns
 from voting.guests import clear_idle_guests
 
 logger = logging.getLogger(__name__)
@@ -19,14 +21,20 @@ LAST_SEEN = "the time when the clock was last read"
 @shared_task
 def clear_sessions() -> None:
     with recorded_run(Job.CLEAR_SESSIONS) as run:
-        deleted, _ = Session.objects.filter(expire_date__lt=timezone.now()).delete()
+        deleted = delete_in_turns(Session.objects.filter(expire_date__lt=timezone.now()))
         run.did_work = deleted > 0
 
 
 @shared_task
 def clear_up() -> None:
     with recorded_run(Job.CLEAR_UP) as run:
-        chores = (remove_loose_files, remove_killed_backup, _forget_limits_from_the_future, clear_idle_guests)
+        chores = (
+            remove_loose_files,
+            remove_killed_backup,
+            _forget_limits_from_the_future,
+            clear_idle_guests,
+            clear_after_killed_imports,
+        )
         worked = [chore() for chore in chores]
         run.did_work = any(worked)
 

@@ -1,31 +1,27 @@
 """Importing another arena's battles and votes."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from django.conf import settings
-from django.db import transaction
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from msgspec import json, structs
 
-from battles.aliases import usual_aliases
-from battles.importing.names import Names
-from battles.models import Contestant, Round
-from battles.pool import record_entry
+from battles.models import Round
 from battles.tokens import TOKEN_LENGTH
-from battles.visibility import unreleased_names
+from dumps.history_models import NamedModels
+from dumps.history_staging import import_run, showing
 from dumps.models import ImportedBattle, ImportedLabels, ImportedVote, Source
+from dumps.models.history import ImportRun, Staged
 from humaneval_ratings import records
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.reading import MAX_MODELS, find_file, read_battles, read_labels, read_votes
-from humaneval_ratings.spellings import plain_form
 from infra.database import batches, insert_rows
-
-BATCH = 5000
+from infra.turns import ROWS_IN_A_TURN, turn, update_in_turns
 
 
 @dataclass
@@ -40,7 +36,6 @@ class HistoryReport:
     respelled: dict[str, str] = field(default_factory=dict)  # models' names, as given and as stored
 
 
-@transaction.atomic
 def import_history(
     folder: Path,
     source_name: str,
@@ -53,37 +48,43 @@ def import_history(
 ) -> HistoryReport:
     """Store all of a folder's battles and votes, or none. What the source has stays, unless `replace`."""
     battles_path, votes_path = find_file(folder, records.BATTLES_FILE), find_file(folder, records.VOTES_FILE)
-    source, _ = Source.objects.get_or_create(name=source_name, defaults={"in_open_arena": into_open_arena})
-    if into_open_arena and not source.in_open_arena:
-        raise InputError(f"{quoted(source.name)} was imported with boards of its own, and keeps them.")
-    source.credit, source.reweigh = credit or source.credit, reweigh or source.reweigh
-    source.save()
-    report = HistoryReport(reweighed=source.reweigh, votes_removed=_empty(source) if replace else 0)
-    importer, earlier = _Importer(source), ImportedVote.objects.filter(battle__source=source).count()
-    for battles in batches(read_battles(battles_path)):
-        report.battles_read += len(battles)
-        report.battles_added += importer.add_battles(battles)
-        progress(report)
-    if Contestant.objects.exclude(entered_at=None).count() > MAX_MODELS:
-        raise InputError(
-            f"With these, the arena would have more than {MAX_MODELS:,} models, which is the limit."
-        )
-    for votes in batches(read_votes(votes_path, importer.battle_tokens)):
-        report.votes_read += len(votes)
-        report.votes_added += importer.add_votes(votes)
-        progress(report)
-    importer.add_labels(read_labels(folder))
-    report.respelled = importer.respelled
-    report.votes_absent = earlier + report.votes_added - report.votes_read
+    with import_run() as run:
+        if_new = {"in_open_arena": into_open_arena, "added_by": run.pk}
+        source, _ = Source.objects.get_or_create(name=source_name, defaults=if_new)
+        if into_open_arena and not source.in_open_arena:
+            raise InputError(f"{quoted(source.name)} was imported with boards of its own, and keeps them.")
+        earlier = ImportedVote.objects.filter(battle__source=source).count()
+        report = HistoryReport(reweighed=reweigh or source.reweigh, votes_removed=earlier if replace else 0)
+        importer = _Importer(run, source, replace=replace)
+        for battles in batches(read_battles(battles_path), ROWS_IN_A_TURN):
+            report.battles_read += len(battles)
+            report.battles_added += importer.add_battles(battles)
+            progress(report)
+        _refuse_too_many(importer.models)
+        for votes in batches(read_votes(votes_path, importer.battle_tokens), ROWS_IN_A_TURN):
+            report.votes_read += len(votes)
+            report.votes_added += importer.add_votes(votes)
+            progress(report)
+        if replace:
+            importer.drop_other_battles()
+        importer.add_labels(read_labels(folder))
+        with showing(run):
+            _refuse_too_many(importer.models)
+            importer.models.enter()
+            if credit:
+                Source._base_manager.filter(pk=source.pk).update(credit=credit)
+            if reweigh:
+                Source._base_manager.filter(pk=source.pk).update(reweigh=True)
+    report.respelled = importer.models.respelled
+    report.votes_absent = earlier - report.votes_removed + report.votes_added - report.votes_read
     return report
 
 
-def _empty(source: Source) -> int:
-    source.labels.all().delete()
-    votes, _ = ImportedVote.objects.filter(battle__source=source).delete()
-    while batch := list(source.battles.values_list("pk", flat=True)[:BATCH]):  # Django loads what it deletes
-        ImportedBattle.objects.filter(pk__in=batch).only("token").delete()
-    return votes
+def _refuse_too_many(models: NamedModels) -> None:
+    if models.count_with_the_arenas() > MAX_MODELS:
+        raise InputError(
+            f"With these, the arena would have more than {MAX_MODELS:,} models, which is the limit."
+        )
 
 
 class _BattleRow(NamedTuple):
@@ -107,59 +108,101 @@ class _VoteRow(NamedTuple):
 
 
 class _Importer:
-    def __init__(self, source: Source) -> None:
+    """What it reads of the tables is what earlier imports left, as its own rows are hidden."""
+
+    def __init__(self, run: ImportRun, source: Source, *, replace: bool) -> None:
+        self.run = run
         self.source = source
-        self._first = not source.battles.exists()
+        self.models = NamedModels()
         self.battle_tokens: dict[str, str] = {}
+        self._replace = replace
+        self._first = not source.battles.exists()
         self._salt = bytes.fromhex(source.salt)
-        self._unreleased = set(map(plain_form, unreleased_names()))
-        self._known = Names(Contestant)
-        self.respelled: dict[str, str] = {}
-        self._name_here = cache(self._find_name)
         self._round = cache(self._find_round)
-        self._contestant_id = cache(self._enter_contestant)
+        self._kept_battles: set[int] = set()
+        if replace:
+            self._drop(ImportedVote.objects.filter(battle__source=source))
+            self._drop(source.labels.all())
 
     def add_battles(self, battles: list[records.Battle]) -> int:
-        rows = {battle.battle_id: self._battle_row(battle) for battle in battles}
-        self.battle_tokens |= {given_id: row.token for given_id, row in rows.items()}
-        stored = dict(self._stored(ImportedBattle, rows.values()).values_list("token", "record"))
-        for given_id, row in rows.items():
-            if row.token in stored and json.decode(stored[row.token]) != json.decode(row.record):
-                raise self._conflict("battle", given_id)
-        new = [row for row in rows.values() if row.token not in stored]
-        insert_rows(ImportedBattle, _BattleRow._fields, new)
-        return len(new)
+        """With `replace`, those that stay as they were count as added too."""
+        stored = self._stored_battles(battles)
+        new = []
+        for given in battles:
+            older = stored.get(given.battle_id)
+            row = self._battle_row(given, older.token if older else self._token("battle", given.battle_id))
+            if older is None:
+                new.append(row)
+            elif json.decode(older.record) == json.decode(row.record):
+                self._kept_battles.add(older.pk)
+            elif self._replace:
+                (spare,) = set(self._tokens_of(given)) - {older.token}
+                row = self._battle_row(given, spare)
+                new.append(row)
+            else:
+                raise self._conflict("battle", given.battle_id)
+            self.battle_tokens[given.battle_id] = row.token
+        self._add(ImportedBattle, _BattleRow._fields, new)
+        return len(battles) if self._replace else len(new)
 
     def add_votes(self, votes: list[records.Vote]) -> int:
         rows = {vote.vote_id: self._vote_row(vote) for vote in votes}
-        known = self._stored(ImportedVote, rows.values())
-        meanings = known.values_list("token", "battle", "voter", "winner", "weight")
-        stored = {token: rest for token, *rest in meanings}
+        stored = self._stored_votes(rows.values())
         for given_id, row in rows.items():
             if row.token in stored and stored[row.token] != [row.battle, row.voter, row.winner, row.weight]:
                 raise self._conflict("vote", given_id)
         new = [row for row in rows.values() if row.token not in stored]
-        insert_rows(ImportedVote, _VoteRow._fields, new)
+        self._add(ImportedVote, _VoteRow._fields, new)
         return len(new)
 
     def add_labels(self, given: dict[str | None, records.Labels]) -> None:
         """The files' labels take the place of earlier ones."""
-        for batch in batches(given.values()):
+        for batch in batches(given.values(), ROWS_IN_A_TURN):
             own = [structs.replace(each, prompt_id=self._token("prompt", each.prompt_id)) for each in batch]
-            ImportedLabels.objects.filter(token__in=[each.prompt_id for each in own]).delete()
+            self._drop(ImportedLabels.objects.filter(token__in=[each.prompt_id for each in own]))
             rows = [(each.prompt_id, self.source.pk, json.encode(each).decode()) for each in own]
-            insert_rows(ImportedLabels, ("token", "source", "record"), rows)
+            self._add(ImportedLabels, ("token", "source", "record"), rows)
 
-    def _stored(self, table: type[Model], rows: Iterable[_BattleRow | _VoteRow]) -> QuerySet[Any]:
-        return table._default_manager.filter(token__in=[] if self._first else [row.token for row in rows])
+    def drop_other_battles(self) -> None:
+        others = set(self.source.battles.values_list("pk", flat=True)) - self._kept_battles
+        for batch in batches(sorted(others), ROWS_IN_A_TURN):
+            self._drop(ImportedBattle.objects.filter(pk__in=batch))
 
-    def _battle_row(self, given: records.Battle) -> _BattleRow:
+    def _add(self, table: type[Staged], fields: Sequence[str], rows: Sequence[tuple[object, ...]]) -> None:
+        if rows:
+            with turn():
+                insert_rows(table, [*fields, "added_by"], [(*row, self.run.pk) for row in rows])
+
+    def _drop(self, rows: QuerySet[Any]) -> None:
+        update_in_turns(rows, dropped_by=self.run.pk)
+
+    def _tokens_of(self, given: records.Battle) -> tuple[str, str]:
+        """A battle that is corrected takes its other token, as the stored one is in use until the end."""
+        return self._token("battle", given.battle_id), self._token("corrected battle", given.battle_id)
+
+    def _stored_battles(self, battles: list[records.Battle]) -> dict[str, Any]:
+        """By the ids in the file."""
+        if self._first:
+            return {}
+        given_ids = {token: given.battle_id for given in battles for token in self._tokens_of(given)}
+        found = ImportedBattle.objects.filter(token__in=given_ids)
+        return {given_ids[row.token]: row for row in found.values_list("pk", "token", "record", named=True)}
+
+    def _stored_votes(self, rows: Iterable[_VoteRow]) -> dict[str, list[object]]:
+        """What they mean, by token."""
+        if self._first or self._replace:
+            return {}
+        found = ImportedVote.objects.filter(token__in=[row.token for row in rows])
+        meanings = found.values_list("token", "battle", "voter", "winner", "weight")
+        return {token: rest for token, *rest in meanings}
+
+    def _battle_row(self, given: records.Battle, token: str) -> _BattleRow:
         if given.majority_of:
             _refuse_if_resampling_voters(f"the battle {quoted(given.battle_id)} is decided by a majority")
         round_ = self._round(given.round)
-        model_a = self._name_here(given.model_a)
-        model_b = self._name_here(given.model_b)
-        if model_a == model_b:
+        model_a = self.models.in_a_battle(given.model_a)
+        model_b = self.models.in_a_battle(given.model_b)
+        if model_a is model_b:
             raise InputError(
                 f"{quoted(given.model_a)} and {quoted(given.model_b)} meet in a battle, but are spellings of "
                 f"one model's name. Give one of them another name in the files."
@@ -167,21 +210,21 @@ class _Importer:
         rule = given.stopping
         battle = structs.replace(
             given,
-            model_a=model_a,
-            model_b=model_b,
-            battle_id=self._token("battle", given.battle_id),
+            model_a=model_a.name,
+            model_b=model_b.name,
+            battle_id=token,
             prompt_id=given.prompt_id and self._token("prompt", given.prompt_id),
             output_a=given.output_a and self._token("output", given.output_a),
             output_b=given.output_b and self._token("output", given.output_b),
             round=round_.name if round_ else None,
-            stopping=rule and structs.replace(rule, baseline=self._name_here(rule.baseline)),
+            stopping=rule and structs.replace(rule, baseline=self.models.named(rule.baseline).name),
         )
         return _BattleRow(
             token=battle.battle_id,
             source=self.source.pk,
             round=round_.pk if round_ else None,
-            model_a=self._contestant_id(model_a),
-            model_b=self._contestant_id(model_b),
+            model_a=model_a.pk,
+            model_b=model_b.pk,
             record=json.encode(battle).decode(),
         )
 
@@ -209,26 +252,19 @@ class _Importer:
         if given is None and self.source.in_open_arena:
             return None
         for name in (given or source, f"{source}: {given or 'imported'}"[: records.MAX_NAME_LENGTH]):
-            round_, _ = Round.objects.get_or_create(name=name, defaults={"source": source})
+            round_ = self._add_round(name)
             if round_.source == source:
                 return round_
         raise InputError(f"A round named {quoted(name)} already exists. Choose another --source.")
 
-    def _find_name(self, given: str) -> str:
-        if plain_form(given) in self._unreleased:
-            raise InputError(
-                f"{quoted(given)} is a name of an unreleased model here, and the next dump would publish it. "
-                "Release that model first, or give this one another name in the files."
-            )
-        name = self._known.get(given).name
-        if name != given:
-            self.respelled[given] = name
-        return name
-
-    def _enter_contestant(self, name: str) -> int:
-        contestant, _ = Contestant.objects.get_or_create(name=name, defaults={"aliases": usual_aliases(name)})
-        record_entry([contestant.pk])
-        return contestant.pk
+    def _add_round(self, name: str) -> Round:
+        """Until a battle in it is shown, it only holds the name: no list has the rounds of a source."""
+        with turn():
+            round_, is_new = Round.objects.get_or_create(name=name, defaults={"source": self.source.name})
+            if is_new:
+                self.run.rounds_added.append(round_.pk)
+                self.run.save(update_fields=["rounds_added"])
+        return round_
 
     def _conflict(self, kind: str, given_id: str) -> InputError:
         return InputError(
