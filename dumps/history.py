@@ -1,9 +1,10 @@
 """Importing another arena's battles and votes."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,9 @@ from humaneval_ratings.reading import MAX_MODELS, find_file, read_battles, read_
 from infra.database import batches, insert_rows
 from infra.turns import ROWS_IN_A_TURN, turn, update_in_turns
 
+# Read at once, and written in the order of an index. Turns of rows in random order would each rewrite a
+# page of that index for every row.
+BATCH = 50_000
 
 @dataclass
 class HistoryReport:
@@ -56,12 +60,12 @@ def import_history(
         earlier = ImportedVote.objects.filter(battle__source=source).count()
         report = HistoryReport(reweighed=reweigh or source.reweigh, votes_removed=earlier if replace else 0)
         importer = _Importer(run, source, replace=replace)
-        for battles in batches(read_battles(battles_path), ROWS_IN_A_TURN):
+        for battles in batches(read_battles(battles_path), BATCH):
             report.battles_read += len(battles)
             report.battles_added += importer.add_battles(battles)
             progress(report)
         _refuse_too_many(importer.models)
-        for votes in batches(read_votes(votes_path, importer.battle_tokens), ROWS_IN_A_TURN):
+        for votes in batches(read_votes(votes_path, importer.battle_tokens), BATCH):
             report.votes_read += len(votes)
             report.votes_added += importer.add_votes(votes)
             progress(report)
@@ -142,7 +146,7 @@ class _Importer:
             else:
                 raise self._conflict("battle", given.battle_id)
             self.battle_tokens[given.battle_id] = row.token
-        self._add(ImportedBattle, _BattleRow._fields, new)
+        self._add(ImportedBattle, _BattleRow._fields, sorted(new, key=attrgetter("token")))
         return len(battles) if self._replace else len(new)
 
     def add_votes(self, votes: list[records.Vote]) -> int:
@@ -152,7 +156,7 @@ class _Importer:
             if row.token in stored and stored[row.token] != [row.battle, row.voter, row.winner, row.weight]:
                 raise self._conflict("vote", given_id)
         new = [row for row in rows.values() if row.token not in stored]
-        self._add(ImportedVote, _VoteRow._fields, new)
+        self._add(ImportedVote, _VoteRow._fields, sorted(new, key=attrgetter("battle")))
         return len(new)
 
     def add_labels(self, given: dict[str | None, records.Labels]) -> None:
@@ -169,9 +173,9 @@ class _Importer:
             self._drop(ImportedBattle.objects.filter(pk__in=batch))
 
     def _add(self, table: type[Staged], fields: Sequence[str], rows: Sequence[tuple[object, ...]]) -> None:
-        if rows:
+        for batch in batches(((*row, self.run.pk) for row in rows), ROWS_IN_A_TURN):
             with turn():
-                insert_rows(table, [*fields, "added_by"], [(*row, self.run.pk) for row in rows])
+                insert_rows(table, [*fields, "added_by"], batch)
 
     def _drop(self, rows: QuerySet[Any]) -> None:
         update_in_turns(rows, dropped_by=self.run.pk)
@@ -185,16 +189,15 @@ class _Importer:
         if self._first:
             return {}
         given_ids = {token: given.battle_id for given in battles for token in self._tokens_of(given)}
-        found = ImportedBattle.objects.filter(token__in=given_ids)
-        return {given_ids[row.token]: row for row in found.values_list("pk", "token", "record", named=True)}
+        stored = ImportedBattle.objects.values_list("pk", "token", "record", named=True)
+        return {given_ids[row.token]: row for row in _with_tokens(stored, given_ids)}
 
     def _stored_votes(self, rows: Iterable[_VoteRow]) -> dict[str, list[object]]:
         """What they mean, by token."""
         if self._first or self._replace:
             return {}
-        found = ImportedVote.objects.filter(token__in=[row.token for row in rows])
-        meanings = found.values_list("token", "battle", "voter", "winner", "weight")
-        return {token: rest for token, *rest in meanings}
+        meanings = ImportedVote.objects.values_list("token", "battle", "voter", "winner", "weight")
+        return {token: rest for token, *rest in _with_tokens(meanings, (row.token for row in rows))}
 
     def _battle_row(self, given: records.Battle, token: str) -> _BattleRow:
         if given.majority_of:
@@ -272,6 +275,11 @@ class _Importer:
             f"{quoted(given_id)}. If these are other votes, give them another --source. If they correct it, "
             "use --replace."
         )
+
+
+def _with_tokens(table: QuerySet[Any, Any], tokens: Iterable[str]) -> Iterator[Any]:
+    for batch in batches(tokens):
+        yield from table.filter(token__in=batch)
 
 
 def _refuse_if_resampling_voters(cause: str) -> None:
