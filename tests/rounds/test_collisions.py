@@ -9,11 +9,13 @@ from battles.models import Battle, Round
 from dumps.models import Dump
 from humaneval_ratings.errors import InputError
 from ratings.publishing import finish_closing_rounds
-from rounds.closing import release, stop_voting
+from rounds.closing import finish_closing, release, stop_voting
 from rounds.opening import open_round
 from rounds.plan import plan_round
 from tests.support.builders import MODELS, Person, command, dumped, fill_pool, write_history, write_jsonl
+from tests.support.round_rules import check_closed_rounds, check_places
 from tests.support.rounds import start_round, write_round
+from voting.models import FrozenWeight, Showing, Vote
 
 pytestmark = pytest.mark.django_db
 
@@ -98,3 +100,23 @@ def test_history_that_cannot_be_resampled_by_voter_is_refused_whichever_comes_fi
     command("import_dump", folder)
     settings.ARENA_RESAMPLE = "voter"
     assert fault in conflict_with_stored_data()
+
+
+def test_a_close_that_was_killed_among_its_weights_keeps_none_of_them(tmp_path, monkeypatch):
+    fill_pool()
+    path = start_round(tmp_path)
+    for name in ("first", "second"):
+        Person(name).vote(path=path)
+    stop_voting(Round.objects.get())
+    monkeypatch.setattr("rounds.closing.round_progress", lambda round_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        finish_closing(Round.objects.get(), lambda vote: 0.5)
+    monkeypatch.undo()
+    assert Round.objects.values_list("state", "closing_bytes").get() == ("closing", None)
+    assert not Showing.objects.filter(told=True).exists()
+    weightless = Vote.objects.first().token
+    finish_closing(Round.objects.get(), lambda vote: 0 if vote == weightless else 0.25)
+    finish_closing(Round.objects.get(), lambda vote: 1)
+    assert list(FrozenWeight.objects.values_list("weight", flat=True)) == [0.25]
+    check_places()
+    check_closed_rounds()
