@@ -9,6 +9,7 @@ from arena.backup.making import remove_killed_backup
 from arena.workspace.figures import recount_if_due
 from battles.job_runs import Job, recorded_run
 from battles.media.leftovers import remove_loose_files
+from battles.pool_changes import shorten_change_log
 from dumps.history_staging import clear_after_killed_imports
 from infra.clock import is_in_the_future
 from infra.turns import delete_in_turns
@@ -34,6 +35,7 @@ def clear_up() -> None:
             _forget_limits_from_the_future,
             clear_idle_guests,
             clear_after_killed_imports,
+            shorten_change_log,
         )
         worked = [chore() for chore in chores]
         run.did_work = any(worked)

@@ -28,6 +28,7 @@ from infra.turns import ROWS_IN_A_TURN, turn, update_in_turns
 # page of that index for every row.
 BATCH = 50_000
 
+
 @dataclass
 class HistoryReport:
     battles_read: int = 0

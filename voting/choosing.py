@@ -7,20 +7,23 @@ exception is a prompt that only a model at its cap could fill, which is passed o
 
 import secrets
 from collections.abc import Iterator
+from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
 from django.conf import settings
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
 from battles.models import Battle, Prompt
 from battles.pairing.drawing import Candidate, Match, OutputIds, draw_match, draw_repeat
 from battles.pairing.records import candidates_by_prompt, recently_served, serve
 from battles.pairing.shares import Limits, Shares, chance_of_repeat
 from battles.pool import open_arena_prompts
+from battles.pool_changes import Changes
 from infra.statements import compiled
 from voting.already_seen import seen_on
 from voting.models import Eligibility, Showing, Vote, Voter
+from voting.nothing_left import search_what_is_left
 
 STEP_GROWTH = 4
 LARGEST_STEP = 256
@@ -50,6 +53,10 @@ def choose_battle(voter: Voter) -> Battle | None:
 
 
 def choose_match(voter: Voter) -> Chosen | None:
+    return search_what_is_left(voter, None, partial(_first_match, voter))
+
+
+def _first_match(voter: Voter, changes: Changes | None) -> Chosen | None:
     """The first match on the voter's walk that is within the cap or, failing that, the first of all."""
     limits = Limits(settings.ARENA_PAIRING_CAP, settings.ARENA_PAIRING_FLOOR, settings.ARENA_PAIRING_REPEATS)
     recent = recently_served()
@@ -57,7 +64,8 @@ def choose_match(voter: Voter) -> Chosen | None:
     wants_repeat = chance.random() < chance_of_repeat(recent, limits)
     over_cap: Chosen | None = None
     passed = 0
-    for prompt_id, candidates, seen_pairs in _blind_candidates(voter):
+    walk = _walk_prompts(voter) if changes is None else _walk_among(voter, changes.prompts)
+    for prompt_id, candidates, seen_pairs in _blind_candidates(voter, walk):
         if over_cap:
             passed += 1
         if passed >= MOST_PASSED:
@@ -78,9 +86,11 @@ def choose_match(voter: Voter) -> Chosen | None:
     return over_cap
 
 
-def _blind_candidates(voter: Voter) -> Iterator[tuple[int, list[Candidate], set[OutputIds]]]:
+def _blind_candidates(
+    voter: Voter, walk: Iterator[list[Stop]]
+) -> Iterator[tuple[int, list[Candidate], set[OutputIds]]]:
     """Each prompt in turn, with the outputs whose authors the voter was not told and the pairs they saw."""
-    for stops in _walk_prompts(voter):
+    for stops in walk:
         candidates = candidates_by_prompt([stop.id for stop in stops])
         seen_by_prompt = seen_on(voter.pk, [stop.fingerprint for stop in stops])
         for stop in stops:
@@ -123,6 +133,24 @@ def _walk_prompts(voter: Voter) -> Iterator[list[Stop]]:
             yield stops
             after = stops[-1].token
             step = min(step * STEP_GROWTH, LARGEST_STEP)
+
+
+def _walk_among(voter: Voter, prompt_ids: set[int]) -> Iterator[list[Stop]]:
+    """The same lap, with stops at these prompts only."""
+    # In a subquery, as SQLite would go through all that are in play to find these few.
+    in_play = Exists(open_arena_prompts().filter(pk=OuterRef("pk")))
+    stops = [
+        Stop(*row) for row in Prompt.objects.filter(in_play, pk__in=prompt_ids).values_list(*Stop._fields)
+    ]
+    if not stops:
+        return
+    start = _walked(voter.pk).first() or secrets.choice(stops).token
+    stops.sort(key=lambda stop: (stop.token <= start, stop.token))
+    step = 1
+    while stops:
+        yield stops[:step]
+        stops = stops[step:]
+        step = min(step * STEP_GROWTH, LARGEST_STEP)
 
 
 def _random_start() -> str:

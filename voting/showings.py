@@ -25,6 +25,7 @@ from voting.consent import ConsentOutdatedError
 from voting.eligibility import provisional_window
 from voting.gold.serving import choose_gold_task
 from voting.models import GoldTask, Showing, Side, Voter
+from voting.nothing_left import has_run_out
 from voting.qualification import is_qualified, must_qualify, settle_without_tasks
 from voting.quality.rulings import is_excluded
 from voting.rounds.choosing import claim_battle, spare_battle
@@ -57,6 +58,8 @@ def answering(user: User, token: str) -> Iterator[Showing]:
 
 def current_showing(voter: Voter, round_: Round | None = None) -> Showing | None:
     """The voter's open showing there, or a new one; None when nothing is left to judge."""
+    if has_run_out(voter, round_.pk if round_ else None) and not voter.is_held:
+        _has_battles_left(voter, round_)  # should that take a long search, it is done before the lock
     showing = _current_showing(voter, round_)
     if showing is None and round_ and expire_abandoned(round_):
         return _current_showing(voter, round_)

@@ -6,6 +6,7 @@ from battles.models.generation_settings import GenerationSettings
 from battles.models.job_runs import JobRun
 from battles.models.loose_files import LooseFile
 from battles.models.outputs import Output
+from battles.models.pool_changes import PoolChange
 from battles.models.priorities import PairingPriority, RecentPairing
 from battles.models.prompts import Category, Modality, Prompt, PromptSet, Tag
 from battles.models.rounds import Dimension, Round
@@ -25,6 +26,7 @@ __all__ = [
     "Modality",
     "Output",
     "PairingPriority",
+    "PoolChange",
     "Prompt",
     "PromptSet",
     "RecentPairing",

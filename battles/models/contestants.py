@@ -11,6 +11,7 @@ from battles.aliases import usual_aliases
 from battles.models.cards import CARD_VALUES, WithCard
 from battles.models.endpoints import Endpoint
 from battles.models.frozen import Freezable
+from battles.models.pool_changes import PartOfPool
 from battles.models.prompts import Modality
 from humaneval_ratings.records import MAX_NAME_LENGTH
 from infra.value_checks import check_values
@@ -26,13 +27,15 @@ REQUEST_FIELDS = ("api_name", "produces", *EXCEPTION_FIELDS)
 
 
 @check_values(*CARD_VALUES)
-class Contestant(WithCard, Freezable):
+class Contestant(WithCard, Freezable, PartOfPool):
     """An AI model at one version and one set of settings."""
 
     class TokenLimit(models.TextChoices):
         MAX_TOKENS = "max_tokens", "max_tokens (most servers)"
         MAX_COMPLETION_TOKENS = "max_completion_tokens", "max_completion_tokens (OpenAI's reasoning models)"
         NOT_SENT = "not_sent", "It cannot take a token limit"
+
+    POOL_FIELDS = ("retired_at", "unreleased")
 
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
     maker = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Self
 
 from django.db import models
 from django.db.models.functions import Coalesce
@@ -7,6 +7,7 @@ from battles.aliases import first_leak
 from battles.models.contestants import Contestant
 from battles.models.frozen import Freezable
 from battles.models.generation_settings import GenerationSettings
+from battles.models.pool_changes import PartOfPool, note_changes
 from battles.models.prompts import Prompt
 from battles.rendering import render_output
 from battles.texts import fingerprint
@@ -16,7 +17,7 @@ from infra.value_checks import check_values
 
 
 @check_values()
-class Output(Freezable):
+class Output(Freezable, PartOfPool):
     """One model's answer to one prompt, stored once and reused against many opponents."""
 
     class Status(models.TextChoices):
@@ -25,6 +26,8 @@ class Output(Freezable):
         REJECTED = "rejected"
         REPLACED = "replaced"
         TAKEN_DOWN = "taken_down", "Taken down"
+
+    POOL_FIELDS = ("status", "prompt", "contestant", "settings", "fingerprint")
 
     token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
     prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="outputs")
@@ -81,6 +84,10 @@ class Output(Freezable):
         if self.pk is None:
             self.derive()
         super().save(*args, **kwargs)
+
+    @classmethod
+    def note_new(cls, rows: list[Self]) -> None:
+        note_changes(prompts={output.prompt_id for output in rows})
 
     def derive(self) -> None:
         """Fill in what follows from the text, once, so that no request has to."""

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 
 from battles.models.frozen import Freezable
+from battles.models.pool_changes import PartOfPool
 from battles.rendering import render_output, render_prompt
 from battles.texts import fingerprint
 from battles.tokens import TOKEN_LENGTH, new_token
@@ -61,7 +62,7 @@ class Tag(models.Model):
 
 
 @check_values()
-class Prompt(Freezable):
+class Prompt(Freezable, PartOfPool):
     class Origin(models.TextChoices):
         CURATED = "curated"
         AD_HOC = "ad_hoc", "Ad hoc"
@@ -74,6 +75,8 @@ class Prompt(Freezable):
         REJECTED = "rejected"
         RETIRED = "retired"
         TAKEN_DOWN = "taken_down", "Taken down"
+
+    POOL_FIELDS = ("status", "origin", "rounds_only", "fingerprint")
 
     token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
     prompt_set = models.ForeignKey(PromptSet, models.PROTECT, null=True, related_name="prompts")

@@ -70,6 +70,7 @@ class Voter(models.Model):
     must_consent = models.BooleanField(
         default=False, db_default=False, editable=False, help_text="What they agreed to has been replaced."
     )
+    nothing_left = models.JSONField(null=True, editable=False)  # see voting.nothing_left
 
     is_held = False  # see voting.voters.held
 

@@ -17,6 +17,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from battles.models import Battle, Round
+from battles.models.pool_changes import note_changes
 from infra.clock import latest_believable
 from infra.database import batches
 from infra.locks import transaction_lock
@@ -45,6 +46,8 @@ def mark_battles(battles: QuerySet[Battle], battle_ids: Iterable[int], **marks: 
         with turn():
             lock_battles(batch)
             battles.filter(pk__in=batch).update(**marks)
+            if not all(marks.values()):  # every mark takes a battle out of the queue
+                note_changes(battles=batch)
 
 
 def take_place(battle_id: int) -> bool:
@@ -73,6 +76,7 @@ def give_up_place(showing: Showing, old: str = Place.HELD, new: str = "") -> boo
 
 def _free_places(battle_ids: list[int], places: int) -> None:
     Battle.objects.filter(pk__in=battle_ids).update(free_places=F("free_places") + places)
+    note_changes(battles=battle_ids)
 
 
 def count_vote(showing: Showing) -> bool:
