@@ -34,7 +34,7 @@ def opponents_of(round_: Round) -> list[Contestant]:
         return [round_.baseline]
     if round_.first_round is None:
         return []
-    opponents = round_.opponents.all()
+    opponents: QuerySet[Contestant] = round_.opponents.all()
     if not opponents:
         parts = earlier_parts(round_)
         if round_.first_round.is_public:  # or it could never be released by itself

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from django.db import models, transaction
 
-Row = TypeVar("Row", bound="PartOfPool")
+Row = TypeVar("Row", bound=models.Model)
 MOST_LISTED = 500  # beyond this many, looking at everything costs little more
 
 
@@ -36,9 +36,14 @@ def note_changes(*, prompts: Collection[int] = (), battles: Collection[int] = ()
 
 
 class PoolRows(models.QuerySet[Row]):
+    @property
+    def _table(self) -> Any:
+        """A `PartOfPool`, which mypy cannot take as the bound of `Row`."""
+        return self.model
+
     def update(self, **values: Any) -> int:
         fields = {self.model._meta.get_field(name).name for name in values}
-        if fields.isdisjoint(self.model.POOL_FIELDS):
+        if fields.isdisjoint(self._table.POOL_FIELDS):
             return super().update(**values)
         with transaction.atomic(savepoint=False):
             if updated := super().update(**values):
@@ -48,7 +53,7 @@ class PoolRows(models.QuerySet[Row]):
     def bulk_create(self, *args: Any, **kwargs: Any) -> list[Row]:
         with transaction.atomic(savepoint=False):
             rows = super().bulk_create(*args, **kwargs)
-            self.model.note_new(rows)
+            self._table.note_new(rows)
         return rows
 
 
