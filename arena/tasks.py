@@ -13,6 +13,7 @@ from battles.pool_changes import shorten_change_log
 from dumps.history_staging import clear_after_killed_imports
 from infra.clock import is_in_the_future
 from infra.turns import delete_in_turns
+from rounds.opening import clear_after_killed_openings
 from voting.guests import clear_idle_guests
 
 logger = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ def clear_up() -> None:
             _forget_limits_from_the_future,
             clear_idle_guests,
             clear_after_killed_imports,
+            clear_after_killed_openings,
             shorten_change_log,
         )
         worked = [chore() for chore in chores]

@@ -2,24 +2,43 @@
 
 import hashlib
 from collections import Counter
+from typing import NamedTuple
 
 from django.conf import settings
-from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from battles.models import Battle, Contestant, GenerationSettings, Round
 from battles.pool import record_entry
 from battles.reasons import as_lines, listed_reasons
+from battles.tokens import new_token
 from battles.visibility import own_rounds
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.files import encode_document
 from humaneval_ratings.records import FORMAT
-from infra.locks import transaction_lock
+from infra.database import batches, insert_rows
+from infra.locks import job_lock, transaction_lock
+from infra.turns import ROWS_IN_A_TURN, delete_in_turns, turn
 from rounds import protocol
 from rounds.plan import Part, Plan, seed_of
 from rounds.sampling import Draw, seeded_order, shuffle_key
 from voting.invitations import carry_over
 from voting.why import offered_reasons
+
+LOCK = "opening"
+
+
+class _BattleRow(NamedTuple):
+    token: str
+    round: int
+    dimension: int | None
+    prompt: int
+    output_a: int
+    output_b: int
+    free_places: int
+    position: int | None
+    passed_over: bool = False
+    not_needed: bool = False
 
 
 def hold_drafts() -> None:
@@ -27,30 +46,71 @@ def hold_drafts() -> None:
     transaction_lock("drafts", shared=False)
 
 
-@transaction.atomic
 def open_round(plan: Plan) -> None:
-    """Freeze the protocol and make the battles, unless the draft is no longer what was planned."""
-    round_ = plan.round
+    """Make the battles and freeze the protocol, unless the draft is no longer what was planned.
+
+    The battles are written in turns while it is still a draft, and so are served and shown nowhere.
+    """
     if plan.blockers:
-        raise InputError(" ".join([f"{round_} cannot open.", *plan.blockers]))
-    hold_drafts()
-    draft = own_rounds().filter(pk=round_.pk, state=Round.State.DRAFT)
-    stored = draft.first()
+        raise InputError(" ".join([f"{plan.round} cannot open.", *plan.blockers]))
+    with job_lock(LOCK, wait=True):
+        _remove_battles_of_drafts()
+        _refuse_if_changed(plan)
+        try:
+            for batch in batches(_battles(plan), ROWS_IN_A_TURN):
+                with turn():
+                    insert_rows(Battle, _BattleRow._fields, batch)
+            _freeze(plan)
+        except InputError:  # after any other failure the database may be gone, and a sweep clears up
+            _remove_battles_of_drafts()
+            raise
+
+
+def clear_after_killed_openings() -> bool:
+    """Whether there were any."""
+    if not _battles_of_drafts().exists():
+        return False
+    with job_lock(LOCK, wait=False) as held:
+        return held and _remove_battles_of_drafts()
+
+
+def _remove_battles_of_drafts() -> bool:
+    return delete_in_turns(_battles_of_drafts()) > 0
+
+
+def _battles_of_drafts() -> QuerySet[Battle]:
+    return Battle.objects.filter(round__in=_drafts())
+
+
+def _drafts() -> QuerySet[Round]:
+    return own_rounds().filter(state=Round.State.DRAFT)
+
+
+def _refuse_if_changed(plan: Plan) -> None:
+    stored = _drafts().filter(pk=plan.round.pk).first()
     if stored is None:
-        raise InputError(f"{round_} has been opened already.")
+        raise InputError(f"{plan.round} has been opened already.")
     if not plan.describes(stored):
-        raise InputError(f"{round_} was changed just now, and is still a draft. See its new plan first.")
-    frozen = encode_document(_protocol(plan))
-    reasons = round_.reasons or as_lines(settings.ARENA_REASONS)  # the setting may change later
-    draft.update(state=Round.State.OPEN, opened_at=timezone.now(), protocol_bytes=frozen, reasons=reasons)
-    Battle.objects.bulk_create(_battles(plan), batch_size=2000)
-    if not round_.private:
-        record_entry(list(round_.contestants.values_list("id", flat=True)))
-    round_.refresh_from_db()
-    carry_over(round_)
+        raise InputError(f"{plan.round} was changed just now, and is still a draft. See its new plan first.")
 
 
-def _battles(plan: Plan) -> list[Battle]:
+def _freeze(plan: Plan) -> None:
+    round_ = plan.round
+    parts = [_part(part) for part in plan.parts]
+    with turn():
+        hold_drafts()
+        _refuse_if_changed(plan)
+        frozen = encode_document(_protocol(plan, parts))
+        reasons = round_.reasons or as_lines(settings.ARENA_REASONS)  # the setting may change later
+        draft = _drafts().filter(pk=round_.pk)
+        draft.update(state=Round.State.OPEN, opened_at=timezone.now(), protocol_bytes=frozen, reasons=reasons)
+        if not round_.private:
+            record_entry(list(round_.contestants.values_list("id", flat=True)))
+        round_.refresh_from_db()
+        carry_over(round_)
+
+
+def _battles(plan: Plan) -> list[_BattleRow]:
     """In the order in which they are served. Shuffled, a round that stops early is still balanced."""
     round_ = plan.round
     draws = [(part, draw) for part in plan.parts for draw in part.draws]
@@ -62,12 +122,13 @@ def _battles(plan: Plan) -> list[Battle]:
         prompt, *models = draw
         a, b = sorted(part.answers[prompt, model] for model in models)
         battles.append(
-            Battle(
-                round_id=round_.pk,
-                dimension_id=part.dimension.pk if part.dimension else None,
-                prompt_id=a.prompt_id,
-                output_a_id=a.output_id,
-                output_b_id=b.output_id,
+            _BattleRow(
+                token=new_token(),
+                round=round_.pk,
+                dimension=part.dimension.pk if part.dimension else None,
+                prompt=a.prompt_id,
+                output_a=a.output_id,
+                output_b=b.output_id,
                 free_places=round_.votes_per_battle,
                 position=positions.get((part.name, draw)),
             )
@@ -89,7 +150,7 @@ def _positions(plan: Plan) -> dict[tuple[str, Draw], int]:
     return positions
 
 
-def _protocol(plan: Plan) -> protocol.Protocol:
+def _protocol(plan: Plan, parts: list[protocol.ProtocolPart]) -> protocol.Protocol:
     round_ = plan.round
     frozen = protocol.Protocol(
         format=FORMAT,
@@ -97,7 +158,7 @@ def _protocol(plan: Plan) -> protocol.Protocol:
         description=round_.description,
         opened=timezone.now().date(),
         models=_models(plan.models),
-        parts=[_part(part) for part in plan.parts],
+        parts=parts,
         battles_per_model=round_.battles_per_model,
         votes_per_battle=round_.votes_per_battle,
         counting=round_.counting,

@@ -159,6 +159,8 @@ class RoundDetail(Route):
                 return Changed(0)
             if round_.opened_at or round_.invitations.filter(participants__isnull=False).exists():
                 raise InputError(f"{round_} has opened, or people have joined it, so it stays on the record.")
+            if round_.battles.exists():
+                raise InputError(f"{round_} is being opened.")
             round_.delete()
         return Changed(1)
 

@@ -117,7 +117,9 @@ class RoundAdmin(TickBoxes[Round], FreezableAdmin[Round]):
         return tuple(dict.fromkeys(fixed))
 
     def has_delete_permission(self, request: HttpRequest, obj: Round | None = None) -> bool:
-        return not (obj and obj.opened_at) and super().has_delete_permission(request, obj)
+        if obj and (obj.opened_at or obj.battles.exists()):  # a draft with battles is being opened
+            return False
+        return super().has_delete_permission(request, obj)
 
     def save_model(self, request: HttpRequest, obj: Round, form: Any, change: bool) -> None:
         if obj.state == Round.State.DRAFT:  # later, only its organisers can change

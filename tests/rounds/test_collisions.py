@@ -5,9 +5,11 @@ from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
 from arena.checks import conflict_with_stored_data
+from arena.tasks import clear_up
 from battles.models import Battle, Round
 from dumps.models import Dump
 from humaneval_ratings.errors import InputError
+from infra.database import insert_rows
 from ratings.publishing import finish_closing_rounds
 from rounds.closing import finish_closing, release, stop_voting
 from rounds.opening import open_round
@@ -120,3 +122,35 @@ def test_a_close_that_was_killed_among_its_weights_keeps_none_of_them(tmp_path, 
     assert list(FrozenWeight.objects.values_list("weight", flat=True)) == [0.25]
     check_places()
     check_closed_rounds()
+
+
+@pytest.mark.parametrize("swept", [False, True])
+def test_an_opening_that_was_killed_leaves_a_draft_that_can_open(tmp_path, monkeypatch, admin_client, swept):
+    fill_pool(prompts=2)
+    command("round", "create", write_round(tmp_path, battles_per_model=2))
+    draft = Round.objects.get()
+    monkeypatch.setattr("rounds.opening.carry_over", lambda round_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        command("round", "open", "spring")
+    monkeypatch.undo()
+    assert (Round.objects.get().state, Battle.objects.count()) == ("draft", 2)
+    assert Person().client.get(f"/vote/round/{draft.token}/").status_code == 404
+    assert admin_client.get(f"/admin/battles/round/{draft.pk}/delete/").status_code == 403
+    if swept:
+        clear_up()
+        assert not Battle.objects.exists()
+    command("round", "open", "spring")
+    clear_up()
+    assert (Round.objects.get().state, Battle.objects.count()) == ("open", 2)
+
+
+def test_a_draft_that_changes_while_its_battles_are_written_does_not_open(tmp_path, monkeypatch):
+    def insert_and_change(*arguments):
+        insert_rows(*arguments)
+        Round.objects.update(votes_per_battle=3)
+
+    fill_pool()
+    monkeypatch.setattr("rounds.opening.insert_rows", insert_and_change)
+    with pytest.raises(CommandError, match="changed just now"):
+        start_round(tmp_path)
+    assert (Round.objects.get().state, Battle.objects.count()) == ("draft", 0)

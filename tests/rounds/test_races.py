@@ -15,12 +15,13 @@ from django.forms import model_to_dict
 from django.test import Client
 from django.utils import timezone
 
-from battles.models import Battle, Output, Prompt, Round
+from battles.models import Output, Prompt, Round
 from battles.takedowns import take_down
 from tests.support.builders import HTMX, MODELS, Page, add_prompt, command, dumped, fill_pool
 from tests.support.round_rules import check_closed_rounds, check_places
 from tests.support.rounds import start_round, write_round
 from tests.support.services import wait_for
+from voting.invitations import carry_over
 from voting.models import Invitation, Ruling, Showing, Vote, Voter
 from voting.quality.rulings import rule
 from voting.tasks import expire_showings
@@ -113,12 +114,11 @@ def test_a_draft_that_is_saved_while_it_opens_stays_open(tmp_path, admin_client,
     command("round", "create", write_round(tmp_path))
     draft = Round.objects.get()
     opening = threading.Event()
-    make_battles = Battle.objects.bulk_create
 
-    def slowly(*args, **kwargs):
+    def slowly(round_):
         opening.set()
         time.sleep(0.5)
-        return make_battles(*args, **kwargs)
+        carry_over(round_)
 
     def save():
         assert opening.wait(20)
@@ -131,7 +131,7 @@ def test_a_draft_that_is_saved_while_it_opens_stays_open(tmp_path, admin_client,
             form["contestants"] = [model.pk for model in draft.contestants.all()]
             assert admin_client.post(f"/admin/battles/round/{draft.pk}/change/", form).status_code == 302
 
-    monkeypatch.setattr(Battle.objects, "bulk_create", slowly)
+    monkeypatch.setattr("rounds.opening.carry_over", slowly)  # in the transaction that opens it
     at_once(lambda: command("round", "open", "spring"), save)
     opened = Round.objects.get()
     assert (opened.state, opened.votes_per_battle, opened.dimensions.count()) == ("open", 2, 1)
