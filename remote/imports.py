@@ -140,15 +140,15 @@ class TranslationsImport(Import, kw_only=True):
         table = _only(paths)
         if not (self.language or re.fullmatch(LANGUAGE_TAG, table.stem.lower().replace("_", "-"))):
             raise InputError(f"{table.name} is not named for a language, so give --language.")
-        with _undone_if(self.dry_run):
-            return import_translations(
-                table,
-                self.set,
-                language_tag(self.language or table.stem),
-                machine_made=self.machine_made,
-                id_column=self.id_column,
-                text_column=self.text_column,
-            )
+        return import_translations(
+            table,
+            self.set,
+            language_tag(self.language or table.stem),
+            machine_made=self.machine_made,
+            id_column=self.id_column,
+            text_column=self.text_column,
+            dry_run=self.dry_run,
+        )
 
 
 class GoldImport(Import, kw_only=True):

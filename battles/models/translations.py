@@ -48,8 +48,11 @@ class Translation(models.Model):
         return f"Translation {self.pk} ({self.language})"
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        self.html = [render_prompt(turn) for turn in self.turns]
+        self.derive()
         super().save(*args, **kwargs)
+
+    def derive(self) -> None:
+        self.html = [render_prompt(turn) for turn in self.turns]
 
 
 def language_tag(given: str) -> str:

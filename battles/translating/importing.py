@@ -9,11 +9,11 @@ from battles.importing.pending import prompts_of_set
 from battles.importing.prompts import ID_COLUMNS, TEXT_COLUMNS
 from battles.importing.report import Report
 from battles.models import Prompt, Translation
+from battles.takedowns import hold_off_takedowns
 from battles.texts import is_blank
 from humaneval_ratings.errors import quoted
 
 
-@transaction.atomic
 def import_translations(
     path: Path,
     set_name: str,
@@ -22,6 +22,7 @@ def import_translations(
     machine_made: bool = False,
     id_column: str | None = None,
     text_column: str | None = None,
+    dry_run: bool = False,
 ) -> Report:
     """A new text replaces an older translation, unless a curator has corrected that."""
     ids, texts = (
@@ -31,6 +32,7 @@ def import_translations(
     prompts = {each.key: each for each in prompts_of_set(set_name)}
     stored = {each.prompt_id: each for each in Translation.objects.filter(language=language)}
     report, seen = Report(), set()
+    changed = []
     for cells in read_cells(path, [ids, texts]):
         report.read += 1
         if cells.key_of(ids) is None:
@@ -53,7 +55,27 @@ def import_translations(
         else:
             report.added += 1
             report.replaced += translation.pk is not None
-            translation.turns, translation.machine_made, translation.made_by = turns, machine_made, ""
-            translation.save()
+            newer = Translation(prompt=prompt, language=language, turns=turns, machine_made=machine_made)
+            newer.derive()
+            changed.append(newer)
+            translation.turns = turns
         seen.add(key)
+    if not dry_run:
+        _store(changed, language)
     return report
+
+
+@transaction.atomic
+def _store(translations: list[Translation], language: str) -> None:
+    """Apart from those that were corrected or taken down while the file was read."""
+    hold_off_takedowns()
+    corrected = Translation.objects.filter(language=language, corrected_by__isnull=False)
+    taken_down = Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN)
+    settled = {*corrected.values_list("prompt", flat=True), *taken_down.values_list("pk", flat=True)}
+    Translation.objects.bulk_create(
+        [each for each in translations if each.prompt_id not in settled],
+        batch_size=500,
+        update_conflicts=True,
+        unique_fields=["prompt", "language"],
+        update_fields=["turns", "html", "machine_made", "made_by"],
+    )
