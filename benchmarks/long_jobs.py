@@ -138,6 +138,7 @@ def account(scale: float) -> Job:
     from django.contrib.auth.models import User
 
     from battles.models import Prompt
+    from voting.account.personal_data import delete_account
     from voting.models import Voter
 
     questions = int(1000 * scale)
@@ -145,7 +146,10 @@ def account(scale: float) -> Job:
     user = User.objects.create_user("leaving")
     Voter.objects.create(user=user)
     Prompt.objects.filter(prompt_set__name="asked").update(author=user, origin=Prompt.Origin.AD_HOC)
-    run = User.objects.filter(pk=user.pk).delete
+
+    def run() -> None:
+        delete_account(User.objects.get(username="leaving"))
+
     return Job(f"Deleting an account with {questions:,} questions of its own", run)
 
 

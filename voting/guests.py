@@ -15,6 +15,8 @@ from django.utils import timezone
 from battles.models import Prompt
 from battles.tokens import new_token
 from infra.clock import is_in_the_future
+from infra.database import batches
+from infra.turns import ROWS_IN_A_TURN, delete_in_turns, turn
 from voting.models import Showing, Vote, Voter
 from voting.showings import ANSWERABLE, close, recheck_after_telling
 from voting.voters import held
@@ -94,15 +96,16 @@ def clear_idle_guests() -> bool:
     idle_since = timezone.now() - timedelta(days=settings.ARENA_GUEST_DAYS)
     idle = list(User.objects.filter(voter__is_guest=True, last_login__lt=idle_since)[:CLEARED_AT_ONCE])
     for user in idle:
-        with transaction.atomic():
+        with turn():
             voter = Voter.objects.select_for_update(no_key=True).filter(user=user, is_guest=True).first()
             if voter:  # or they signed up just now
                 user.delete()
     departed = Voter.objects.filter(is_guest=True, user=None)
     spare = Showing.objects.filter(voter__in=departed, ad_hoc=False, reports=None)
-    with transaction.atomic():
-        going = list(spare.values_list("pk", flat=True)[: 25 * CLEARED_AT_ONCE])
-        Vote.objects.filter(showing__in=going).delete()
-        Showing.objects.filter(pk__in=going).delete()
-        departed.filter(showings=None, questions=None).delete()
+    going = list(spare.values_list("pk", flat=True)[: 25 * CLEARED_AT_ONCE])
+    for batch in batches(going, ROWS_IN_A_TURN):
+        with turn():
+            Vote.objects.filter(showing__in=batch).delete()
+            Showing.objects.filter(pk__in=batch).delete()
+    delete_in_turns(departed.filter(showings=None, questions=None))
     return bool(idle or going)

@@ -3,10 +3,11 @@
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from battles.models import Prompt
 from battles.takedowns import forget_prompt
+from infra.turns import turn
 from voting.ad_hoc.conversations import questions_asked
 from voting.casting import reveals
 from voting.models import Comment, Participant, Report, Voter
@@ -40,6 +41,14 @@ def personal_data(user: User, voter: Voter) -> dict[str, Any]:
     }
 
 
+def delete_account(user: User) -> None:
+    """Their own questions, which may be many, go first and in turns. The account goes last."""
+    for prompt in list(_prompts_to_forget(user).filter(origin=Prompt.Origin.AD_HOC)):
+        with turn():
+            forget_prompt(prompt)
+    user.delete()
+
+
 def erase_what_they_typed(instance: User, **signal: Any) -> None:
     """Runs before any account is deleted. The votes stay, under a token that no longer leads to anyone.
 
@@ -47,10 +56,15 @@ def erase_what_they_typed(instance: User, **signal: Any) -> None:
     """
     user = instance
     list(Voter.objects.select_for_update(no_key=True).filter(user=user))  # their requests under way end first
-    in_use = Q(status=Prompt.Status.APPROVED) | Q(battles__isnull=False)
-    accepted = Prompt.objects.filter(in_use, author=user, origin=Prompt.Origin.CURATED)
-    for prompt in Prompt.objects.filter(author=user).exclude(pk__in=accepted):
+    for prompt in _prompts_to_forget(user):
         forget_prompt(prompt)
     Report.objects.filter(showing__voter__user=user).update(note="")
     Comment.objects.filter(vote__showing__voter__user=user).delete()
     Participant.objects.filter(voter__user=user).update(label="")
+
+
+def _prompts_to_forget(user: User) -> QuerySet[Prompt]:
+    in_use = Q(status=Prompt.Status.APPROVED) | Q(battles__isnull=False)
+    accepted = Prompt.objects.filter(in_use, author=user, origin=Prompt.Origin.CURATED)
+    theirs = Prompt.objects.filter(author=user).exclude(status=Prompt.Status.TAKEN_DOWN)
+    return theirs.exclude(pk__in=accepted)

@@ -9,6 +9,7 @@ has to sort, a transaction moves places on one battle only, unless it has called
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import nullcontext
 from datetime import timedelta
 
 from django.conf import settings
@@ -136,9 +137,10 @@ def expire_abandoned(round_: Round | None = None) -> int:
     )
     if round_:
         overdue = overdue.filter(round=round_)
+    writing = nullcontext if round_ else turn  # in one round, a voter is waiting for the answer
     expired = 0
     for showing in list(overdue.select_related("voter").order_by("id")):
-        with held(showing.voter):
+        with writing(), held(showing.voter):
             if overdue.filter(pk=showing.pk, state=Showing.State.OPEN).update(state=Showing.State.EXPIRED):
                 expired += give_up_place(showing)
     return expired

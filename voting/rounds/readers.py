@@ -5,18 +5,19 @@ revealed: each battle becomes a showing that told its authors, and that can take
 """
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from battles.models import Round
+from infra.database import batches
+from infra.turns import turn
 from voting.models import Showing, Side, Voter
-from voting.rounds.places import Place, lock_battles
+from voting.rounds.places import BATTLES_IN_A_TURN, Place, lock_battles
 from voting.showings import ANSWERABLE, close, recheck_after_telling
 from voting.voters import held, voter_of
 
 
-@transaction.atomic
 def tell_reader(user: User, round_: Round, battle_ids: list[int] | None = None) -> None:
-    """Of these battles, or of all that have a counted vote by now."""
+    """Of these battles, or of all that have a counted vote by now. Show them none before it returns."""
     round_.readers.add(user)
     if voter := voter_of(user.pk):
         _tell(voter, round_, battle_ids)
@@ -31,22 +32,33 @@ def tell_new_voter(instance: Voter, created: bool, **signal: object) -> None:
 
 def _tell(voter: Voter, round_: Round, battle_ids: list[int] | None = None) -> None:
     with held(voter):
-        theirs = round_.showings.filter(voter=voter)
-        lock_battles(voter.showings.filter(place=Place.HELD).values_list("battle", flat=True))
-        for showing in theirs.filter(state__in=ANSWERABLE):
-            close(showing, Showing.State.WITHDRAWN)
-        judged = round_.showings.filter(place=Place.COUNTED).values("battle")
-        if battle_ids is not None:
-            judged = judged.filter(battle__in=battle_ids)
-        unshown = round_.battles.filter(pk__in=judged).exclude(pk__in=theirs.values("battle"))
-        common = {"voter": voter, "round": round_, "left": Side.A, "state": Showing.State.WITHDRAWN}
-        Showing.objects.bulk_create(
-            (
-                Showing(battle_id=pk, prompt_id=prompt, **common)
-                for pk, prompt in unshown.values_list("pk", "prompt")
-            ),
-            batch_size=2000,
-        )
-        read = theirs.filter(battle__in=judged)
-        read.update(told=True)
-        recheck_after_telling(read)
+        _lock_held_battles(voter)
+        for showing in list(voter.showings.filter(state__in=ANSWERABLE)):
+            if showing.round_id == round_.pk:
+                close(showing, Showing.State.WITHDRAWN)
+    counted = Showing.objects.filter(battle=OuterRef("pk"), place=Place.COUNTED)
+    judged = round_.battles.filter(Exists(counted))
+    if battle_ids is not None:
+        judged = judged.filter(pk__in=battle_ids)
+    for batch in batches(list(judged.values_list("pk", "prompt")), BATTLES_IN_A_TURN):
+        with turn(), held(voter):
+            _tell_battles(voter, round_, dict(batch))
+
+
+def _tell_battles(voter: Voter, round_: Round, prompt_of_battle: dict[int, int]) -> None:
+    _lock_held_battles(voter)
+    read = voter.showings.filter(battle__in=prompt_of_battle)
+    shown = set(read.values_list("battle", flat=True))
+    common = {"voter": voter, "round": round_, "left": Side.A, "state": Showing.State.WITHDRAWN}
+    Showing.objects.bulk_create(
+        Showing(battle_id=pk, prompt_id=prompt, **common)
+        for pk, prompt in prompt_of_battle.items()
+        if pk not in shown
+    )
+    read.update(told=True)
+    recheck_after_telling(read)
+
+
+def _lock_held_battles(voter: Voter) -> None:
+    holding = voter.showings.filter(state__in=ANSWERABLE, place=Place.HELD)
+    lock_battles(holding.values_list("battle", flat=True))

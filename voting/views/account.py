@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods
 
-from voting.account.personal_data import personal_data
+from voting.account.personal_data import delete_account, personal_data
 from voting.account.ranking import VOTES_FOR_A_RANKING, own_ranking
 from voting.casting import reveals
 from voting.invitations import note_code_shown
@@ -56,7 +56,7 @@ def delete(request: HttpRequest, voter: Voter) -> HttpResponse:
     # Deleting a staff account would delete its entries in the admin log too.
     if request.method == "POST" and request.POST.get("confirm") and not user.is_staff:
         logout(request)
-        user.delete()
+        delete_account(user)
         messages.success(request, _("Your account is deleted."))
         return redirect("leaderboard")
     return render(request, "voting/account/delete.html")
