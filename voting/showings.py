@@ -1,14 +1,15 @@
 """Putting a battle before a voter, in the open arena or in a round."""
 
 import secrets
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from itertools import groupby
+from operator import itemgetter
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404
 from django.utils import timezone
@@ -93,18 +94,31 @@ def tell_authors(round_: Round) -> None:
     """Let the round's voters know who wrote what they judged, if it allows that by now."""
     if not round_.reveals_authors:
         return
-    untold = round_.showings.filter(state=State.VOTED, told=False)
-    # By their keys, as SQLite would go through all of the round's showings for each voter.
-    by_voter = defaultdict(list)
-    for voter_id, pk in untold.values_list("voter", "pk").iterator(5000):
-        by_voter[voter_id].append(pk)
-    for voter_id, showing_ids in by_voter.items():
-        for batch in batches(showing_ids, ROWS_IN_A_TURN):
-            with turn(), held(Voter(pk=voter_id)):
-                theirs = Showing.objects.filter(pk__in=batch)
-                if _answerable(voter_id):
-                    recheck_after_telling(theirs)
-                theirs.update(told=True)
+    for showing_ids in _told_together(round_.showings.filter(state=State.VOTED, told=False)):
+        with turn():
+            _tell(Showing.objects.filter(pk__in=showing_ids))
+
+
+def _told_together(untold: QuerySet[Showing]) -> Iterator[list[int]]:
+    """On PostgreSQL a transaction locks one voter. On SQLite, neighbours in the table share their pages."""
+    if connection.vendor == "sqlite":
+        yield from batches(sorted(untold.values_list("pk", flat=True)), ROWS_IN_A_TURN)
+        return
+    for _, theirs in groupby(sorted(untold.values_list("voter", "pk")), key=itemgetter(0)):
+        yield from batches((pk for _, pk in theirs), ROWS_IN_A_TURN)
+
+
+def _tell(showings: QuerySet[Showing]) -> None:
+    """With the check of `recheck_after_telling`, for each of their voters."""
+    voters = showings.values("voter")
+    list(Voter.objects.filter(pk__in=voters).select_for_update(no_key=True).values_list("pk"))
+    who_and_what = ("voter", "prompt__fingerprint")
+    told = set(showings.values_list(*who_and_what))
+    unanswered = Showing.objects.filter(voter__in=voters, state=State.OPEN, ad_hoc=False)
+    for pk, voter_id, prompt in list(unanswered.values_list("pk", *who_and_what)):
+        if (voter_id, prompt) in told:
+            close(Showing.objects.get(pk=pk), State.EXPIRED)
+    showings.update(told=True)
 
 
 def _current_showing(voter: Voter, round_: Round | None) -> Showing | None:

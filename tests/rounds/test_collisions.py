@@ -154,3 +154,15 @@ def test_a_draft_that_changes_while_its_battles_are_written_does_not_open(tmp_pa
     with pytest.raises(CommandError, match="changed just now"):
         start_round(tmp_path)
     assert (Round.objects.get().state, Battle.objects.count()) == ("draft", 0)
+
+
+def test_the_close_takes_back_an_open_battle_only_from_those_whom_it_tells(tmp_path):
+    fill_pool(models=3)
+    told = Person("told")
+    told.vote(path=start_round(tmp_path))
+    other = Person("other")
+    assert told.look().action and other.look().action
+    stop_voting(Round.objects.get())
+    finish_closing(Round.objects.get(), lambda vote: 1)
+    assert not told.look().action
+    assert other.voter.showings.get().state == "open"

@@ -60,5 +60,5 @@ def _tell_battles(voter: Voter, round_: Round, prompt_of_battle: dict[int, int])
 
 
 def _lock_held_battles(voter: Voter) -> None:
-    holding = voter.showings.filter(state__in=ANSWERABLE, place=Place.HELD)
+    holding = voter.showings.filter(state=Showing.State.OPEN, ad_hoc=False, place=Place.HELD)
     lock_battles(holding.values_list("battle", flat=True))
