@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("battles", "0015_indexes_for_staff"),
-        ("dumps", "0003_reasons_and_labels"),
+        ("dumps", "0004_blobs"),
     ]
 
     operations = [
