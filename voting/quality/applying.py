@@ -1,11 +1,11 @@
 """Running the configured pipeline. Rulings are applied around it, so they hold whichever it is."""
 
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -13,6 +13,7 @@ from battles.models import Round
 from humaneval_ratings.arrays import Floats
 from infra.columns import Column, find
 from infra.database import batches
+from infra.turns import ROWS_IN_A_TURN, turn
 from voting.models import Assessment, GoldTask, QualityPolicy, Ruling
 from voting.quality.ballots import Ballots, Finding, Pipeline, Verdict
 from voting.quality.collecting import Collector, Person
@@ -43,24 +44,31 @@ class Weighing:
         weights[is_reduced] = np.array(list(self.reduced.values()))[order[place[is_reduced]]]
         return weights
 
-    @transaction.atomic
     def store(self) -> None:
         """Replace the assessments that staff see, and flag gold tasks. Call it outside the cut."""
-        Assessment.objects.exclude(voter__in=voters_only_in_private()).delete()
-        # Another weighing may be storing its own; either's rows will do.
-        Assessment.objects.bulk_create(self.assessments, batch_size=2000, ignore_conflicts=True)
+        public = Assessment.objects.exclude(voter__in=voters_only_in_private())
+        _replace(set(public.values_list("token", flat=True)), self.assessments)
         GoldTask.objects.filter(pk__in=self.doubtful_gold).update(flagged=True)
 
-    @transaction.atomic
     def store_private(self, round_: Round) -> None:
         """After weighing a private round. An assessment can exclude its voter, so a public one stays."""
         private = set(voters_only_in_private().values_list("pk", flat=True))
         theirs = [each for each in self.assessments if each.voter_id in private]
         for assessment in theirs:
             assessment.private_round = round_
-        for batch in batches([each.token for each in theirs]):
-            Assessment.objects.filter(token__in=batch).delete()
-        Assessment.objects.bulk_create(theirs, batch_size=2000, ignore_conflicts=True)
+        _replace({each.token for each in theirs}, theirs)
+
+
+def _replace(old_tokens: set[str], assessments: list[Assessment]) -> None:
+    """A voter's old and new assessments change places in one turn, so an exclusion never lapses."""
+    for tokens in batches(old_tokens - {each.token for each in assessments}, ROWS_IN_A_TURN):
+        with turn():
+            Assessment.objects.filter(token__in=tokens).delete()
+    for batch in batches(sorted(assessments, key=attrgetter("token")), ROWS_IN_A_TURN):
+        with turn():
+            Assessment.objects.filter(token__in=old_tokens & {each.token for each in batch}).delete()
+            # Another weighing may be storing its own; either's rows will do.
+            Assessment.objects.bulk_create(batch, ignore_conflicts=True)
 
 
 def apply_pipeline(collector: Collector) -> Weighing:
