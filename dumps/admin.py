@@ -65,10 +65,13 @@ class DumpFileAdmin(RecordAdmin[DumpFile]):
         if not isinstance(reason, str):
             return reason
         withdrawn = list(covered)
+        only_barred = list(with_copies(chosen).filter(barred=False, size__gt=0).exclude(withdrawn_at=None))
         if not withdraw(chosen, reason):
             self.message_user(request, NOT_ERASED, messages.WARNING)
         for file in withdrawn:
             self.log_change(request, file, f"Withdrawn from {file.dump}: {reason}")
+        for file in only_barred:
+            self.log_change(request, file, f"Barred from later dumps: {reason}")
         return None
 
     @admin.action(description="Let later dumps publish a withdrawn file again", permissions=["withdraw"])

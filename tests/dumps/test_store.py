@@ -254,6 +254,15 @@ def test_withdrawn_bytes_stay_out_of_later_dumps_until_an_admin_allows_them(nigh
     assert download("outputs.jsonl") == OUTPUTS and statuses(client, later, "outputs.jsonl") == {410}
 
 
+def test_barring_a_file_that_is_withdrawn_already_is_on_the_record_once(night, admin_client, client):
+    file = night(outputs=OUTPUTS).files.get(name="outputs.jsonl")
+    DumpFile.objects.filter(pk=file.pk).update(withdrawn_at=FIRST_NIGHT)  # as an earlier release did
+    for _ in range(2):
+        act(admin_client, "withdraw_files", file, reason="For good")
+    assert [entry.change_message for entry in LogEntry.objects.all()] == ["Barred from later dumps: For good"]
+    assert statuses(client, night(outputs=OUTPUTS), "outputs.jsonl") == {410}
+
+
 def test_empty_files_share_their_bytes_but_not_a_withdrawal(night, client):
     first = night(outputs=b"", votes=b"")
     assert len(copies(b"")) == 1
