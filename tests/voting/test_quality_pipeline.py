@@ -127,6 +127,13 @@ def test_skipping_is_evidence_only_when_it_finds_one_model(world):
     assert hunting_evidence(no_skips, Appearances(no_skips, no_skips.question)) == pytest.approx(0)
 
 
+@pytest.mark.parametrize(("direction", "word"), [(1, "for"), (-1, "against")])
+def test_hunters_are_said_to_pull_the_way_that_they_voted(world, direction, word):
+    hunters = hunting(rigging(people(world, 4, 600), 2, direction), model=2)
+    findings = weigh(together(hunters, people(world, 20, 60, seed=0)), Parameters()).findings
+    assert {findings[voter].concern for voter in range(4)} == {f"pulls {word} model-002"}
+
+
 def test_a_gold_task_with_the_wrong_answer_is_doubted_and_blames_nobody(world):
     ballots = people(world, 100, 200)
     wrong = replace(ballots, gold_answer=np.where(ballots.gold_task == 7, -1, 1) * ballots.gold_answer)

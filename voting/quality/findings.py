@@ -46,7 +46,11 @@ def describe_voters(
                 f"{rigging.chance[group]:.0%} likely; it won {won:,} and lost {lost:,} "
                 f"of their {records.groups.sizes[group]:,} battles with it"
             )
-            label = _rigging_label(model, rigging.favours[group] > rigging.buries[group])
+            favours, buries = rigging.favours[group], rigging.buries[group]
+            # Hunting for a model speaks for both directions, and can leave only rounding between them.
+            label = _rigging_label(
+                model, bool(won > lost) if min(favours, buries) > 0.5 else favours > buries
+            )
             suspicions[records.voter[group]].append((rigging.chance[group], label, line))
     for bloc in blocs:
         label = f"{bloc.cohort}: the cohort {_rigging_label(ballots.models[bloc.model], bloc.favours)}"
