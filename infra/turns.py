@@ -7,7 +7,7 @@ tries again. So short transactions are not enough, as a job that begins its next
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from django.db import connection, transaction
@@ -16,6 +16,7 @@ from django.db.models import QuerySet
 from infra.database import batches
 from infra.locks import job_lock
 
+LOCK = "turns"
 ROWS_IN_A_TURN = 1000
 # In seconds.
 LONGEST_RUN = 0.2
@@ -42,8 +43,7 @@ def turn() -> Iterator[None]:
         with transaction.atomic():
             yield
         return
-    with job_lock("turns", wait=True):  # or a second job would write in this one's pause
-        _pause_if_due()
+    with _ahead_of_other_jobs():
         _run.in_a_turn = True  # until after the commit, whose hooks may want turns of their own
         try:
             with transaction.atomic():
@@ -53,13 +53,26 @@ def turn() -> Iterator[None]:
             _run.ended = time.monotonic()
 
 
-def _pause_if_due() -> None:
+@contextmanager
+def _ahead_of_other_jobs() -> Iterator[None]:
+    """A job pauses with the lock in hand, or a second one would write in its pause."""
     idle = time.monotonic() - _run.ended
-    if idle < PAUSE:
-        if _run.ended - _run.began < LONGEST_RUN:
-            return
-        time.sleep(PAUSE - idle)
-    _run.began = time.monotonic()
+    if idle >= PAUSE or _run.ended - _run.began < LONGEST_RUN:
+        with job_lock(LOCK, wait=False) as held:
+            if held:
+                if idle >= PAUSE:
+                    _run.began = time.monotonic()
+                yield
+                return
+    with ExitStack() as lock:
+        # A file lock has no queue either. Whoever waits for it holds this one, which the next run needs.
+        with job_lock("next-turn", wait=True):
+            if not lock.enter_context(job_lock(LOCK, wait=False)):
+                lock.enter_context(job_lock(LOCK, wait=True))
+                idle = 0  # the other job has only just written
+        time.sleep(max(PAUSE - idle, 0))
+        _run.began = time.monotonic()
+        yield
 
 
 def update_in_turns(rows: QuerySet[Any], **values: object) -> int:

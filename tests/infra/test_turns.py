@@ -47,3 +47,33 @@ def test_a_turn_that_fails_is_undone_alone_and_a_commits_hook_can_take_turns():
         Tag.objects.create(name="undone")
         raise ZeroDivisionError
     assert [tag.name for tag in Tag.objects.all()] == ["kept"]
+
+
+def test_a_second_job_gets_its_turns_while_the_first_would_write_for_ever():
+    begun = threading.Event()
+    done = threading.Event()
+    taken = 0
+
+    def job():
+        nonlocal taken
+        while not done.is_set() and taken < 200:
+            with turn():
+                taken += 1
+                begun.set()
+                time.sleep(0.05)
+        connection.close()
+
+    waits = []
+    with ThreadPoolExecutor(1) as threads:
+        running = threads.submit(job)
+        try:
+            for _ in range(2):
+                begun.clear()
+                assert begun.wait(30)
+                asked_at = taken
+                with turn():
+                    waits.append(taken - asked_at)
+        finally:
+            done.set()
+    running.result()
+    assert max(waits) <= 20  # a run is about 4
