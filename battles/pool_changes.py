@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from django.db.models import Count, Max, Min, QuerySet
+from django.utils import timezone
 
 from battles.models.pool_changes import MOST_LISTED, PoolChange
 from infra.turns import delete_in_turns
@@ -16,6 +17,7 @@ class Mark(NamedTuple):
     oldest: int
     newest: int
     entries: int
+    day: int = 0  # so that no mark outlasts a change that passed the log by, such as one in plain SQL
 
 
 class Changes(NamedTuple):
@@ -51,6 +53,5 @@ def shorten_change_log() -> bool:
 
 
 def _mark_of(entries: QuerySet[PoolChange]) -> Mark:
-    return Mark(
-        **entries.aggregate(oldest=Min("pk", default=0), newest=Max("pk", default=0), entries=Count("pk"))
-    )
+    log = entries.aggregate(oldest=Min("pk", default=0), newest=Max("pk", default=0), entries=Count("pk"))
+    return Mark(**log, day=timezone.now().toordinal())

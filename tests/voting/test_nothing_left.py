@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+import time_machine
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -126,6 +127,14 @@ def test_a_change_that_commits_after_a_later_one_is_not_lost():
     Prompt._base_manager.filter(pk=late.pk).update(status="approved")
     PoolChange.objects.create(pk=uncommitted)
     assert person.look().action
+
+
+def test_a_change_that_passed_the_log_by_is_found_the_next_day():
+    answered(status="draft")
+    person = run_out(Person())
+    Prompt._base_manager.update(status="approved")
+    with time_machine.travel(timezone.now() + timedelta(days=1)):
+        assert person.look().action
 
 
 @pytest.mark.parametrize("freed_by", ["skip", "expiry", "weight"])
