@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from django.conf import settings
+from django.db import IntegrityError
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -57,9 +58,7 @@ def open_round(plan: Plan) -> None:
         _remove_battles_of_drafts()
         _refuse_if_changed(plan)
         try:
-            for batch in batches(_battles(plan), ROWS_IN_A_TURN):
-                with turn():
-                    insert_rows(Battle, _BattleRow._fields, batch)
+            _write_battles(plan)
             _freeze(plan)
         except InputError:  # after any other failure the database may be gone, and a sweep clears up
             _remove_battles_of_drafts()
@@ -92,6 +91,17 @@ def _refuse_if_changed(plan: Plan) -> None:
         raise InputError(f"{plan.round} has been opened already.")
     if not plan.describes(stored):
         raise InputError(f"{plan.round} was changed just now, and is still a draft. See its new plan first.")
+
+
+def _write_battles(plan: Plan) -> None:
+    try:
+        for batch in batches(_battles(plan), ROWS_IN_A_TURN):
+            with turn():
+                insert_rows(Battle, _BattleRow._fields, batch)
+    except IntegrityError as error:
+        raise InputError(
+            f"{plan.round} did not open, as it or something in its plan was deleted just now."
+        ) from error
 
 
 def _freeze(plan: Plan) -> None:

@@ -87,7 +87,7 @@ def _running_rounds(user: User) -> list[tuple[Round, int, int]]:
     rounds = organised_by(user).exclude(state=Round.State.CLOSED).defer("protocol_bytes", "closing_bytes")
     listed = []
     for round_ in rounds.order_by("-id")[:ROUNDS_LISTED]:
-        battles = Battle.objects.filter(round=round_).aggregate(
+        battles = Battle.objects.filter(round=round_, round__opened_at__isnull=False).aggregate(
             all=Count("pk"), free=Sum("free_places", default=0)
         )
         places = battles["all"] * round_.votes_per_battle

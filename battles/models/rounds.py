@@ -92,7 +92,9 @@ class Dimension(Freezable):
         return [each for each in examples if each]
 
     def frozen_fields(self) -> tuple[str, ...]:
-        return ("name", *QUESTION_FIELDS) if self.battles.exists() else ()
+        # A draft's battles are thrown away if its question changes before it has opened.
+        asked = self.battles.exclude(round__state=Round.State.DRAFT).exists()
+        return ("name", *QUESTION_FIELDS) if asked else ()
 
 
 @check_values()

@@ -6,7 +6,7 @@ from django.core.management import CommandError
 
 from arena.checks import conflict_with_stored_data
 from arena.tasks import clear_up
-from battles.models import Battle, Round
+from battles.models import Battle, Dimension, Output, Round
 from dumps.models import Dump
 from humaneval_ratings.errors import InputError
 from infra.database import insert_rows
@@ -51,6 +51,7 @@ def test_a_form_from_before_the_opening_says_what_it_could_not_save(tmp_path, ad
     page = admin_client.post(address, {"votes_per_battle": 9}, follow=True).text
     assert "were not saved: votes per battle" in page
     assert Round.objects.values_list("state", "votes_per_battle").get() == ("open", 2)
+    assert "criterion" in Dimension.objects.get().frozen_fields()
 
 
 @pytest.mark.parametrize("got_as_far_as", ["closing", "closed"])
@@ -136,6 +137,8 @@ def test_an_opening_that_was_killed_leaves_a_draft_that_can_open(tmp_path, monke
     assert (Round.objects.get().state, Battle.objects.count()) == ("draft", 2)
     assert Person().client.get(f"/vote/round/{draft.token}/").status_code == 404
     assert admin_client.get(f"/admin/battles/round/{draft.pk}/delete/").status_code == 403
+    assert "votes cast or under way" not in admin_client.get("/admin/").text
+    assert not Dimension.objects.get().frozen_fields()
     if swept:
         clear_up()
         assert not Battle.objects.exists()
@@ -166,3 +169,17 @@ def test_the_close_takes_back_an_open_battle_only_from_those_whom_it_tells(tmp_p
     finish_closing(Round.objects.get(), lambda vote: 1)
     assert not told.look().action
     assert other.voter.showings.get().state == "open"
+
+
+@pytest.mark.django_db(transaction=True)  # foreign keys are checked at the commit
+@pytest.mark.parametrize("table", [Round, Output])
+def test_an_opening_says_so_if_what_it_planned_is_deleted_meanwhile(tmp_path, monkeypatch, table):
+    def delete_and_make_a_token():
+        table.objects.all().delete()
+        return "token"
+
+    fill_pool()
+    monkeypatch.setattr("rounds.opening.new_token", delete_and_make_a_token)
+    with pytest.raises(CommandError, match="deleted just now"):
+        start_round(tmp_path)
+    assert not Battle.objects.exists()
