@@ -14,7 +14,7 @@ from voting.quality import applying
 AFTER = {
     "weighing": (applying, "_run"),
     "exporting": (export, "write_round_documents"),
-    "rating": (rating, "compute_files"),
+    "rating": (rating, "rate_dataset"),
     "auditing": (humaneval_ratings.audit.boards, "audit_dataset"),
     "uploaded": (publishing.store, "upload"),
     "recording": (publishing, "hand_over_priorities"),
