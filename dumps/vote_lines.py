@@ -6,10 +6,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet, TextField
+from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from msgspec import json
 
+from battles.models import Round
 from dumps.models import ImportedVote
 from humaneval_ratings import records
 from humaneval_ratings.arrays import Floats, Integers
@@ -86,11 +87,11 @@ class VoteLines:
 def site_votes(
     votes: VoteRows, battles: BattleRows, unfrozen_weight: Floats, among: QuerySet[Vote]
 ) -> VoteLines:
-    """`among` selects at least these votes. A weight that was frozen takes the place of the given one."""
+    """`among` selects at least these votes. Once a round has closed, its frozen weights count."""
     voters = read_columns(Voter.objects.all(), id=("pk", np.int32), token=("token", TOKENS))
-    frozen = read_columns(
-        FrozenWeight.objects.filter(vote__in=among), id=("pk", np.int64), weight=("weight", np.float64)
-    )
+    half_written = Q(vote__showing__round__state=Round.State.CLOSING)
+    settled = FrozenWeight.objects.filter(~half_written, vote__in=among)
+    frozen = read_columns(settled, id=("pk", np.int64), weight=("weight", np.float64))
     place, chosen = find(votes.id, frozen["id"])
     weight = unfrozen_weight.copy()
     weight[place[chosen]] = frozen["weight"][chosen]

@@ -1,5 +1,7 @@
 """What happens to a round when two things are done to it at once, or one is cut short."""
 
+import json
+
 import pytest
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError
@@ -7,6 +9,7 @@ from django.core.management import CommandError
 from arena.checks import conflict_with_stored_data
 from arena.tasks import clear_up
 from battles.models import Battle, Dimension, Output, Round
+from dumps.export import export_rounds
 from dumps.models import Dump
 from humaneval_ratings.errors import InputError
 from infra.database import insert_rows
@@ -117,6 +120,8 @@ def test_a_close_that_was_killed_among_its_weights_keeps_none_of_them(tmp_path, 
     monkeypatch.undo()
     assert Round.objects.values_list("state", "closing_bytes").get() == ("closing", None)
     assert not Showing.objects.filter(told=True).exists()
+    export_rounds(tmp_path, Round.objects.all(), texts=False)
+    assert [json.loads(line).get("weight", 1) for line in (tmp_path / "votes.jsonl").open()] == [1, 1]
     weightless = Vote.objects.first().token
     finish_closing(Round.objects.get(), lambda vote: 0 if vote == weightless else 0.25)
     finish_closing(Round.objects.get(), lambda vote: 1)
