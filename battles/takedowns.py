@@ -73,16 +73,22 @@ def store_outputs(outputs: list[Output]) -> int:
 
     The erased row keeps its model from being asked again.
     """
+    blanked = blank_if_taken_down(outputs)
+    Output.objects.bulk_create(outputs, batch_size=200)
+    return len(blanked)
+
+
+def blank_if_taken_down(outputs: list[Output]) -> list[Output]:
+    """Of unsaved outputs, in the transaction that stores them. Returns those that lost their texts."""
     hold_off_takedowns()
     gone_prompts = set(Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN).values_list("pk", flat=True))
     prompts = {output.prompt for output in outputs}
     gone_texts = taken_down_texts(prompts.pop() if len(prompts) == 1 else None)
-    blanked = 0
+    blanked = []
     for output in outputs:
         if output.prompt.pk in gone_prompts or (output.prompt.fingerprint, output.fingerprint) in gone_texts:
             vars(output).update(_without_text(output))
-            blanked += 1
-    Output.objects.bulk_create(outputs, batch_size=200)
+            blanked.append(output)
     return blanked
 
 

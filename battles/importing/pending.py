@@ -8,11 +8,13 @@ from django.db import transaction
 from battles.importing.names import Names
 from battles.importing.report import Report
 from battles.models import Contestant, GenerationSettings, Output, Prompt
-from battles.takedowns import hold_off_takedowns, store_outputs, taken_down_texts
+from battles.models.pool_changes import note_changes
+from battles.takedowns import blank_if_taken_down, hold_off_takedowns, taken_down_texts
 from battles.visibility import hidden_models
 from humaneval_ratings.errors import InputError, quoted
 from infra.database import batches
 from infra.lookup import named
+from infra.new_rows import NewRows
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class PendingOutputs:
         self.options = options
         self.report = Report()
         self.new: list[Output] = []
+        self._rows = NewRows(Output)
         self._prompts = prompts_of_set(options.set_name) if prompts is None else prompts
         self._contestants = Names(Contestant, Contestant.named)
         self._hidden = set(hidden_models(by).values_list("pk", flat=True))
@@ -121,6 +124,7 @@ class PendingOutputs:
             self._outdated.append(older[0])
             self.report.replaced += 1
         self.new.append(output)
+        self._rows.prepare(output)
         self.report.added += 1
         self.report.held += output.status == Output.Status.HELD
         return None
@@ -131,7 +135,11 @@ class PendingOutputs:
         self._contestants.save_new()
         for batch in batches(self._outdated):
             Output.objects.filter(pk__in=batch).update(status=Output.Status.REPLACED)
-        self.report.erased = store_outputs(self.new)
+        for output in blank_if_taken_down(self.new):
+            self._rows.prepare(output)
+            self.report.erased += 1
+        self._rows.insert(self.new)
+        note_changes(prompts={output.prompt.pk for output in self.new})
         return self.report
 
 

@@ -22,7 +22,8 @@ from battles.review import decide_prompts
 from battles.takedowns import taken_down_fingerprints
 from battles.texts import fingerprint, is_blank
 from humaneval_ratings.errors import InputError, quoted
-from infra.database import batches
+from infra.database import batches, insert_rows
+from infra.new_rows import NewRows
 
 DEFAULT_CATEGORY = "general"
 ID_COLUMNS = ("question_id", "prompt_id", "uid", "id", "key")
@@ -72,6 +73,7 @@ class PromptImport:
         self._staging = Staging()
         self.report = Report()
         self.new: list[Prompt] = []
+        self._rows = NewRows(Prompt)
         self.of_each_row: list[Prompt | None] = []  # new or stored; None if it was taken down
         self._tags_of: list[tuple[Prompt, list[Tag]]] = []
         self._outdated: list[int] = []
@@ -186,6 +188,7 @@ class PromptImport:
         self._tags_of.append((prompt, [self._tags.get(name) for name in self._tag_names(cells)]))
         self._by_key[prompt.key] = prompt
         self.new.append(prompt)
+        self._rows.prepare(prompt)
         self.report.added += 1
         self.report.in_other_sets += prompt.fingerprint in self._elsewhere
         self.report.with_context += bool(prompt.context)
@@ -251,13 +254,7 @@ class PromptImport:
             outdated = Prompt.objects.filter(pk__in=batch)
             decide_prompts(outdated, Prompt.Status.RETIRED, by)
             outdated.update(replaced_at=timezone.now())
-        for prompt in self.new:
-            prompt.prompt_set = prompt_set
-        Prompt.objects.bulk_create(self.new, batch_size=500)
-        Prompt.tags.through.objects.bulk_create(
-            (Prompt.tags.through(prompt=prompt, tag=tag) for prompt, tags in self._tags_of for tag in tags),
-            ignore_conflicts=True,
-        )
+        self._insert_new(prompt_set)
         if self.options.approve:
             # A rejection or a retirement was someone's decision, and a repeated import leaves it standing.
             undecided = Prompt.objects.filter(status__in=[Prompt.Status.DRAFT, Prompt.Status.SUBMITTED])
@@ -266,6 +263,16 @@ class PromptImport:
                     undecided.filter(pk__in=batch), Prompt.Status.APPROVED, by
                 )
         return self.report
+
+    def _insert_new(self, prompt_set: PromptSet) -> None:
+        for prompt in self.new:
+            prompt.prompt_set = prompt_set
+        self._rows.insert(self.new)
+        ids = dict(prompt_set.prompts.values_list("token", "pk"))
+        for prompt in self.new:
+            prompt.pk = ids[prompt.token]
+        tagged = dict.fromkeys((prompt.pk, tag.pk) for prompt, tags in self._tags_of for tag in tags)
+        insert_rows(Prompt.tags.through, ("prompt", "tag"), tagged)
 
 
 def _split_tags(cell: str) -> list[str]:

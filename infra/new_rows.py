@@ -1,0 +1,54 @@
+"""Storing many new model instances in one transaction that is short, as SQLite has one write lock."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+from operator import attrgetter
+from typing import Any, Generic, TypeVar
+
+from django.db import connections
+from django.db.models import DateTimeField, Field, JSONField, Model
+
+from infra.database import insert_rows
+
+Row = TypeVar("Row", bound=Model)
+
+
+class NewRows(Generic[Row]):
+    """`bulk_create` spends most of its time on converting values. Here that is done before the transaction.
+
+    It knows texts, whole numbers, flags, moments, JSON and foreign keys. The rows do not get their ids.
+    """
+
+    def __init__(self, model: type[Row]) -> None:
+        self._model = model
+        self._database = connections["default"]
+        self._fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+        self._json: dict[str, dict[int, object]] = {
+            field.name: {} for field in self._fields if isinstance(field, JSONField)
+        }
+
+    def prepare(self, row: Row) -> None:
+        """Again if its JSON changes. Any other field is read when it is inserted."""
+        for field in self._fields:
+            if field.name in self._json:
+                self._json[field.name][id(row)] = self._converted(field, getattr(row, field.name))
+
+    def insert(self, rows: Sequence[Row]) -> None:
+        if rows:
+            columns = [self._column(field, rows) for field in self._fields]
+            insert_rows(self._model, [field.name for field in self._fields], zip(*columns, strict=True))
+
+    def _column(self, field: "Field[Any, Any]", rows: Sequence[Row]) -> Iterable[object]:
+        if field.name in self._json:
+            return [self._json[field.name][id(row)] for row in rows]
+        values = map(attrgetter(field.name), rows)
+        if field.is_relation:  # what it refers to may have been saved only just now
+            return [related and related.pk for related in values]
+        if not isinstance(field, DateTimeField):
+            return values
+        if field.auto_now_add:
+            return [self._converted(field, field.pre_save(rows[0], add=True))] * len(rows)
+        return map(cache(partial(self._converted, field)), values)
+
+    def _converted(self, field: "Field[Any, Any]", value: object) -> object:
+        return field.get_db_prep_save(value, self._database)
