@@ -4,7 +4,6 @@ import hashlib
 import logging
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from django.core.files import File
 
@@ -14,12 +13,22 @@ from infra.file_store import blocks, file_bytes, file_store
 logger = logging.getLogger(__name__)
 
 
-def store_blob(blob: Blob, path: Path) -> None:
-    """Store the file at that path, and fill in the rest of the unsaved row."""
-    with path.open("rb") as plain, TemporaryFile(dir=path.parent) as scratch:
-        packed = blocks.pack(plain, scratch)
-        scratch.seek(0)
-        file_store().save(blob.storage_path, File(scratch))
+def compress(path: Path) -> blocks.Packed:
+    """Into a folder beside it, for `store_blob`."""
+    _compressed(path).parent.mkdir(exist_ok=True)
+    with path.open("rb") as plain, _compressed(path).open("wb") as target:
+        return blocks.pack(plain, target)
+
+
+def _compressed(path: Path) -> Path:
+    return path.parent / "compressed" / path.name
+
+
+def store_blob(blob: Blob, path: Path, packed: blocks.Packed | None = None) -> None:
+    """Store the file at that path, and fill in the rest of the unsaved row. `packed` is from `compress`."""
+    packed = packed or compress(path)
+    with _compressed(path).open("rb") as compressed:
+        file_store().save(blob.storage_path, File(compressed))
     blob.gzip_size = packed.size
     blob.gzip_sha256 = packed.sha256
     blob.block_size = packed.block_size

@@ -4,6 +4,7 @@ No name in the store is ever used twice. So whoever erases a file cannot hit one
 """
 
 import logging
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from dumps.blobs import is_intact, store_blob
 from dumps.models import SERVED, Blob, Dump, DumpFile, Upload, storage_path
 from humaneval_ratings.manifest import describe_file
 from humaneval_ratings.records import MANIFEST_FILE
+from infra.file_store.blocks import Packed
 from infra.locks import transaction_lock
 
 logger = logging.getLogger(__name__)
@@ -25,8 +27,13 @@ def hold_served_files() -> None:
     transaction_lock("dump-files", shared=False)
 
 
-def upload(folder: Path, cutoff: datetime) -> tuple[Dump, list[DumpFile]]:
-    """Store the folder's files, and return their rows unsaved. Until those are saved, nothing is visible."""
+def upload(
+    folder: Path, cutoff: datetime, packed: Mapping[Path, Packed] | None = None
+) -> tuple[Dump, list[DumpFile]]:
+    """Store the folder's files, and return their rows unsaved. Until those are saved, nothing is visible.
+
+    `packed` has those that `dumps.blobs.compress` has done already.
+    """
     dump = Dump(name=_free_name(cutoff), cutoff=cutoff, manifest_bytes=(folder / MANIFEST_FILE).read_bytes())
     entries = dump.manifest.files | {MANIFEST_FILE: describe_file(folder / MANIFEST_FILE)}
     files = [
@@ -37,7 +44,8 @@ def upload(folder: Path, cutoff: datetime) -> tuple[Dump, list[DumpFile]]:
     served = [file for file in files if file.is_served]
     paths = {file.sha256: folder / file.name for file in served}
     blobs = {blob.sha256: blob for blob in _blobs_in_use().filter(sha256__in=paths) if is_intact(blob)}
-    blobs |= _save(dump.folder, {digest: path for digest, path in paths.items() if digest not in blobs})
+    new = {digest: path for digest, path in paths.items() if digest not in blobs}
+    blobs |= _save(dump.folder, new, packed or {})
     for file in served:
         file.blob = blobs[file.sha256]
         if file.rows is not None:
@@ -62,13 +70,13 @@ def _blobs_in_use() -> QuerySet[Blob]:
     return Blob.objects.filter(Exists(DumpFile.objects.filter(SERVED, blob=OuterRef("pk"))))
 
 
-def _save(folder: str, paths: dict[str, Path]) -> dict[str, Blob]:
-    """Both are by digest."""
+def _save(folder: str, paths: dict[str, Path], packed: Mapping[Path, Packed]) -> dict[str, Blob]:
+    """The paths and the blobs are by digest."""
     blobs = {digest: Blob(folder=folder, sha256=digest) for digest in paths}
     names = [blob.name for blob in blobs.values()]
     Upload.objects.create(folder=folder, file_names=names)
     for digest, blob in blobs.items():
-        store_blob(blob, paths[digest])
+        store_blob(blob, paths[digest], packed.get(paths[digest]))
     # If another publication cleared up meanwhile, the files stored since then are leftovers too.
     Upload.objects.get_or_create(folder=folder, defaults={"file_names": names, "abandoned": True})
     return blobs

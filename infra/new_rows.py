@@ -16,13 +16,13 @@ Row = TypeVar("Row", bound=Model)
 class NewRows(Generic[Row]):
     """`bulk_create` spends most of its time on converting values. Here that is done before the transaction.
 
-    It knows texts, whole numbers, flags, moments, JSON and foreign keys. The rows do not get their ids.
+    It knows texts, numbers, flags, moments, JSON and foreign keys. The rows do not get their ids.
     """
 
     def __init__(self, model: type[Row]) -> None:
         self._model = model
         self._database = connections["default"]
-        self._fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+        self._fields = [field for field in model._meta.concrete_fields if field != model._meta.auto_field]
         self._json: dict[str, dict[int, object]] = {
             field.name: {} for field in self._fields if isinstance(field, JSONField)
         }
@@ -41,9 +41,9 @@ class NewRows(Generic[Row]):
     def _column(self, field: "Field[Any, Any]", rows: Sequence[Row]) -> Iterable[object]:
         if field.name in self._json:
             return [self._json[field.name][id(row)] for row in rows]
+        if field.is_relation:
+            return [getattr(row, field.attname) or _id_of(getattr(row, field.name)) for row in rows]
         values = map(attrgetter(field.name), rows)
-        if field.is_relation:  # what it refers to may have been saved only just now
-            return [related and related.pk for related in values]
         if not isinstance(field, DateTimeField):
             return values
         if field.auto_now_add:
@@ -52,3 +52,8 @@ class NewRows(Generic[Row]):
 
     def _converted(self, field: "Field[Any, Any]", value: object) -> object:
         return field.get_db_prep_save(value, self._database)
+
+
+def _id_of(related: Model | None) -> object:
+    """It may have been saved only after it was assigned."""
+    return related.pk if related else None

@@ -16,6 +16,7 @@ from battles.media.leftovers import remove_loose_files
 from battles.models import Round
 from battles.visibility import finished_rounds, public_rounds, unreleased_rounds
 from dumps import store
+from dumps.blobs import compress
 from dumps.export import export_files
 from dumps.models import Dump, DumpFile, ImportedVote
 from dumps.retention import apply_retention
@@ -33,6 +34,7 @@ from rounds.closing import finish_closing, settle_open_rounds, settle_places
 from rounds.protocol import document_name, documents
 from rounds.watching import mail_organisers, watch_rounds
 from voting.models import Eligibility, Vote
+from voting.quality.applying import Weighing
 from voting.showings import tell_authors
 
 Say = Callable[[str], None]
@@ -56,9 +58,13 @@ def weigh() -> int:
     with job_lock("publish", wait=True):
         _settle_private_rounds()
         weighing = weigh_votes()
-        weighing.store()
-        settle_open_rounds(weighing.weight_of, weighing.vacated)
+        _apply(weighing)
     return len(weighing.assessments)
+
+
+def _apply(weighing: Weighing) -> None:
+    weighing.store()
+    settle_open_rounds(weighing.weight_of, weighing.vacated)
 
 
 def publish_if_due() -> Snapshot | None:
@@ -150,12 +156,17 @@ def _publish(say: Say = _quietly) -> Snapshot:
     _settle_private_rounds()
     with _scratch_folder() as folder:
         export = export_files(folder)
-        export.weighing.store()
-        settle_open_rounds(export.weighing.weight_of, export.weighing.vacated)
+        packed = {}
+
+        def while_rating() -> None:
+            _apply(export.weighing)
+            for path in folder.glob("*.jsonl"):
+                packed[path] = compress(path)
+
         say(STAGES[2])
-        rated = rate_export(folder, export, licence=settings.ARENA_DATA_LICENCE)
+        rated = rate_export(folder, export, licence=settings.ARENA_DATA_LICENCE, meanwhile=while_rating)
         say(STAGES[3])
-        dump, files = store.upload(folder, export.cutoff)
+        dump, files = store.upload(folder, export.cutoff, packed)
     margins = zlib.compress(rated.margins_bytes)
     with transaction.atomic():
         store.record(dump, files)

@@ -22,7 +22,9 @@ def _sealed_rounds() -> QuerySet[Round]:
 
 def sealed_prompts() -> QuerySet[Prompt, int]:
     """Their texts wait with the round, in any set, as they would tell its voters who wrote what."""
-    in_use = Battle.objects.filter(round__in=_sealed_rounds().filter(first_round=None)).values("prompt")
+    # Given a subquery, PostgreSQL would look through the battles of the open arena too.
+    rounds = list(_sealed_rounds().filter(first_round=None).values_list("pk", flat=True))
+    in_use = Battle.objects.filter(round__in=rounds).values("prompt")
     return copies_of_prompts(in_use).values_list("pk", flat=True)
 
 

@@ -1,9 +1,9 @@
 """Both input files, checked and joined in memory."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from .arrays import Integers
 from .columns import BattleColumns, FaultyFileError, VoteColumns, decode_battles
@@ -20,6 +20,8 @@ class Dataset:
     votes: VoteColumns
     battle_of_vote: Integers
     inputs: Inputs
+    # See `observations.keep_boards`. A copy made by `replace` starts without them.
+    kept_boards: list[Any] = field(default_factory=list, init=False, repr=False, compare=False)
 
 
 def load_dataset(battles: Path, votes: Path, *, details: bool, parallel: bool = True) -> Dataset:

@@ -3,6 +3,7 @@
 import hashlib
 import platform
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -14,6 +15,7 @@ from .errors import InputError, quoted
 from .files import decode_document, open_bytes, write_document
 from .leaderboard import METHOD, Parameters
 from .records import BATTLES_FILE, FORMAT, LEADERBOARD_FILE, MANIFEST_FILE, VOTES_FILE
+from .workers import thread_count
 
 _LIBRARIES = ("msgspec", "numpy", "scipy")
 
@@ -59,11 +61,10 @@ def write_manifest(
     sources: Sequence[Source] = (),
 ) -> Manifest:
     """Digest every other file in the folder and write its manifest. x.gz is listed as x, unpacked."""
-    files = {
-        path.name.removesuffix(".gz"): describe_file(path)
-        for path in sorted(folder.iterdir())
-        if path.is_file() and path.name.removesuffix(".gz") != MANIFEST_FILE
-    }
+    paths = {path.name.removesuffix(".gz"): path for path in sorted(folder.iterdir()) if path.is_file()}
+    paths.pop(MANIFEST_FILE, None)
+    with ThreadPoolExecutor(thread_count(None)) as threads:
+        files = dict(zip(paths, threads.map(describe_file, paths.values()), strict=True))
     manifest = Manifest(
         format=FORMAT,
         cutoff=cutoff.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),

@@ -59,6 +59,9 @@ class Rows:
 
 def board_observations(dataset: Dataset) -> Iterator[tuple[BoardKey, Observations | None]]:
     """Each board in published order, with None where no vote counts yet."""
+    if dataset.kept_boards:
+        yield from dataset.kept_boards
+        return
     rows = observe(dataset)
     board_of_row = dataset.battles.board[rows.battle]
     by_board = np.argsort(board_of_row, kind="stable")
@@ -67,6 +70,11 @@ def board_observations(dataset: Dataset) -> Iterator[tuple[BoardKey, Observation
     for key, parts in _boards(dataset.battles.boards):
         chosen = np.concatenate([members[part] for part in parts])
         yield key, _arrange(key, dataset, rows, chosen) if len(chosen) else None
+
+
+def keep_boards(dataset: Dataset) -> None:
+    """Arrange them once, for a caller that will go through them several times and has the memory."""
+    dataset.kept_boards.extend(list(board_observations(dataset)))
 
 
 def count_boards(dataset: Dataset) -> int:

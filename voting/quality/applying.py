@@ -13,6 +13,7 @@ from battles.models import Round
 from humaneval_ratings.arrays import Floats
 from infra.columns import Column, find
 from infra.database import batches
+from infra.new_rows import NewRows
 from infra.turns import ROWS_IN_A_TURN, turn
 from voting.models import Assessment, GoldTask, QualityPolicy, Ruling
 from voting.quality.ballots import Ballots, Finding, Pipeline, Verdict
@@ -65,10 +66,14 @@ def _replace(old_tokens: set[str], assessments: list[Assessment]) -> None:
         with turn():
             Assessment.objects.filter(token__in=tokens).delete()
     for batch in batches(sorted(assessments, key=attrgetter("token")), ROWS_IN_A_TURN):
+        rows = NewRows(Assessment)
+        for assessment in batch:
+            rows.prepare(assessment)
+        tokens = [each.token for each in batch]
         with turn():
-            Assessment.objects.filter(token__in=old_tokens & {each.token for each in batch}).delete()
-            # Another weighing may be storing its own; either's rows will do.
-            Assessment.objects.bulk_create(batch, ignore_conflicts=True)
+            Assessment.objects.filter(token__in=old_tokens.intersection(tokens)).delete()
+            staying = set(Assessment.objects.filter(token__in=tokens).values_list("token", flat=True))
+            rows.insert([each for each in batch if each.token not in staying])
 
 
 def apply_pipeline(collector: Collector) -> Weighing:

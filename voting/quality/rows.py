@@ -71,7 +71,7 @@ def read_battles(battles: QuerySet[Battle]) -> BattleRows:
 
 def read_votes(votes: QuerySet[Vote]) -> VoteRows:
     columns = read_columns(
-        votes.order_by("pk"),
+        votes.order_by("showing_id"),  # so the database walks both tables side by side, and sorts nothing
         id=("pk", np.int64),
         token=("token", TOKENS),
         winner=(coded("winner", WINNER_CODES), np.int8),
@@ -84,4 +84,5 @@ def read_votes(votes: QuerySet[Vote]) -> VoteRows:
         round=(or_zero("showing__round"), np.int32),
         gold_task=(or_zero("showing__gold_task"), np.int32),
     )
-    return VoteRows(**columns)
+    order = np.argsort(columns["id"], kind="stable")
+    return VoteRows(**{name: columns.pop(name)[order] for name in list(columns)})
