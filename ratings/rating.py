@@ -69,8 +69,8 @@ def rate_export(
     dataset = load_dataset(folder / BATTLES_FILE, folder / VOTES_FILE, details=True)
     keep_boards(dataset)
     with worker_pool(1) as beside:
+        auditing = beside.submit(audit_dataset, dataset, parameters)  # first, as it leaves a core free
         rating = beside.submit(rate_dataset, dataset, parameters)
-        auditing = beside.submit(audit_dataset, dataset, parameters)
         labels = read_labels(folder)
         if own_rounds is None:
             index = public_index(folder, dataset, labels)

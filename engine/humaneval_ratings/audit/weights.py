@@ -1,6 +1,7 @@
 """What the ratings owe to the votes' weights, which are the one input that a reader cannot recompute."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import asdict
@@ -23,10 +24,13 @@ class EqualWeights:
         weight = dataset.votes.weight
         self._lighter = board_totals(dataset, weight < 1)
         self._ignored = board_totals(dataset, weight == 0)
-        self._strengths: dict[BoardKey, dict[str, float]] = {}
-        if any(self._lighter.values()):
-            equal = replace(dataset, votes=replace(dataset.votes, weight=np.ones(len(weight))))
-            self._strengths = {key: _strengths(found) for key, found in board_observations(equal) if found}
+        self._dataset = dataset
+
+    @cached_property
+    def _observed_anew(self) -> dict[BoardKey, dict[str, float]]:
+        votes = self._dataset.votes
+        equal = replace(self._dataset, votes=replace(votes, weight=np.ones(len(votes.weight))))
+        return {key: _strengths(found) for key, found in board_observations(equal) if found}
 
     def effect_on(self, evidence: Evidence) -> Unweighted:
         key, models = evidence.observations.key, evidence.observations.models
@@ -45,8 +49,12 @@ class EqualWeights:
 
     def _ratings(self, evidence: Evidence) -> Floats:
         """On the published scale: the same anchors keep the same average."""
-        by_name = self._strengths[evidence.observations.key]
-        strengths = np.array([by_name[model] for model in evidence.observations.models])
+        observations = evidence.observations
+        if observations.majority or self._ignored[observations.key]:
+            by_name = self._observed_anew[observations.key]
+        else:  # the same observations, and sums of halves are exact in any order
+            by_name = _strengths(replace(observations, weight=np.ones(len(observations.weight))))
+        strengths = np.array([by_name[model] for model in observations.models])
         return evidence.scale.ratings(strengths)
 
 
