@@ -40,7 +40,7 @@ def main() -> None:
     theirs = measure([peer, ROOT / "benchmarks/arena_rank_peer.py", ".", "peer.json"], files)
     for name, run in ((options.job, ours), ("arena-rank", theirs)):
         print(f"{name}: {run.seconds:.1f} s, {run.megabytes:,.0f} MB; {run.other_cores:.2f} other cores busy")
-    print(f"{ours.seconds / theirs.seconds:.1f}x arena-rank's time")
+    print(f"{ours.seconds / theirs.seconds:.2f}x arena-rank's time")
 
 
 def _publish_while_voting() -> Run:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from battles.copies import prompts_reading
@@ -73,11 +74,17 @@ def known_outputs(voter_id: int) -> QuerySet[Output]:
 
 
 def _revealed_by(showings: QuerySet[Showing]) -> QuerySet[Output]:
-    copies_of_its_prompt = prompts_reading(OuterRef(OuterRef("prompt__fingerprint")))
     its_text = OuterRef("fingerprint")
     revealing = showings.filter(
         Q(battle__output_a__fingerprint=its_text) | Q(battle__output_b__fingerprint=its_text),
-        prompt__in=copies_of_its_prompt,
+        _on_a_copy_of_its_prompt(),
         told=True,
     )
     return Output.objects.filter(Exists(revealing))
+
+
+def _on_a_copy_of_its_prompt() -> Q:
+    """Given the other's form, each database would go through all of the voter's showings for every output."""
+    if connection.vendor == "postgresql":
+        return Q(prompt__fingerprint=OuterRef("prompt__fingerprint"))
+    return Q(prompt__in=prompts_reading(OuterRef(OuterRef("prompt__fingerprint"))))
