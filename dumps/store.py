@@ -12,7 +12,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from dumps.blobs import is_intact, store_blob
+from dumps.blobs import compress, is_intact, store_blob
 from dumps.models import SERVED, Blob, Dump, DumpFile, Upload, storage_path
 from humaneval_ratings.manifest import describe_file
 from humaneval_ratings.records import MANIFEST_FILE
@@ -27,12 +27,19 @@ def hold_served_files() -> None:
     transaction_lock("dump-files", shared=False)
 
 
+def compress_ahead(folder: Path) -> dict[Path, Packed]:
+    """The large files, for `upload`. One with the size of a stored one is probably stored, and can wait."""
+    stored = set(DumpFile.objects.filter(SERVED, blob__isnull=False).values_list("name", "size"))
+    new = (path for path in folder.glob("*.jsonl") if (path.name, path.stat().st_size) not in stored)
+    return {path: compress(path) for path in new}
+
+
 def upload(
     folder: Path, cutoff: datetime, packed: Mapping[Path, Packed] | None = None
 ) -> tuple[Dump, list[DumpFile]]:
     """Store the folder's files, and return their rows unsaved. Until those are saved, nothing is visible.
 
-    `packed` has those that `dumps.blobs.compress` has done already.
+    `packed` is from `compress_ahead`.
     """
     dump = Dump(name=_free_name(cutoff), cutoff=cutoff, manifest_bytes=(folder / MANIFEST_FILE).read_bytes())
     entries = dump.manifest.files | {MANIFEST_FILE: describe_file(folder / MANIFEST_FILE)}

@@ -16,12 +16,12 @@ from battles.media.leftovers import remove_loose_files
 from battles.models import Round
 from battles.visibility import finished_rounds, public_rounds, unreleased_rounds
 from dumps import store
-from dumps.blobs import compress
 from dumps.export import export_files
 from dumps.models import Dump, DumpFile, ImportedVote
 from dumps.retention import apply_retention
 from dumps.weighing import weigh_votes
 from infra.clock import is_in_the_future
+from infra.file_store.blocks import Packed
 from infra.locks import job_lock
 from ratings.catching_up import catch_up, snapshots_behind
 from ratings.explorer.indexing import record_index
@@ -156,12 +156,11 @@ def _publish(say: Say = _quietly) -> Snapshot:
     _settle_private_rounds()
     with _scratch_folder() as folder:
         export = export_files(folder)
-        packed = {}
+        packed: dict[Path, Packed] = {}
 
         def while_rating() -> None:
             _apply(export.weighing)
-            for path in folder.glob("*.jsonl"):
-                packed[path] = compress(path)
+            packed.update(store.compress_ahead(folder))
 
         say(STAGES[2])
         rated = rate_export(folder, export, licence=settings.ARENA_DATA_LICENCE, meanwhile=while_rating)

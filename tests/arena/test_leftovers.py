@@ -39,7 +39,13 @@ def test_a_killed_imports_files_are_removed_and_no_others(site, tmp_path):
 
     before = stored()
     kill_at(
-        site, "battles.importing.pending", "store_outputs", "import_outputs", folder / "new", "--set", "pics"
+        site,
+        "battles.importing.pending",
+        "blank_if_taken_down",
+        "import_outputs",
+        folder / "new",
+        "--set",
+        "pics",
     )
     assert len(stored() - before) == 1
     site.python(CLEAR_UP)
