@@ -24,7 +24,6 @@ def consistent_cut() -> Iterator[None]:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
             # Cursors are otherwise planned for their first rows, which costs a look-up for every row.
             cursor.execute("SET LOCAL cursor_tuple_fraction = 1; SET LOCAL work_mem = '64MB'")
-            cursor.execute("SET LOCAL jit = off")  # compiling takes longer than these queries save by it
             yield
     else:
         # atomic() would begin IMMEDIATE, which blocks every writer.
