@@ -14,7 +14,7 @@ Row = TypeVar("Row", bound=Model)
 
 
 class NewRows(Generic[Row]):
-    """`bulk_create` spends most of its time on converting values. Here that is done before the transaction.
+    """`bulk_create` converts every value under the lock. This encodes JSON ahead, and skips plain values.
 
     It knows texts, numbers, flags, moments, JSON and foreign keys. The rows do not get their ids.
     """
