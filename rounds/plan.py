@@ -294,7 +294,8 @@ def _answers(plan: Plan, prompts: QuerySet[Prompt]) -> dict[tuple[str, str], Ans
     playable = playable_outputs(in_round=True).filter(pk=OuterRef("pk"))
     current = outputs.exclude(status=Output.Status.REPLACED).annotate(ready=Exists(playable))
     rows = current.values_list("prompt__key", "contestant__name", "id", "prompt", "fingerprint", "ready")
-    return {(row[0], row[1]): Answer(*row[2:]) for row in rows}
+    # The newest stands, as an older version may have been taken down.
+    return {(row[0], row[1]): Answer(*row[2:]) for row in sorted(rows)}
 
 
 def _missing_outputs(plan: Plan, part: Part) -> str | None:

@@ -61,11 +61,12 @@ class PendingOutputs:
             else None
         )
         stored = Output.objects.filter(prompt__prompt_set__name=options.set_name, settings=self._settings)
+        # The newest stands, as an older version may have been taken down.
+        current = stored.exclude(status=Output.Status.REPLACED).order_by("id")
+        rows = current.values_list("prompt", "contestant__name", "id", "status", "fingerprint", "media")
         self._stored = {
             (prompt_id, model): (output_id, status, media["source_digest"] if media else text)
-            for prompt_id, model, output_id, status, text, media in stored.exclude(
-                status=Output.Status.REPLACED
-            ).values_list("prompt", "contestant__name", "id", "status", "fingerprint", "media")
+            for prompt_id, model, output_id, status, text, media in rows
         }
         self._read_before: dict[tuple[str, str], str] = {}
         self._outdated: list[int] = []

@@ -72,7 +72,8 @@ class Output(Freezable, PartOfPool):
                 "prompt",
                 "contestant",
                 Coalesce("settings", 0),
-                condition=~models.Q(status="replaced"),
+                # A replaced one can be taken down too.
+                condition=~models.Q(status__in=["replaced", "taken_down"]),
                 name="one_output_per_prompt_model_and_settings",
             )
         ]

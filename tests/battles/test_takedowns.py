@@ -53,6 +53,27 @@ def test_an_answer_that_is_taken_down_while_its_file_is_read_goes_in_erased(tmp_
     assert Output.objects.values_list("status", "turns").latest("id") == ("taken_down", [NOTICE])
 
 
+def replace_first_answer(tmp_path, text):
+    file = write_jsonl(tmp_path / "o.jsonl", [{"prompt": "Question 0", "model": MODELS[0], "text": text}])
+    return command("import_outputs", file, "--set", "main", "--replace")
+
+
+def test_a_prompt_is_taken_down_with_every_version_of_its_answers(tmp_path, admin_user):
+    (prompt,) = fill_pool()
+    replace_first_answer(tmp_path, "Second")
+    take_down(prompt, admin_user, "Unlawful")
+    assert list(Output.objects.values_list("status", "turns")) == [("taken_down", [NOTICE])] * 3
+
+
+def test_a_replaced_answer_is_taken_down_and_its_successor_plays_on(tmp_path, admin_user):
+    fill_pool()
+    replace_first_answer(tmp_path, "Second")
+    take_down(Output.objects.get(status="replaced"), admin_user, "Unlawful")
+    assert "1 of those added replace" in replace_first_answer(tmp_path, "Third")
+    versions = Output.objects.filter(contestant__name=MODELS[0]).order_by("id")
+    assert [each.status for each in versions] == ["taken_down", "replaced", "ready"]
+
+
 def test_a_prompt_that_was_edited_since_it_was_chosen_is_erased_all_the_same(admin_user):
     chosen = add_prompt("Unlawful")
     edited = Prompt.objects.get()
