@@ -10,6 +10,7 @@ from arena.workspace.figures import recount_if_due
 from battles.job_runs import Job, recorded_run
 from battles.media.leftovers import remove_loose_files
 from battles.pool_changes import shorten_change_log
+from battles.staging.finishing import finish_abandoned_changes
 from dumps.history_staging import clear_after_killed_imports
 from infra.clock import is_in_the_future
 from infra.turns import delete_in_turns
@@ -31,6 +32,7 @@ def clear_sessions() -> None:
 def clear_up() -> None:
     with recorded_run(Job.CLEAR_UP) as run:
         chores = (
+            finish_abandoned_changes,
             remove_loose_files,
             remove_killed_backup,
             _forget_limits_from_the_future,

@@ -73,23 +73,31 @@ def store_outputs(outputs: list[Output]) -> int:
 
     The erased row keeps its model from being asked again.
     """
-    blanked = blank_if_taken_down(outputs)
+    gone = _taken_down_among(outputs)
+    for output in gone:
+        vars(output).update(_without_text(output))
     Output.objects.bulk_create(outputs, batch_size=200)
-    return len(blanked)
+    return len(gone)
 
 
-def blank_if_taken_down(outputs: list[Output]) -> list[Output]:
-    """Of unsaved outputs, in the transaction that stores them. Returns those that lost their texts."""
+def erase_if_taken_down(outputs: list[Output]) -> int:
+    """For outputs that a takedown could not see, in the transaction that shows them. Returns how many."""
+    gone = _taken_down_among(outputs)
+    for output in gone:
+        _blank_output(output)
+    return len(gone)
+
+
+def _taken_down_among(outputs: list[Output]) -> list[Output]:
     hold_off_takedowns()
     gone_prompts = set(Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN).values_list("pk", flat=True))
     prompts = {output.prompt for output in outputs}
     gone_texts = taken_down_texts(prompts.pop() if len(prompts) == 1 else None)
-    blanked = []
-    for output in outputs:
-        if output.prompt.pk in gone_prompts or (output.prompt.fingerprint, output.fingerprint) in gone_texts:
-            vars(output).update(_without_text(output))
-            blanked.append(output)
-    return blanked
+    return [
+        output
+        for output in outputs
+        if output.prompt.pk in gone_prompts or (output.prompt.fingerprint, output.fingerprint) in gone_texts
+    ]
 
 
 def hold_off_takedowns() -> None:

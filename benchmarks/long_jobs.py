@@ -4,7 +4,7 @@ import io
 import json
 import secrets
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
+from django.test import Client
 from django.utils import timezone
 
 from benchmarks.scratch_arena import PARAGRAPH, fill_pool
@@ -93,13 +94,16 @@ def prompts(scale: float) -> Job:
 def outputs(scale: float) -> Job:
     count = int(1500 * scale)
     _command("import_prompts", _prompts_file("to answer", count), "--set", "to answer")()
-    rows = (
-        {"prompt_id": f"p{prompt}", "model": f"imported-{model}", "text": f"{model}. {PARAGRAPH * 4}"}
-        for model in range(20)
-        for prompt in range(count)
-    )
-    run = _command("import_outputs", _write("outputs", rows), "--set", "to answer")
+    run = _command("import_outputs", _outputs_file("outputs", count), "--set", "to answer")
     return Job(f"Importing {20 * count:,} outputs", run)
+
+
+def newer_outputs(scale: float) -> Job:
+    count = int(1500 * scale)
+    _command("import_prompts", _prompts_file("to answer again", count), "--set", "again")()
+    _command("import_outputs", _outputs_file("older", count), "--set", "again")()
+    run = _command("import_outputs", _outputs_file("newer", count), "--set", "again", "--replace")
+    return Job(f"Replacing {20 * count:,} outputs", run)
 
 
 def translations(scale: float) -> Job:
@@ -112,13 +116,44 @@ def translations(scale: float) -> Job:
 
 
 def discard(scale: float) -> Job:
-    from battles.discarding import discard_outputs
-    from battles.models import Output
+    from battles.models import PromptSet
 
-    _pool_for_rounds("to discard", int(1500 * scale), models=20)
-    mistaken = Output.objects.filter(prompt__prompt_set__name="to discard")
-    run = transaction.atomic(partial(discard_outputs, mistaken))
-    return Job(f"Deleting {mistaken.count():,} outputs", run)
+    count = _pool_for_rounds("to discard", int(1500 * scale), models=20)
+    page = f"promptset/{PromptSet.objects.get(name='to discard').pk}/delete/"
+    return Job(f"Deleting a set with {count:,} outputs", _in_admin(page, {"post": "yes"}))
+
+
+def rename(scale: float) -> Job:
+    from battles.models import Contestant
+
+    _pool_for_rounds("to rename", int(15_000 * scale), models=1)
+    model = Contestant.objects.get(name="model-000")
+    form = {"name": model.name, "aliases": "Renamed", "produces": "text", "token_limit_as": "max_tokens"}
+    run = _in_admin(f"contestant/{model.pk}/change/", form | {"reasoning_tokens": 0})
+    return Job(f"Renaming a model with {model.outputs.count():,} outputs", run)
+
+
+def review(scale: float) -> Job:
+    from battles.models import PromptSet
+
+    count = _pool_for_rounds("to review", int(3000 * scale), models=20)
+    page = f"output/?prompt__prompt_set__id__exact={PromptSet.objects.get(name='to review').pk}"
+    form = {"action": "keep_away", "select_across": 1, "_selected_action": 0, "index": 0}
+    return Job(f"Keeping {count:,} outputs from voters", _in_admin(page, form))
+
+
+def adopt(scale: float) -> Job:
+    from battles.models import Contestant, Endpoint, GenerationSettings, PromptSet
+
+    count = _pool_for_rounds("to adopt", int(3000 * scale), models=20)
+    endpoint = Endpoint.objects.create(name="never called", base_url="http://127.0.0.1:1/v1")
+    form = {
+        "contestants": Contestant.objects.create(name="newcomer", endpoint=endpoint, api_name="new").pk,
+        "prompt_set": PromptSet.objects.get(name="to adopt").pk,
+        "settings": GenerationSettings.default().pk,
+        "unmatched": "adopt",
+    }
+    return Job(f"Recording the settings of {count:,} outputs", _in_admin("generationjob/add/", form))
 
 
 def takedown(scale: float) -> Job:
@@ -183,7 +218,11 @@ JOBS: dict[str, Callable[[float], Job]] = {
     "prompts": prompts,
     "outputs": outputs,
     "translations": translations,
+    "newer-outputs": newer_outputs,
     "discard": discard,
+    "rename": rename,
+    "review": review,
+    "adopt": adopt,
     "takedown": takedown,
     "account": account,
     "sweeps": sweeps,
@@ -192,6 +231,20 @@ JOBS: dict[str, Callable[[float], Job]] = {
 
 def _command(*arguments: object) -> Callable[[], object]:
     return partial(call_command, *map(str, arguments), stdout=io.StringIO(), stderr=io.StringIO())
+
+
+def _in_admin(page: str, form: Mapping[str, object]) -> Callable[[], object]:
+    from django.contrib.auth.models import User
+
+    client = Client(SERVER_NAME="localhost")
+    client.force_login(User.objects.create_superuser(secrets.token_hex(4)))
+
+    def run() -> None:
+        reply = client.post(f"/admin/battles/{page}", form)
+        if reply.status_code != 302:
+            raise RuntimeError(f"The admin did not accept the form at {page} ({reply.status_code}).")
+
+    return run
 
 
 def _write(name: str, rows: Iterable[dict[str, str]]) -> Path:
@@ -204,17 +257,28 @@ def _prompts_file(name: str, count: int) -> Path:
     return _write(name, ({"id": f"p{each}", "text": f"{name} {each}. {PARAGRAPH}"} for each in range(count)))
 
 
+def _outputs_file(name: str, prompts: int) -> Path:
+    rows = (
+        {"prompt_id": f"p{prompt}", "model": f"imported-{model}", "text": f"{name} {model}. {PARAGRAPH * 4}"}
+        for model in range(20)
+        for prompt in range(prompts)
+    )
+    return _write(name, rows)
+
+
 def _history(name: str, votes: int, seed: int = 1) -> Path:
     folder = Path(settings.ARENA_DATA_DIR, name)
     write_simulated_dump(folder, Shape(votes, models=100), seed)
     return folder
 
 
-def _pool_for_rounds(name: str, prompts: int, models: int) -> None:
+def _pool_for_rounds(name: str, prompts: int, models: int) -> int:
+    """Returns how many outputs it has."""
     from battles.models import Prompt
 
     fill_pool(prompts, models, name)
     Prompt.objects.filter(prompt_set__name=name).update(rounds_only=True)
+    return prompts * models
 
 
 def _draft(name: str, scale: float) -> "Round":

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from django.db import Error
 
 from battles.models import Round
+from battles.staging.finishing import finish_abandoned_changes
 from dumps.models.history import ImportedBattle, ImportedLabels, ImportedVote, ImportRun, Source
 from infra.locks import job_lock
 from infra.turns import delete_in_turns, turn, update_in_turns
@@ -25,6 +26,7 @@ def import_run() -> Iterator[ImportRun]:
     """After any import that is already running. Unless it comes to `showing`, it leaves nothing."""
     with job_lock(LOCK, wait=True):
         _clear_after_all()
+        finish_abandoned_changes()  # one may hide a model of the same name
         run = ImportRun.objects.create()
         try:
             yield run

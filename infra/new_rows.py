@@ -16,7 +16,7 @@ Row = TypeVar("Row", bound=Model)
 class NewRows(Generic[Row]):
     """`bulk_create` converts every value under the lock. This encodes JSON ahead, and skips plain values.
 
-    It knows texts, numbers, flags, moments, JSON and foreign keys. The rows do not get their ids.
+    It knows texts, numbers, flags, moments, JSON and foreign keys.
     """
 
     def __init__(self, model: type[Row]) -> None:
@@ -37,6 +37,13 @@ class NewRows(Generic[Row]):
         if rows:
             columns = [self._column(field, rows) for field in self._fields]
             insert_rows(self._model, [field.name for field in self._fields], zip(*columns, strict=True))
+
+    def insert_and_find(self, rows: Sequence[Row]) -> None:
+        """Unlike `insert`, it gives the rows their ids. It finds them by their unique `token`."""
+        self.insert(rows)
+        by_token = {row.serializable_value("token"): row for row in rows}
+        for token, pk in self._model._base_manager.filter(token__in=by_token).values_list("token", "pk"):
+            by_token[token].pk = pk
 
     def _column(self, field: "Field[Any, Any]", rows: Sequence[Row]) -> Iterable[object]:
         if field.name in self._json:

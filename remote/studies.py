@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from django.contrib.auth.models import User
-from django.db import transaction
-from django.db.models import Count
 from msgspec import Struct
 
 from battles.importing import sheets
@@ -16,7 +14,8 @@ from battles.importing.outputs import OutputImport
 from battles.importing.pending import OutputOptions, PendingOutputs, prompts_of_set
 from battles.importing.prompts import PromptImport, PromptOptions
 from battles.models import Contestant, Dimension, Output, Prompt, PromptSet, Round
-from battles.review import decide_prompts
+from battles.review import approve_unsaved
+from battles.staging.adding import Stage, staged_import
 from battles.visibility import organised_by, parts_of, sees_everything
 from humaneval_ratings.errors import InputError, quoted
 from rounds.extending import models_in
@@ -148,39 +147,53 @@ def make_study(folder: Path, study: Study, by: User, progress: Progress) -> Made
     media = [material.media_folder or folder]
     outputs = material.texts or MediaImport(media, material.options, by, progress, material.prompts)
     _check(outputs, material.parent, study, material.prompts)
-    with transaction.atomic():
-        if name_is_taken(study.name) or (not material.parent and name_is_taken(study.set_name)):
-            raise InputError(f"The name {quoted(study.name)} is taken.")
-        if isinstance(outputs, MediaImport):
-            report = outputs.save(material.prompt_import)
-        else:
-            if material.prompt_import:
-                material.prompt_import.save(by)
-            report = outputs.save()
-        models = sorted(outputs.models_read)
-        lines = [f"Outputs stored: {report.added:,}.", *map(sheets.as_sent, report.lines()[1:])]
-        if material.parent:
-            round_ = _extension(material.parent, study, models, by)
-        else:
-            lines += _approve_answered(study.set_name, len(models), by)
-            round_ = _first_round(study, models, by)
-        _fit(round_)
-        invite(round_, places=2 * study.people, quota=study.votes_each, covers_extensions=not material.parent)
-    return Made(round_.pk, lines)
+    if name_is_taken(study.name) or (not material.parent and name_is_taken(study.set_name)):
+        raise _taken(study)
+    models = sorted(outputs.models_read)
+    prompts = material.prompt_import
+    left_out = _approve_answered(prompts.new, outputs, by) if prompts else []
+    with staged_import([*outputs.files, *([prompts.files] if prompts else [])]) as stage:
+        _write(stage, prompts, outputs, by)
+        with stage.showing():
+            round_ = _draft_with_invitation(material.parent, study, models, by)
+    _fit(round_)
+    lines = [f"Outputs stored: {outputs.report.added:,}.", *map(sheets.as_sent, outputs.report.lines()[1:])]
+    return Made(round_.pk, [*lines, *left_out])
+
+
+def _write(stage: Stage, prompts: PromptImport | None, outputs: PendingOutputs, by: User) -> None:
+    if isinstance(outputs, MediaImport):
+        stage.add(outputs.categories.unsaved)  # it may have moved the new prompts there
+    if prompts:
+        prompts.write(stage, by)
+    outputs.write(stage)
+
+
+def _draft_with_invitation(parent: Round | None, study: Study, models: list[str], by: User) -> Round:
+    if any(table.objects.filter(name__iexact=study.name).exists() for table in (Round, Dimension)):
+        raise _taken(study)
+    round_ = _extension(parent, study, models, by) if parent else _first_round(study, models, by)
+    invite(round_, places=2 * study.people, quota=study.votes_each, covers_extensions=not parent)
+    return round_
+
+
+def _taken(study: Study) -> InputError:
+    return InputError(f"The name {quoted(study.name)} is taken.")
 
 
 def name_is_taken(name: str) -> bool:
     return any(table.objects.filter(name__iexact=name).exists() for table in (Round, PromptSet, Dimension))
 
 
-def _approve_answered(set_name: str, models: int, by: User) -> list[str]:
+def _approve_answered(prompts: list[Prompt], outputs: PendingOutputs, by: User) -> list[str]:
     """A round needs every model's answer to each of its prompts."""
-    prompts = Prompt.objects.filter(prompt_set__name=set_name)
-    answered = prompts.annotate(answers=Count("outputs")).filter(answers=models).values("pk")
-    approved = decide_prompts(Prompt.objects.filter(pk__in=answered), Prompt.Status.APPROVED, by)
-    if not approved:
+    answers = Counter(output.prompt.key for output in outputs.new)
+    models = len(outputs.models_read)
+    answered = [prompt for prompt in prompts if answers[prompt.key] == models]
+    if not answered:
         raise InputError("No prompt has an answer from every model.")
-    left = prompts.count() - approved
+    approve_unsaved(answered, by)
+    left = len(prompts) - len(answered)
     return [f"Prompts left out, as some model has no answer to them: {left:,}."] if left else []
 
 

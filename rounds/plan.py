@@ -15,6 +15,8 @@ from battles.models import Dimension, Output, Prompt, PromptSet, Round
 from battles.models.rounds import PROTOCOL_FIELDS, QUESTION_FIELDS
 from battles.pairing.drawing import MARGIN_IN_ERRORS
 from battles.pool import playable_outputs, playable_prompts
+from battles.staging.finishing import finish_abandoned_changes
+from battles.staging.steps import steps_are_left
 from humaneval_ratings.leaderboard import POINTS_PER_LOG_ODDS
 from rounds.extending import faults_of_extension, opponents_of
 from rounds.protocol import ProtocolPart, protocol_of
@@ -336,7 +338,11 @@ def _some(names: list[str]) -> str:
 
 
 def plan_round(round_: Round) -> Plan:
+    finish_abandoned_changes()
+    unsettled = steps_are_left()
     plan = make_plan(round_, _seconds_per_vote())
+    if unsettled:
+        plan.blockers.append("Many prompts or outputs are being changed just now. Try again in a minute.")
     if round_.qualification and (shortage := shortage_of_tasks(QualityPolicy.current(), round_)):
         plan.blockers.append(shortage)
     return plan

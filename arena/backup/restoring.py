@@ -16,6 +16,7 @@ from arena.backup import archive
 from arena.backup.archive import Contents
 from arena.backup.rows import columns_of, load_rows
 from arena.backup.schema import Schema, references_checked_at_once
+from battles.staging.finishing import finish_abandoned_changes
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.files import replacing
 from infra.file_store import file_store
@@ -50,6 +51,7 @@ def restore(path: Path, say: Callable[[str], None]) -> Contents:
             _fill(zipped, contents, Schema().tables())
         ContentType.objects.clear_cache()
         call_command("migrate", verbosity=0)
+        finish_abandoned_changes()  # the backup may have been made in the middle of one
     return contents
 
 

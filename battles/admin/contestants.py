@@ -66,8 +66,12 @@ class ContestantAdmin(Discards, FreezableAdmin[Contestant]):
 
     def save_model(self, request: HttpRequest, obj: Contestant, form: Any, change: bool) -> None:
         renamed = bool({"name", "maker", "aliases"} & set(form.changed_data))
-        if held := save_contestant(obj, names_changed=renamed):
-            self.message_user(request, f"Outputs now held for review: {held:,}.", messages.WARNING)
+
+        def warn(held: int) -> None:
+            if held:
+                self.message_user(request, f"Outputs now held for review: {held:,}.", messages.WARNING)
+
+        save_contestant(obj, names_changed=renamed, afterwards=warn)
 
     def has_generate_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("battles.add_generationjob")

@@ -1,17 +1,29 @@
 """Deleting a row together with the prompts and outputs that came with it and were never in a battle."""
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
-from django.db import transaction
-from django.db.models import Q, QuerySet
-from django.http import HttpRequest
+from django.contrib import messages
+from django.contrib.admin.utils import unquote
+from django.db.models import CASCADE, PROTECT, Exists, ManyToOneRel, Model, OuterRef, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.text import capfirst
 
-from battles.admin.gated import GatedAdmin
-from battles.discarding import discard_outputs, discard_prompts
+from battles.admin.gated import IN_USE, GatedAdmin
 from battles.models import Output, Prompt
-from battles.takedowns import hold_off_takedowns
-from battles.visibility import outputs_for
+from battles.staging.deleting import discard, unused_outputs, unused_prompts
+from battles.visibility import outputs_for, sees_everything
 from infra.admin_pages import acting_user
+
+MOST_LISTED = 20
+ON_THE_RECORD = "What was taken down stays on the record, so that it cannot be stored again."
+
+
+class CameIntoUse(Exception):
+    def __str__(self) -> str:
+        return "Something that you chose came into use just now, and stays."
 
 
 class Discards(GatedAdmin):
@@ -21,40 +33,77 @@ class Discards(GatedAdmin):
     from_prompt: str | None = None
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Tried and undone, so that Django lists what would still protect them."""
+        """Django's own would load every output, and take each for a reason to refuse."""
         rows = list(objs)
         if any(getattr(row, "status", "") == Output.Status.TAKEN_DOWN for row in rows):
-            return (
-                [],
-                {},
-                set(),
-                ["What was taken down stays on the record, so that it cannot be stored again."],
-            )
-        with transaction.atomic():
-            going = self._discard_dependents(request, rows)
-            deleted, counts, lacking, protected = super().get_deleted_objects(rows, request)
-            transaction.set_rollback(True)
-        return deleted, counts | {name: count for name, count in going.items() if count}, lacking, protected
+            return [], {}, set(), [ON_THE_RECORD]
+        going = self._dependents(request, rows)
+        if protected := list(self._what_protects(rows, going)):
+            return [], {}, set(), protected if sees_everything(acting_user(request)) else [IN_USE]
+        listed = [_named(row) for row in rows]
+        counts = Counter({self.opts.verbose_name_plural: len(rows)})
+        counts.update({table._meta.verbose_name_plural: found.count() for table, found in going.items()})
+        lacking = {self.opts.verbose_name for row in rows if not self.has_delete_permission(request, row)}
+        for referring in self._referring_to(rows, CASCADE):
+            also_listed, also_counted, also_lacking, _ = super().get_deleted_objects(list(referring), request)
+            listed += also_listed
+            counts.update(also_counted)
+            lacking |= also_lacking
+        return listed, dict(+counts), lacking, []
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        """Django's own deletes in one transaction. It is left to ask, and to refuse."""
+        row = self.get_object(request, unquote(object_id)) if request.POST else None
+        if row is None or any(self.get_deleted_objects([row], request)[2:]):
+            return super().delete_view(request, object_id, extra_context)
+        try:
+            self.delete_model(request, row)
+        except CameIntoUse as error:
+            messages.error(request, str(error))
+            return redirect(request.path)
+        self.log_deletions(request, [row])  # type: ignore[arg-type]  # as Django itself calls it
+        return self.response_delete(request, str(row), row.pk)
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        try:
+            return super().response_action(request, queryset)
+        except CameIntoUse as error:
+            messages.error(request, str(error))
+            return redirect(request.get_full_path())
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
 
-    @transaction.atomic
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        hold_off_takedowns()
         rows = self.model.objects.filter(pk__in=list(queryset.values_list("pk", flat=True)))
-        self._discard_dependents(request, list(rows))
-        if self.model is Output:
-            discard_outputs(rows)
-        elif self.model is Prompt:
-            discard_prompts(rows)
-        else:
-            rows.delete()
+        discard(self._dependents(request, list(rows)) | {self.model: rows})
+        if rows.exists():
+            raise CameIntoUse
 
-    def _discard_dependents(self, request: HttpRequest, rows: list[Any]) -> dict[str, int]:
-        user, going = acting_user(request), {}
+    def _dependents(self, request: HttpRequest, rows: list[Any]) -> dict[type[Model], QuerySet[Any]]:
+        user = acting_user(request)
+        going: dict[type[Model], QuerySet[Any]] = {}
         if self.model is not Output and user.has_perm("battles.delete_output"):
-            going["outputs"] = discard_outputs(outputs_for(user).filter(Q((f"{self.from_output}__in", rows))))
+            going[Output] = unused_outputs(outputs_for(user).filter(Q((f"{self.from_output}__in", rows))))
         if self.from_prompt and user.has_perm("battles.delete_prompt"):
-            going["prompts"] = discard_prompts(Prompt.objects.filter(Q((f"{self.from_prompt}__in", rows))))
+            prompts = Prompt.objects.filter(Q((f"{self.from_prompt}__in", rows)))
+            going[Prompt] = unused_prompts(prompts, going.get(Output, Output.objects.none()))
         return going
+
+    def _what_protects(self, rows: list[Any], going: dict[type[Model], QuerySet[Any]]) -> Iterator[str]:
+        for referring in self._referring_to(rows, PROTECT):
+            if referring.model in going:
+                referring = referring.filter(~Exists(going[referring.model].filter(pk=OuterRef("pk"))))
+            found = list(referring[: MOST_LISTED + 1])
+            yield from map(_named, found[:MOST_LISTED])
+            if len(found) > MOST_LISTED:
+                yield f"More {referring.model._meta.verbose_name_plural}"
+
+    def _referring_to(self, rows: list[Any], on_delete: object) -> Iterator[QuerySet[Any]]:
+        for relation in self.opts.get_fields(include_hidden=True):
+            if isinstance(relation, ManyToOneRel) and relation.on_delete is on_delete:
+                yield relation.field.model._base_manager.filter(Q((f"{relation.field.name}__in", rows)))
+
+
+def _named(row: Model) -> str:
+    return f"{capfirst(row._meta.verbose_name)}: {row}"

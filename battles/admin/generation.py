@@ -161,9 +161,8 @@ class GenerationJobAdmin(admin.ModelAdmin[GenerationJob]):
     def save_model(self, request: HttpRequest, obj: GenerationJob, form: Any, change: bool) -> None:
         obj.save()
         if form.cleaned_data["unmatched"] == "adopt":
-            self.message_user(
-                request, f"Imported outputs now under {obj.settings}: {adopt_imported(form.order):,}."
-            )
+            adopted = f"Imported outputs now under {obj.settings}"
+            adopt_imported(form.order, lambda count: self.message_user(request, f"{adopted}: {count:,}."))
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"settings": GenerationSettings.default().pk, **super().get_changeform_initial_data(request)}

@@ -17,7 +17,7 @@ from battles.admin.turns import TurnsField, rendered, show_content, show_context
 from battles.copies import prompts_reading
 from battles.exporting import prompt_records
 from battles.models import Category, Output, Prompt, PromptSet, Tag
-from battles.review import decide_prompts
+from battles.review import decide_prompts, switch_prompts
 from battles.takedowns import hold_off_takedowns, is_taken_down
 from battles.texts import fingerprint
 from battles.visibility import outputs_for
@@ -36,8 +36,8 @@ def _switch(name: str, label: str, fate: str, **setting: bool) -> Callable[..., 
     @admin.action(description=label, permissions=["change"])
     def switch(model_admin: admin.ModelAdmin[Any], request: HttpRequest, chosen: QuerySet[Any]) -> None:
         column = "pk__in" if chosen.model is Prompt else "prompt_set__in"
-        prompts = Prompt.objects.filter(Q((column, chosen.values("pk")))).exclude(**setting)
-        model_admin.message_user(request, f"Prompts {fate}: {prompts.update(**setting):,}.")
+        prompts = Prompt.objects.filter(Q((column, chosen.values("pk"))))
+        model_admin.message_user(request, f"Prompts {fate}: {switch_prompts(prompts, **setting):,}.")
 
     switch.__name__ = name
     return switch
@@ -95,7 +95,9 @@ class PromptForm(forms.ModelForm[Prompt]):
         given = self.cleaned_data
         if "prompt_set" in given and "key" in given and self.instance.replaced_at is None:
             key = given["key"] or fingerprint(self._written(given.get("turns")).content)[:12]
-            if given["prompt_set"].prompts.filter(key=key, replaced_at=None).exclude(pk=self.instance.pk):
+            # An import may be about to show it.
+            same = Prompt._base_manager.filter(prompt_set=given["prompt_set"], key=key, replaced_at=None)
+            if same.exclude(pk=self.instance.pk).exists():
                 self.add_error("key", f"The set already has this {'id' if given['key'] else 'text'}.")
         return super().clean()
 

@@ -26,6 +26,7 @@ from battles.models import Contestant, Endpoint, GenerationFailure, Output, Prom
 from battles.models.contestants import REQUEST_FIELDS
 from battles.models.generation_settings import SETTING_FIELDS
 from battles.pool import approved_prompts
+from battles.review import REVIEWABLE
 from battles.takedowns import store_outputs
 from humaneval_ratings.errors import EngineError
 from infra.locks import job_lock
@@ -139,6 +140,8 @@ class _Run:
             self.tally.causes[contestant.name] = f"“{edited}” was edited during the run."
             if edited is not prompt:
                 self.given_up.add(contestant)
+        elif Output._base_manager.filter(**place, status__in=REVIEWABLE).exists():  # imported meanwhile
+            self.tally.wanted -= 1
         elif isinstance(outcome, Output):
             store_outputs([outcome])
             GenerationFailure.objects.filter(**place).delete()

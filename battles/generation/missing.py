@@ -23,7 +23,8 @@ def reachable_models() -> QuerySet[Contestant]:
 def missing_prompts(order: Order, contestant: Contestant) -> list[int]:
     """Ids of the prompts that the model can take and has not answered. Earlier failures come last."""
     same = {"contestant": contestant, "settings": order.settings}
-    answered = Output.objects.filter(**same).exclude(status=Output.Status.REPLACED)
+    # With those that an import is about to show.
+    answered = Output._base_manager.filter(**same).exclude(status=Output.Status.REPLACED)
     prompts = playable_prompts().filter(_within_reach(contestant)).exclude(pk__in=answered.values("prompt"))
     if order.prompt_set:
         prompts = prompts.filter(prompt_set=order.prompt_set)

@@ -1,14 +1,18 @@
 """Outputs meet only outputs with the same settings, so generating for an imported set can pay for nothing."""
 
-from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from collections.abc import Callable
+
+from django.db.models import Exists, OuterRef, QuerySet
 
 from battles.generation.missing import Order, missing_prompts
-from battles.models import Battle, Output, Prompt
+from battles.models import GenerationSettings, Output, Prompt
 from battles.pool import playable_prompts
-from battles.takedowns import hold_off_takedowns
+from battles.review import REVIEWABLE, ids_of
+from battles.staging.deleting import unused_outputs
+from battles.staging.steps import in_steps
 from battles.tokens import new_token
-from infra.database import batches
+
+CURRENT = (Output.Status.READY, Output.Status.HELD)
 
 
 def warning_of_no_rivals(order: Order) -> str | None:
@@ -25,25 +29,30 @@ def warning_of_no_rivals(order: Order) -> str | None:
     )
 
 
-@transaction.atomic
-def adopt_imported(order: Order) -> int:
-    """Record that the others' outputs of unknown settings had the order's. Those in a battle are copied."""
-    hold_off_takedowns()
-    same = Output.objects.filter(prompt=OuterRef("prompt"), contestant=OuterRef("contestant"))
-    already = same.filter(settings=order.settings).exclude(status=Output.Status.REPLACED)
-    unknown = _others(order).filter(~Exists(already), settings=None)
-    judged = Exists(
-        Battle.objects.filter(
-            Q(output_a=OuterRef("pk")) | Q(output_b=OuterRef("pk")), prompt=OuterRef("prompt")
-        )
+def adopt_imported(order: Order, afterwards: Callable[[int], object] | None = None) -> int:
+    """Record that the others' outputs of unknown settings had the order's. `afterwards` is for `in_steps`."""
+    unknown = _others(order).filter(settings=None)
+    return in_steps(adopt_these, ids_of(unknown), afterwards, settings=order.settings.pk)
+
+
+def adopt_these(items: list[int], settings: int) -> int:
+    """Those in a battle are copied."""
+    if not GenerationSettings.objects.filter(pk=settings).exists():
+        return 0
+    already = Output._base_manager.filter(
+        contestant=OuterRef("contestant"),
+        settings=settings,
+        status__in=[*REVIEWABLE, Output.Status.TAKEN_DOWN],
+        prompt=OuterRef("prompt"),
     )
-    adopted = unknown.filter(~judged).update(settings=order.settings)
-    for batch in batches(list(unknown.values_list("pk", flat=True)), 200):
-        copies = list(Output.objects.filter(pk__in=batch))
-        for copy in copies:
-            copy.pk, copy.token, copy.settings = None, new_token(), order.settings
-        adopted += len(Output.objects.bulk_create(copies))
-    return adopted
+    unknown = Output.objects.filter(~Exists(already), pk__in=items, settings=None, status__in=CURRENT)
+    adopted = unused_outputs(unknown).update(settings=settings)
+    copies = list(unknown)
+    for copy in copies:
+        copy.pk = None
+        copy.token = new_token()
+        copy.settings_id = settings
+    return adopted + len(Output.objects.bulk_create(copies, batch_size=200))
 
 
 def _others(order: Order) -> QuerySet[Output]:
@@ -51,5 +60,5 @@ def _others(order: Order) -> QuerySet[Output]:
     prompts: QuerySet[Prompt] = playable_prompts()
     if order.prompt_set:
         prompts = prompts.filter(prompt_set=order.prompt_set)
-    current = Output.objects.filter(status__in=[Output.Status.READY, Output.Status.HELD], prompt__in=prompts)
+    current = Output.objects.filter(status__in=CURRENT, prompt__in=prompts)
     return current.filter(contestant__unreleased=False).exclude(contestant__in=order.contestants)

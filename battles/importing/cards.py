@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -66,9 +67,13 @@ class CardImport:
         for model in chosen.order_by("pk").select_for_update(no_key=True):
             for field, value in self.changes[model].items():
                 setattr(model, field, value)
-            if held := save_contestant(model, names_changed="maker" in self.changes[model]):
-                self.report.remarks.append(f"Outputs of {model} that name its maker, now held: {held:,}.")
+            renamed = "maker" in self.changes[model]
+            save_contestant(model, names_changed=renamed, afterwards=partial(self._note_held, model))
         return self.report
+
+    def _note_held(self, model: Contestant, held: int) -> None:
+        if held:
+            self.report.remarks.append(f"Outputs of {model} that name its maker, now held: {held:,}.")
 
     def _find(self, row: CardRow) -> Contestant | None:
         name = str(unguarded(row.model))

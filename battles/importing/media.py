@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from django.contrib.auth.models import User
-from django.db import transaction
 
 from battles.importing.names import Names
 from battles.importing.pending import ClashError, OutputOptions, PendingOutputs
-from battles.importing.prompts import DEFAULT_CATEGORY, PromptImport
-from battles.importing.report import Report
+from battles.importing.prompts import DEFAULT_CATEGORY
+from battles.importing.replacing import move_prompts
 from battles.media import Staging
 from battles.media.files import modality_of, read_file
 from battles.media.records import MediaError, digest
 from battles.models import Category, Modality, Output, Prompt
-from battles.takedowns import hold_off_takedowns
+from battles.staging.adding import Stage
+from battles.staging.steps import all_at_once
 from battles.texts import is_name
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.records import MAX_NAME_LENGTH
@@ -38,11 +38,11 @@ class MediaImport(PendingOutputs):
     ) -> None:
         """`progress` is told how many files have been read, and of how many."""
         super().__init__(options, by, prompts)
-        self._by = by
         self._staging = Staging()
+        self.files.append(self._staging)
         self._by_key = {_composed(prompt.key): prompt for prompt in self._prompts}
         self._modalities: dict[str, str] = {}
-        self._categories = Names(Category)
+        self.categories = Names(Category)
         self._moved: list[Prompt] = []
         paths = [path for folder in folders for path in _files_in(folder)]
         for path in paths:
@@ -85,8 +85,8 @@ class MediaImport(PendingOutputs):
         """Every file without a category ends up there, so it has to stay open to text."""
         by_default = prompt.category.name == DEFAULT_CATEGORY and prompt.category.modality == Modality.TEXT
         if by_default and not (prompt.pk and prompt.outputs.exists()):
-            prompt.category = self._categories.get(f"{DEFAULT_CATEGORY} {found}")
-            self._moved.append(prompt)
+            prompt.category = self.categories.get(f"{DEFAULT_CATEGORY} {found}")
+            self._moved += [prompt] if prompt.pk else []
             self.report.moved[prompt.category.name] += 1
 
     def _modality_for(self, category: Category, found: str) -> str:
@@ -105,17 +105,16 @@ class MediaImport(PendingOutputs):
             )
         return found
 
-    def save(self, prompts: PromptImport | None = None) -> Report:
-        """`prompts` are those that it was given unsaved."""
-        with self._staging.stored(), transaction.atomic():
-            hold_off_takedowns()
-            self._categories.save_new()
-            if prompts:
-                prompts.save(self._by)
-            Prompt.objects.bulk_update(self._moved, ["category"], batch_size=500)
-            for name, modality in self._modalities.items():
-                Category.objects.filter(name=name).update(modality=modality)
-            return super().save()
+    def write(self, stage: Stage) -> None:
+        stage.add(self.categories.unsaved)
+        stage.on_showing(self._settle_categories)
+        super().write(stage)
+
+    def _settle_categories(self) -> None:
+        """Not in later steps, or voters could meet a picture in a category of texts."""
+        all_at_once(move_prompts, [(prompt.pk, prompt.category.pk) for prompt in self._moved], {})
+        for name, modality in self._modalities.items():
+            Category.objects.filter(name=name).update(modality=modality)
 
 
 def _files_in(folder: Path) -> list[Path]:

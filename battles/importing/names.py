@@ -23,5 +23,6 @@ class Names(Generic[Named]):
             self._plain[plain_form(name)] = self._make(name)
         return self._plain[plain_form(name)]
 
-    def save_new(self) -> None:
-        self._table.objects.bulk_create(row for row in self._plain.values() if row.pk is None)
+    @property
+    def unsaved(self) -> list[Named]:
+        return [row for row in self._plain.values() if row.pk is None]

@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
-from django.db import transaction
 
 from battles.importing.names import Names
+from battles.importing.replacing import replace_outputs
 from battles.importing.report import Report
+from battles.media import Staging
 from battles.models import Contestant, GenerationSettings, Output, Prompt
-from battles.models.pool_changes import note_changes
-from battles.takedowns import blank_if_taken_down, hold_off_takedowns, taken_down_texts
+from battles.staging.adding import Stage, staged_import
+from battles.staging.finishing import finish_abandoned_changes
+from battles.takedowns import erase_if_taken_down, taken_down_texts
 from battles.visibility import hidden_models
 from humaneval_ratings.errors import InputError, quoted
-from infra.database import batches
 from infra.lookup import named
 from infra.new_rows import NewRows
 
@@ -48,7 +49,9 @@ class PendingOutputs:
         self, options: OutputOptions, by: User | None = None, prompts: list[Prompt] | None = None
     ) -> None:
         """`prompts`, which may be unsaved, stand in for those of the set."""
+        finish_abandoned_changes()
         self.options = options
+        self.files: list[Staging] = []
         self.report = Report()
         self.new: list[Output] = []
         self._rows = NewRows(Output)
@@ -69,7 +72,7 @@ class PendingOutputs:
             for prompt_id, model, output_id, status, text, media in rows
         }
         self._read_before: dict[tuple[str, str], str] = {}
-        self._outdated: list[int] = []
+        self._replacing: list[tuple[int, Output]] = []
         self._taken_down = taken_down_texts()
 
     @property
@@ -122,7 +125,7 @@ class PendingOutputs:
         if (output.prompt.fingerprint, output.fingerprint) in self._taken_down:
             return "taken down"
         if older := self._stored.get((output.prompt.pk, output.contestant.name)):
-            self._outdated.append(older[0])
+            self._replacing.append((older[0], output))
             self.report.replaced += 1
         self.new.append(output)
         self._rows.prepare(output)
@@ -130,18 +133,25 @@ class PendingOutputs:
         self.report.held += output.status == Output.Status.HELD
         return None
 
-    @transaction.atomic
     def save(self) -> Report:
-        hold_off_takedowns()
-        self._contestants.save_new()
-        for batch in batches(self._outdated):
-            Output.objects.filter(pk__in=batch).update(status=Output.Status.REPLACED)
-        for output in blank_if_taken_down(self.new):
-            self._rows.prepare(output)
-            self.report.erased += 1
-        self._rows.insert(self.new)
-        note_changes(prompts={output.prompt.pk for output in self.new})
+        with staged_import(self.files) as stage:
+            self.write(stage)
+            stage.show()
         return self.report
+
+    def write(self, stage: Stage) -> None:
+        statuses = [output.status for _, output in self._replacing]
+        for _, output in self._replacing:
+            output.status = Output.Status.REPLACED
+        stage.add(self._contestants.unsaved)
+        stage.add(self.new, self._rows.insert_and_find)
+        stage.on_showing(self._enter_pool)
+        pairs = [(old, new.pk, status) for (old, new), status in zip(self._replacing, statuses, strict=True)]
+        stage.then(replace_outputs, pairs, settings=self._settings.pk if self._settings else None)
+
+    def _enter_pool(self) -> None:
+        self.report.erased = erase_if_taken_down(self.new)
+        Output.note_new(self.new)
 
 
 def _has_another(contestant: Contestant, prompt: Prompt) -> str:

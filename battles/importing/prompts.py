@@ -7,22 +7,24 @@ from pathlib import Path
 from typing import cast
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.utils import timezone
 
 from battles.importing.cells import CHAT_COLUMNS, SYSTEM_COLUMNS, Cells, Column, read_cells
 from battles.importing.chats import Chat
 from battles.importing.names import Names
+from battles.importing.replacing import UNDECIDED, approve_undecided, move_prompts, replace_prompts
 from battles.importing.report import Report
 from battles.media import Staging
 from battles.media.files import read_attachment
 from battles.media.records import MediaError, digest
 from battles.models import Category, Prompt, PromptSet, Tag
-from battles.review import decide_prompts
+from battles.review import approve_unsaved
+from battles.staging.adding import Stage, staged_import
+from battles.staging.finishing import finish_abandoned_changes
 from battles.takedowns import taken_down_fingerprints
 from battles.texts import fingerprint, is_blank
 from humaneval_ratings.errors import InputError, quoted
-from infra.database import batches, insert_rows
+from infra.database import insert_rows
 from infra.new_rows import NewRows
 
 DEFAULT_CATEGORY = "general"
@@ -69,15 +71,16 @@ class PromptImport:
 
     def __init__(self, path: Path, options: PromptOptions, folder: Path | None = None) -> None:
         """`folder` is where the table's pictures and sounds may be read from. An upload has none."""
+        finish_abandoned_changes()
         self.options = options
-        self._staging = Staging()
+        self.files = Staging()
         self.report = Report()
         self.new: list[Prompt] = []
         self._rows = NewRows(Prompt)
         self.of_each_row: list[Prompt | None] = []  # new or stored; None if it was taken down
-        self._tags_of: list[tuple[Prompt, list[Tag]]] = []
-        self._outdated: list[int] = []
-        self._kept: list[int] = []
+        self._tags_of: dict[str, list[Tag]] = {}  # by a new prompt's token
+        self._replacing: list[tuple[int, Prompt]] = []
+        self._undecided: set[int] = set()
         self._moved: list[Prompt] = []
         self._categories = Names(Category)
         self._tags = Names(Tag)
@@ -165,7 +168,8 @@ class PromptImport:
             self.report.skip(cells, "taken down")
             return None
         if older and fingerprint(older.content) == fingerprint(prompt.content):
-            self._kept += [older.pk] if older.pk else []
+            if older.pk and older.status in UNDECIDED:
+                self._undecided.add(older.pk)
             self.report.skip(cells, "repeated in the file" if repeated else self._keep(older, category))
             return older
         if older and repeated:
@@ -179,13 +183,13 @@ class PromptImport:
                 "another set, or use --replace to retire the old version."
             )
         if older:
-            self._outdated.append(older.pk)
+            self._replacing.append((older.pk, prompt))
             prompt.labels_public, prompt.rounds_only = older.labels_public, older.rounds_only
             self.report.replaced += 1
         if file:
-            prompt.attachment = self._staging.add(*file, for_prompt=True).as_json()
+            prompt.attachment = self.files.add(*file, for_prompt=True).as_json()
         prompt.category = self._categories.get(category or DEFAULT_CATEGORY)
-        self._tags_of.append((prompt, [self._tags.get(name) for name in self._tag_names(cells)]))
+        self._tags_of[prompt.token] = [self._tags.get(name) for name in self._tag_names(cells)]
         self._by_key[prompt.key] = prompt
         self.new.append(prompt)
         self._rows.prepare(prompt)
@@ -240,39 +244,46 @@ class PromptImport:
         return [name for part in parts if (name := cells.as_name(part, "tag"))]
 
     def save(self, by: User | None = None) -> Report:
-        with self._staging.stored(), transaction.atomic():
-            return self._save_rows(by)
-
-    def _save_rows(self, by: User | None) -> Report:
-        if set(taken_down_fingerprints()) & {prompt.fingerprint for prompt in self.new}:
-            raise InputError("One of these prompts was taken down just now. Import the file again.")
-        prompt_set, _ = PromptSet.objects.get_or_create(name=self.options.set_name)
-        self._categories.save_new()
-        self._tags.save_new()
-        Prompt.objects.bulk_update(self._moved, ["category"], batch_size=500)
-        for batch in batches(self._outdated):
-            outdated = Prompt.objects.filter(pk__in=batch)
-            decide_prompts(outdated, Prompt.Status.RETIRED, by)
-            outdated.update(replaced_at=timezone.now())
-        self._insert_new(prompt_set)
-        if self.options.approve:
-            # A rejection or a retirement was someone's decision, and a repeated import leaves it standing.
-            undecided = Prompt.objects.filter(status__in=[Prompt.Status.DRAFT, Prompt.Status.SUBMITTED])
-            for batch in batches(self._kept + [prompt.pk for prompt in self.new]):
-                self.report.approved += decide_prompts(
-                    undecided.filter(pk__in=batch), Prompt.Status.APPROVED, by
-                )
+        with staged_import([self.files]) as stage:
+            self.write(stage, by)
+            stage.show()
         return self.report
 
-    def _insert_new(self, prompt_set: PromptSet) -> None:
+    def write(self, stage: Stage, by: User | None) -> None:
+        prompt_set = PromptSet.objects.filter(name=self.options.set_name).first()
+        if prompt_set is None:
+            prompt_set = PromptSet(name=self.options.set_name)
+            stage.add([prompt_set])
         for prompt in self.new:
             prompt.prompt_set = prompt_set
-        self._rows.insert(self.new)
-        ids = dict(prompt_set.prompts.values_list("token", "pk"))
-        for prompt in self.new:
-            prompt.pk = ids[prompt.token]
-        tagged = dict.fromkeys((prompt.pk, tag.pk) for prompt, tags in self._tags_of for tag in tags)
+        if self.options.approve:
+            approve_unsaved(self.new, by)
+            self.report.approved = len(self.new) + len(self._undecided)
+        now = timezone.now()
+        for _, prompt in self._replacing:
+            prompt.status = Prompt.Status.RETIRED
+            prompt.replaced_at = now
+        stage.add(self._categories.unsaved)
+        stage.add(self._tags.unsaved)
+        stage.add(self.new, self._insert)
+        stage.on_showing(self._refuse_if_taken_down)
+        self._change_stored(stage, by.pk if by else None)
+
+    def _insert(self, prompts: list[Prompt]) -> None:
+        self._rows.insert_and_find(prompts)
+        tagged = dict.fromkeys((each.pk, tag.pk) for each in prompts for tag in self._tags_of[each.token])
         insert_rows(Prompt.tags.through, ("prompt", "tag"), tagged)
+
+    def _refuse_if_taken_down(self) -> None:
+        if set(taken_down_fingerprints()) & {prompt.fingerprint for prompt in self.new}:
+            raise InputError("One of these prompts was taken down just now. Import the file again.")
+
+    def _change_stored(self, stage: Stage, by: int | None) -> None:
+        pairs = [(old, new.pk) for old, new in self._replacing]
+        stage.then(replace_prompts, pairs, approve=self.options.approve, by=by)
+        stage.then(move_prompts, [(prompt.pk, prompt.category.pk) for prompt in self._moved])
+        if self.options.approve:
+            stage.then(approve_undecided, sorted(self._undecided), by=by)
 
 
 def _split_tags(cell: str) -> list[str]:

@@ -5,13 +5,12 @@ from collections.abc import Collection
 from pathlib import Path
 
 from django.contrib.auth.models import User
-from django.db import transaction
 
 from battles.importing.cells import Cells, Column
 from battles.importing.outputs import TextOutputs
 from battles.importing.pending import OutputOptions
 from battles.importing.prompts import PromptImport, PromptOptions
-from battles.importing.report import Report
+from battles.staging.adding import Stage
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.tables import column_key
 
@@ -55,6 +54,7 @@ class WideImport(TextOutputs):
         except InputError as error:
             raise InputError(str(error).replace("--text-column", "--prompt-column")) from None
         super().__init__(options, by, prompts=[])
+        self.files.append(self.prompts.files)
         self._models: dict[str, None] = {}
         self._left_out: dict[str, None] = {}
         for cells, prompt in zip(self.prompts.rows(path), self.prompts.of_each_row, strict=True):
@@ -97,7 +97,6 @@ class WideImport(TextOutputs):
             self.report.remarks.append(f"Columns left out: {', '.join(self._left_out)}.")
         self.report.of_prompts = self.prompts.report
 
-    def save(self) -> Report:
-        with transaction.atomic():
-            self.prompts.save(self._by)
-            return super().save()
+    def write(self, stage: Stage) -> None:
+        self.prompts.write(stage, self._by)
+        super().write(stage)

@@ -10,6 +10,7 @@ from battles.models.pool_changes import PoolChange
 from battles.models.priorities import PairingPriority, RecentPairing
 from battles.models.prompts import Category, Modality, Prompt, PromptSet, Tag
 from battles.models.rounds import Dimension, Round
+from battles.models.staged import StagedChange, StagedRow, StagedStep
 from battles.models.translations import Translation
 
 __all__ = [
@@ -31,6 +32,9 @@ __all__ = [
     "PromptSet",
     "RecentPairing",
     "Round",
+    "StagedChange",
+    "StagedRow",
+    "StagedStep",
     "Tag",
     "Translation",
 ]

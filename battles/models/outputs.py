@@ -28,6 +28,7 @@ class Output(Freezable, PartOfPool):
         TAKEN_DOWN = "taken_down", "Taken down"
 
     POOL_FIELDS = ("status", "prompt", "contestant", "settings", "fingerprint")
+    KNOWN_BY = ("prompt_id", "contestant_id")
 
     token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
     prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="outputs")
@@ -88,7 +89,7 @@ class Output(Freezable, PartOfPool):
 
     @classmethod
     def note_new(cls, rows: list[Self]) -> None:
-        note_changes(prompts={output.prompt_id for output in rows})
+        note_changes(prompts={output.prompt_id or output.prompt.pk for output in rows})
 
     def derive(self) -> None:
         """Fill in what follows from the text, once, so that no request has to."""

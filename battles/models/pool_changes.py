@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from django.db import models, transaction
 
+from battles.models.staged import ShownRows, Stageable
+
 Row = TypeVar("Row", bound=models.Model)
 MOST_LISTED = 500  # beyond this many, looking at everything costs little more
 
@@ -57,10 +59,13 @@ class PoolRows(models.QuerySet[Row]):
         return rows
 
 
-class PartOfPool(models.Model):
+PoolManager = ShownRows.from_queryset(PoolRows)
+
+
+class PartOfPool(Stageable):
     POOL_FIELDS: ClassVar[tuple[str, ...]]  # those that decide who can be shown it
 
-    objects = PoolRows.as_manager()
+    objects: ClassVar[PoolManager[Self]] = PoolManager()
 
     class Meta:
         abstract = True

@@ -5,6 +5,7 @@ from django.db import models
 
 from battles.models.frozen import Freezable
 from battles.models.pool_changes import PartOfPool
+from battles.models.staged import Stageable
 from battles.rendering import render_output, render_prompt
 from battles.texts import fingerprint
 from battles.tokens import TOKEN_LENGTH, new_token
@@ -20,7 +21,7 @@ class Modality(models.TextChoices):
 
 
 @check_values()
-class Category(Freezable):
+class Category(Freezable, Stageable):
     """A group of prompts with its own board."""
 
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
@@ -41,7 +42,7 @@ class Category(Freezable):
         return ("modality",) if self.prompts.filter(outputs__isnull=False).exists() else ()
 
 
-class PromptSet(models.Model):
+class PromptSet(Stageable):
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
 
     class Meta:
@@ -51,7 +52,7 @@ class PromptSet(models.Model):
         return self.name
 
 
-class Tag(models.Model):
+class Tag(Stageable):
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
 
     class Meta:
@@ -77,6 +78,7 @@ class Prompt(Freezable, PartOfPool):
         TAKEN_DOWN = "taken_down", "Taken down"
 
     POOL_FIELDS = ("status", "origin", "rounds_only", "fingerprint")
+    KNOWN_BY = ("prompt_set_id", "key")
 
     token = models.CharField(max_length=TOKEN_LENGTH, unique=True, default=new_token, editable=False)
     prompt_set = models.ForeignKey(PromptSet, models.PROTECT, null=True, related_name="prompts")
@@ -166,7 +168,9 @@ class Prompt(Freezable, PartOfPool):
     def frozen_fields(self) -> tuple[str, ...]:
         if self.battles.exists():
             return ("turns", "context", "attachment", "category", "prompt_set", "key")
-        return ("turns", "context", "attachment") if self.outputs.exists() else ()
+        # The join also finds the outputs that an import has yet to show.
+        answered = Prompt.objects.filter(pk=self.pk, outputs__isnull=False).exists()
+        return ("turns", "context", "attachment") if answered else ()
 
 
 def _render_message(message: dict[str, str]) -> str:

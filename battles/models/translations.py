@@ -7,6 +7,7 @@ from django.db import models
 
 from battles.models.prompts import Prompt
 from battles.models.rounds import Dimension
+from battles.models.staged import Stageable
 from battles.rendering import render_prompt
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
@@ -14,8 +15,10 @@ from humaneval_ratings.records import MAX_NAME_LENGTH
 LANGUAGE_TAG = r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}"
 
 
-class Translation(models.Model):
+class Translation(Stageable):
     """A prompt or a criterion in another language. Only voters see it; models always get the original."""
+
+    KNOWN_BY = ("prompt_id", "language")
 
     prompt = models.ForeignKey(Prompt, models.CASCADE, null=True, blank=True, related_name="translations")
     dimension = models.ForeignKey(

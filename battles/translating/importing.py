@@ -1,15 +1,15 @@
 """Importing translations of a set's prompts."""
 
+from functools import partial
 from pathlib import Path
-
-from django.db import transaction
 
 from battles.importing.cells import Column, read_cells
 from battles.importing.pending import prompts_of_set
 from battles.importing.prompts import ID_COLUMNS, TEXT_COLUMNS
 from battles.importing.report import Report
 from battles.models import Prompt, Translation
-from battles.takedowns import hold_off_takedowns
+from battles.staging.adding import staged_import
+from battles.staging.finishing import finish_abandoned_changes
 from battles.texts import is_blank
 from humaneval_ratings.errors import quoted
 
@@ -25,6 +25,7 @@ def import_translations(
     dry_run: bool = False,
 ) -> Report:
     """A new text replaces an older translation, unless a curator has corrected that."""
+    finish_abandoned_changes()
     ids, texts = (
         Column("id", ID_COLUMNS, id_column),
         Column("text", ("translation", *TEXT_COLUMNS), text_column),
@@ -32,7 +33,8 @@ def import_translations(
     prompts = {each.key: each for each in prompts_of_set(set_name)}
     stored = {each.prompt_id: each for each in Translation.objects.filter(language=language)}
     report, seen = Report(), set()
-    changed = []
+    new: list[Translation] = []
+    replacing: list[Translation] = []
     for cells in read_cells(path, [ids, texts]):
         report.read += 1
         if cells.key_of(ids) is None:
@@ -57,25 +59,44 @@ def import_translations(
             report.replaced += translation.pk is not None
             newer = Translation(prompt=prompt, language=language, turns=turns, machine_made=machine_made)
             newer.derive()
-            changed.append(newer)
+            (replacing if translation.pk else new).append(newer)
             translation.turns = turns
         seen.add(key)
     if not dry_run:
-        _store(changed, language)
+        _store(new, replacing, language, machine_made)
     return report
 
 
-@transaction.atomic
-def _store(translations: list[Translation], language: str) -> None:
-    """Apart from those that were corrected or taken down while the file was read."""
-    hold_off_takedowns()
-    corrected = Translation.objects.filter(language=language, corrected_by__isnull=False)
-    taken_down = Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN)
-    settled = {*corrected.values_list("prompt", flat=True), *taken_down.values_list("pk", flat=True)}
+def _store(new: list[Translation], replacing: list[Translation], language: str, machine_made: bool) -> None:
+    with staged_import() as stage:
+        stage.add(new)
+        stage.on_showing(partial(_drop_those_of_erased_prompts, language))
+        texts = [(each.prompt_id, each.turns, each.html) for each in replacing]
+        stage.then(replace_translations, texts, language=language, machine_made=machine_made)
+        stage.show()
+
+
+def _drop_those_of_erased_prompts(language: str) -> None:
+    """A takedown could not see them."""
+    erased = Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN)
+    Translation.objects.filter(prompt__in=erased, language=language).delete()
+
+
+def replace_translations(
+    items: list[tuple[int, list[str], list[str]]], language: str, machine_made: bool
+) -> int:
+    """A step. It leaves those that were corrected, or went with their text, since the file was read."""
+    stored = Translation.objects.filter(prompt__in=[prompt for prompt, _, _ in items], language=language)
+    replaceable = {prompt for prompt, by in stored.values_list("prompt", "corrected_by") if by is None}
+    newer = [
+        Translation(prompt_id=prompt, language=language, turns=turns, html=html, machine_made=machine_made)
+        for prompt, turns, html in items
+        if prompt in replaceable
+    ]
     Translation.objects.bulk_create(
-        [each for each in translations if each.prompt_id not in settled],
-        batch_size=500,
+        newer,
         update_conflicts=True,
         unique_fields=["prompt", "language"],
         update_fields=["turns", "html", "machine_made", "made_by"],
     )
+    return len(newer)

@@ -12,11 +12,11 @@ from battles.generation.missing import Order, reachable_models
 from battles.generation.rivals import adopt_imported, warning_of_no_rivals
 from battles.importing.names import Names
 from battles.models import Contestant, Endpoint, GenerationJob, GenerationSettings, Output, Prompt, PromptSet
-from battles.review import decide_prompts, reinstate_models, retire_models, review_outputs, save_contestant
+from battles.review import decide_these, reinstate_models, retire_models, review_outputs, save_contestant
+from battles.staging.steps import in_steps, unheeded
 from battles.tasks import generate, wake
 from battles.visibility import generation_jobs_for, models_for, outputs_for
 from humaneval_ratings.errors import InputError, quoted
-from infra.database import batches
 from infra.locks import transaction_lock
 from infra.lookup import named
 from ratings.api.endpoint import Page
@@ -82,16 +82,11 @@ class DecidePrompts(Route):
     def on_post(self, call: StaffCall, body: PromptDecision) -> Changed:
         """Approve, reject or retire prompts."""
         in_set = _prompts().filter(prompt_set=named(PromptSet.objects.all(), body.set))
-        keys = set(in_set.values_list("key", flat=True))
-        if unknown := [key for key in body.ids or () if key not in keys]:
+        stored = dict(in_set.values_list("key", "pk"))
+        if unknown := [key for key in body.ids or () if key not in stored]:
             raise InputError(f"The set {quoted(body.set)} has no prompt {quoted(unknown[0])}.")
-        with transaction.atomic():
-            chosen = (
-                in_set.filter(key__in=batch) for batch in batches(keys if body.ids is None else body.ids)
-            )
-            return Changed(
-                sum(decide_prompts(each, Prompt.Status(body.status), call.user) for each in chosen)
-            )
+        chosen = sorted({stored[key] for key in (stored if body.ids is None else body.ids)})
+        return Changed(in_steps(decide_these, chosen, status=body.status, by=call.user.pk))
 
 
 class OutputQuery(Paged):
@@ -218,7 +213,7 @@ def _change(model: Contestant, changes: dict[str, object]) -> None:
             value = named(Endpoint.objects.all(), value)
         setattr(model, name, "\n".join(value) if isinstance(value, list) else value)
     model.full_clean()
-    save_contestant(model, names_changed=bool(changes.keys() & set(CURATORS_FIELDS)))
+    save_contestant(model, names_changed=bool(changes.keys() & set(CURATORS_FIELDS)), afterwards=unheeded)
 
 
 class NewGeneration(Struct, forbid_unknown_fields=True):
@@ -273,7 +268,7 @@ def _order_generation(order: NewGeneration, user: User) -> GenerationJob:
     job.contestants.set(models)
     asked = Order(models, job.settings, job.prompt_set)
     if order.unmatched == "adopt":
-        adopt_imported(asked)
+        adopt_imported(asked, unheeded)
     elif order.unmatched is None and (warning := warning_of_no_rivals(asked)):
         raise InputError(f'{warning} Set unmatched to "adopt" if imported ones had these, or to "anyway".')
     wake(generate)

@@ -1,6 +1,5 @@
 import pytest
 from django.core.management import CommandError
-from django.db import IntegrityError
 
 from battles.importing.media import MediaImport
 from battles.importing.pending import OutputOptions
@@ -80,7 +79,7 @@ def test_an_oversized_file_is_refused(folder):
 def test_an_import_that_loses_a_race_takes_its_files_back(folder, stored):
     slower = MediaImport([folder], OutputOptions("pics"))
     load(folder)
-    with pytest.raises(IntegrityError):
+    with pytest.raises(InputError, match="Nothing was stored"):
         slower.save()
     assert len(stored()) == 2
 

@@ -1,12 +1,10 @@
 import json
-from functools import partial
 
 import pytest
 from django.core.management import CommandError
 from django.db import connection
 
 from battles.models import Category, Prompt, PromptSet
-from infra.database import batches
 from tests.support.builders import command, write_jsonl
 
 pytestmark = pytest.mark.django_db
@@ -152,7 +150,8 @@ def test_more_prompts_than_one_statement_takes_are_replaced_and_approved(tmp_pat
         most_values.append(len(values or ()) if sql.startswith("UPDATE") else 0)
         return execute(sql, values, *rest)
 
-    monkeypatch.setattr("battles.importing.prompts.batches", partial(batches, size=20))
+    monkeypatch.setattr("battles.staging.steps.ROWS_IN_A_TURN", 20)
+    monkeypatch.setattr("battles.staging.steps.TEXTS_IN_A_TURN", 20)
     with connection.execute_wrapper(count):
         for text in ("Old", "New"):
             table = "id,prompt\n" + "".join(f"{number},{text} {number}\n" for number in range(50))

@@ -1,0 +1,76 @@
+import django.db.models.deletion
+from django.db import migrations, models
+
+import battles.tokens
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("battles", "0017_replaced_and_taken_down"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="StagedChange",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("token", models.CharField(default=battles.tokens.new_token, max_length=24)),
+                (
+                    "hiding",
+                    models.BooleanField(
+                        help_text="An import until its last commit, and a deletion after that."
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StagedStep",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("function", models.CharField(help_text="Its dotted path.", max_length=200)),
+                ("arguments", models.JSONField()),
+                (
+                    "change",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="steps",
+                        to="battles.stagedchange",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StagedRow",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("table", models.CharField(max_length=20)),
+                ("row", models.BigIntegerField()),
+                (
+                    "change",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rows",
+                        to="battles.stagedchange",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["table", "row", "change"], name="staged_rows")],
+            },
+        ),
+    ]
