@@ -3,12 +3,13 @@
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from battles.models import Battle, Round
 from battles.pool import in_play
 from infra.database import batches
+from voting.invitations import is_accepting
 from voting.models import Invitation, Participant, Showing
 from voting.quality.rulings import excluded_voters
 from voting.showings import ANSWERABLE
@@ -74,11 +75,8 @@ def _are_few(round_: Round, lacking: set[int]) -> bool:
 
 
 def _others_can_join(round_: Round) -> bool:
-    theirs = Invitation.objects.filter(
-        Q(round=round_) | Q(pk__in=round_.invitations.values("original")), active=True
-    )
-    with_room = theirs.alias(people=Count("participants")).filter(people__lt=F("places"))
-    return round_.voters == Round.Voters.ANYONE or with_room.exists()
+    theirs = Invitation.objects.filter(Q(round=round_) | Q(pk__in=round_.invitations.values("original")))
+    return round_.voters == Round.Voters.ANYONE or any(map(is_accepting, theirs.select_related("round")))
 
 
 def _present_voters(round_: Round) -> set[int]:

@@ -7,12 +7,14 @@ import time_machine
 from battles.models import Battle, Output, Round
 from humaneval_ratings.compare import compare_folder
 from ratings.tasks import publish_nightly
+from rounds.stuck import waiting_for_voters
 from tests.support.builders import MODELS, Person, command, download, dumped, fill_pool
 from tests.support.pages import words
 from tests.support.round_rules import check_closed_rounds, check_places
 from tests.support.rounds import start_round, write_round
 from tests.support.services import free_port
 from tests.support.weekly import BASELINE, judge
+from voting.models import Invitation
 from voting.quality.ballots import Verdict
 
 pytestmark = pytest.mark.django_db
@@ -98,6 +100,21 @@ def test_one_person_who_skips_or_spoils_everything_ends_no_round(tmp_path, setti
     )
     work(Person("careful"), path, 8, "tie")
     assert after_a_sweep()["votes_counted"] == 8
+
+
+def test_a_round_waits_for_a_voter_while_an_abandoned_place_lets_one_join(tmp_path):
+    fill_pool(prompts=4)
+    path = start_round(tmp_path, close="when_done", voters="invited", battles_per_model=4, votes_per_battle=1)
+    round_ = Round.objects.get()
+    invitation = Invitation.objects.create(round=round_, places=2, idle_minutes=120)
+    person = Person()
+    invitation.participants.create(voter=person.voter)
+    invitation.participants.create(voter=Person("never comes back").voter)
+    work(person, path, 2, "skip")
+    work(person, path, 2)
+    for minutes, waiting in ((119, 0), (121, 2)):
+        with time_machine.travel(datetime.now(UTC) + timedelta(minutes=minutes)):
+            assert waiting_for_voters(round_) == waiting
 
 
 def test_a_decided_contest_takes_no_more_votes_while_the_others_go_on(tmp_path):
