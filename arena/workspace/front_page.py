@@ -6,11 +6,11 @@ from datetime import date, datetime, timedelta
 from django.contrib.auth.models import User
 from django.db.models import Count, Sum
 from django.urls import reverse
-from django.utils import timezone
 
 from arena.workspace.figures import DAYS, figures, is_large
+from battles.generation.pacing import paused_endpoints
 from battles.job_runs import job_statuses
-from battles.models import Battle, Endpoint, Prompt, Round
+from battles.models import Battle, Prompt, Round
 from battles.pool import playable_prompts
 from battles.visibility import failed_calls_for, hidden_rounds, organised_by, outputs_for
 from dumps.models import Dump
@@ -58,9 +58,7 @@ def _bars(by_day: Counter[date | None], until: datetime) -> list[tuple[date, int
 def _troubles(user: User) -> list[tuple[str, str | None]]:
     """Each in words, with the address at which to mend it."""
     failing = "; ".join(status.job.label for status in job_statuses() if status.is_failing)
-    paused = ", ".join(
-        Endpoint.objects.filter(paused_until__gt=timezone.now()).values_list("name", flat=True)
-    )
+    paused = ", ".join(paused_endpoints().values_list("name", flat=True))
     by_table = [
         ("battles", "jobrun", "Failing", failing),
         ("battles", "endpoint", "Endpoints that are paused", paused),

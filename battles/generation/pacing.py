@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from typing import TypeVar
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from battles.generation.allowance import Allowance
@@ -92,6 +93,11 @@ def _take_free_slot(endpoint: Endpoint, holder: ExitStack) -> bool:
     return False
 
 
+def paused_endpoints() -> QuerySet[Endpoint]:
+    """A pause that ends later than any can was set by a wrong clock, and is not kept."""
+    return Endpoint.objects.filter(paused_until__range=(timezone.now(), latest_believable(LONGEST_PAUSE)))
+
+
 def _pause(endpoint: Endpoint, seconds: float) -> None:
     until = timezone.now() + timedelta(seconds=min(seconds, LONGEST_PAUSE.total_seconds()))
     longer = (until, latest_believable(LONGEST_PAUSE))
@@ -99,8 +105,7 @@ def _pause(endpoint: Endpoint, seconds: float) -> None:
 
 
 def _sit_out_pause(endpoint: Endpoint, allowance: Allowance) -> None:
-    paused = Endpoint.objects.filter(pk=endpoint.pk, paused_until__lte=latest_believable(LONGEST_PAUSE))
-    stored = paused.values_list("paused_until", flat=True)
+    stored = paused_endpoints().filter(pk=endpoint.pk).values_list("paused_until", flat=True)
     while (until := stored.first()) and (left := until - timezone.now()) > timedelta():
         if left > LONGEST_WAIT:
             raise CallFailed(f"The endpoint asked for no calls until {until:%d %b %H:%M} UTC.", Reach.MODEL)

@@ -9,8 +9,9 @@ from django.utils import timezone
 from arena.celery import app
 from arena.schedule import Scheduler
 from arena.tasks import clear_up
+from arena.workspace.front_page import front_page
 from battles.job_runs import Job, job_statuses, recorded_run
-from battles.models import Round
+from battles.models import Endpoint, Round
 from dumps.models import Dump, has_data
 from ratings.tasks import publish_nightly
 from rounds.closing import stop_voting
@@ -91,6 +92,14 @@ def test_failed_sign_ins_from_meanwhile_lock_no_one_out(client, admin_user):
         clear_up()
     clear_up()
     assert client.post("/accounts/login/", {"login": "admin", "password": "password"}).status_code == 302
+
+
+def test_a_pause_from_meanwhile_is_not_reported_as_it_is_not_kept(admin_user):
+    for name, days in (("waiting", 1), ("free", 30)):
+        Endpoint.objects.create(name=name, paused_until=timezone.now() + timedelta(days=days))
+    assert [words for words, _ in front_page(admin_user)["troubles"]] == [
+        "Endpoints that are paused: waiting."
+    ]
 
 
 def test_a_job_is_failing_by_its_last_run_whatever_their_dates():
