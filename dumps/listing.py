@@ -3,7 +3,6 @@
 import re
 
 from django.conf import settings
-from django.http import HttpRequest
 from django.utils.translation import gettext_lazy
 from msgspec import Struct
 
@@ -82,10 +81,6 @@ class Listed:
     def verifiable(self) -> bool:
         """Whether the files that reproduce the leaderboard can all still be had."""
         return all(name in self._files and self._files[name].is_served for name in NEEDED_TO_VERIFY)
-
-
-def site_address(request: HttpRequest) -> str:
-    return str(settings.ARENA_URL) or request.build_absolute_uri("/").rstrip("/")
 
 
 def bibtex(listed: Listed, address: str) -> str:

@@ -11,9 +11,10 @@ from django.views.decorators.http import require_safe
 
 from dumps.blobs import gzip_bytes, plain_bytes
 from dumps.engine_wheel import offered_wheel
-from dumps.listing import Listed, bibtex, site_address
+from dumps.listing import Listed, bibtex
 from dumps.models import GZIP, Dump, DumpFile, has_data
 from infra.ranges import range_response
+from infra.site_address import site_address
 
 DUMPS_PER_PAGE = 60
 CONTENT_TYPES = {"gz": "application/gzip", "jsonl": "application/x-ndjson", "json": "application/json"}

@@ -53,6 +53,7 @@ OLD_NAMES = {
     "battles.statements.storing": "infra.statements.storing",
     "dumps.bulk": "infra.database",
     "dumps.cut": "infra.database",
+    "dumps.listing:site_address": "infra.site_address:site_address",
     "dumps.rounds": "rounds.publication",
     "dumps.rounds:finish_closing_rounds": "ratings.publishing:finish_closing_rounds",
     "dumps.rounds:settle_open_rounds": "rounds.closing:settle_open_rounds",

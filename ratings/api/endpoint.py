@@ -18,7 +18,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from dumps.listing import site_address
+from infra.site_address import site_address
 from ratings.api.queries import DEFAULT_LIMIT, Query
 from ratings.api.throttle import PerMinute
 

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from battles.visibility import public_models, public_rounds
-from dumps.listing import site_address
+from infra.site_address import site_address
 from ratings import snapshots
 from ratings.api.ids import board_id, model_id
 from ratings.api.schema import ERRORS, openapi

@@ -20,9 +20,9 @@ from battles.models import Dimension, Round
 from battles.models.rounds import SHARED_FIELDS
 from battles.tasks import wake
 from battles.visibility import changeable_dimensions, dimensions_for, models_for, organised_by, parts_of
-from dumps.listing import site_address
 from humaneval_ratings.errors import InputError
 from infra.admin_pages import FreezableAdmin, TickBoxes, acting_user, task_page
+from infra.site_address import site_address
 from ratings.round_results import results_name, zip_results
 from ratings.tables import rank_band
 from ratings.tasks import publish_nightly

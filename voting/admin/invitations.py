@@ -8,8 +8,8 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from battles.visibility import organised_by
-from dumps.listing import site_address
 from infra.admin_pages import acting_user
+from infra.site_address import site_address
 from infra.spreadsheets import csv_response
 from voting.invitations import carry_over_from, places_taken, why_too_late
 from voting.models import Invitation

@@ -8,9 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
 from battles.visibility import organised_by
-from dumps.listing import site_address
 from humaneval_ratings.errors import InputError
 from infra.admin_pages import RecordAdmin, acting_user
+from infra.site_address import site_address
 from infra.spreadsheets import csv_response
 from voting.admin.rulings import RULING_ACTIONS, Rules
 from voting.models import Participant
