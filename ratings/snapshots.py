@@ -12,7 +12,7 @@ from battles.models import Round
 from dumps.models import lacks_votes
 from humaneval_ratings.audit import Audit, decode_audit
 from humaneval_ratings.compare.margins import BoardMargins, decode_margins
-from humaneval_ratings.leaderboard import Board, BoardKey, Leaderboard, decode_leaderboard
+from humaneval_ratings.leaderboard import Board, BoardKey, Leaderboard, RatedModel, decode_leaderboard
 from humaneval_ratings.manifest import Manifest
 from humaneval_ratings.records import LEADERBOARD_FILE
 from infra.statements import compiled
@@ -163,6 +163,10 @@ def _load(folder: str) -> Published:
 def key_of(board: BoardKey) -> Key:
     """What is the same for one board in every snapshot and every file."""
     return board.round, board.category, board.dimension, board.modality
+
+
+def rated_on(board: Board, name: str) -> RatedModel | None:
+    return next((each for each in board.models if each.model == name), None)
 
 
 def main_board(boards: list[Board]) -> Board | None:

@@ -12,10 +12,9 @@ from ratings.pages.breakdown import battles_url, breakdown
 from ratings.pages.charts import chart, series
 from ratings.pages.csv_files import VERDICT_COLUMNS, csv_file, verdict_cells, wants_csv
 from ratings.pages.meetings import Meeting
-from ratings.pages.model_page import rated_on
 from ratings.pages.navigation import lasting_links, render_board, render_no_board
 from ratings.pages.serving import AddressError, public_page
-from ratings.snapshots import key_of
+from ratings.snapshots import key_of, rated_on
 from ratings.tables import axis_for
 from ratings.tallies import tallies_on
 from ratings.timelines import model_timeline

@@ -23,7 +23,7 @@ from ratings.pages.meetings import Meeting
 from ratings.pages.model_verdicts import verdicts_in_words
 from ratings.pages.navigation import lasting_links
 from ratings.pages.serving import AddressError, public_page
-from ratings.snapshots import Published, key_of
+from ratings.snapshots import Published, key_of, rated_on
 from ratings.tables import Axis, Line, axis_for
 from ratings.tallies import Tally, tallies_on
 from ratings.timelines import model_timeline
@@ -89,10 +89,6 @@ def model_page(request: HttpRequest) -> HttpResponse:
         context |= _on_board(shown, rated)
         context["profiles"] = _profiles(shown, boards, name) if len(boards) > 1 else []
     return render(request, "ratings/model.html", context)
-
-
-def rated_on(board: Board, name: str) -> RatedModel | None:
-    return next((each for each in board.models if each.model == name), None)
 
 
 def _profiles(shown: Shown, boards: list[Board], name: str) -> list[Profile]:
