@@ -125,7 +125,7 @@ def ask_for_reason(request: HttpRequest, title: str, explanation: str) -> str | 
         for value in request.POST.getlist(name)
     ]
     context = {"title": title, "explanation": explanation, "form": form, "repeated": repeated}
-    return render(request, "admin/reason.html", admin.site.each_context(request) | context)
+    return staff_render(request, "admin/reason.html", context)
 
 
 def task_page(
@@ -145,6 +145,4 @@ def task_page(
             return redirect("../")
         except InputError as error:
             form.add_error(None, f"Nothing was stored: {error}")
-    return render(
-        request, "admin/task.html", admin.site.each_context(request) | {"title": title, "form": form}
-    )
+    return staff_render(request, "admin/task.html", {"title": title, "form": form})

@@ -1,4 +1,4 @@
-"""Finding a row by the name that someone typed."""
+"""Finding a row by the name or the id that someone typed."""
 
 from typing import TypeVar
 
@@ -18,3 +18,8 @@ def named(rows: QuerySet[Row], name: str, what: str = "", *, field: str = "name"
         known = f" Known: {', '.join(map(str, rows[:NAMES_LISTED])) or 'none'}." if hint else ""
         raise InputError(problem + known)
     return found
+
+
+def as_id(given: str) -> int:
+    """0, which no row has, for anything but digits that every database takes as a number."""
+    return int(given) if given.isascii() and given.isdigit() and len(given) < 18 else 0

@@ -70,8 +70,13 @@ def invite(round_: Round, **terms: object) -> Invitation:
     return invitation
 
 
+def join_path(invitation: Invitation) -> str:
+    """An extension's copy is joined by the link of its original."""
+    return reverse("join", args=[(invitation.original or invitation).token])
+
+
 def link_of(invitation: Invitation) -> str:
-    return full_link(reverse("join", args=[invitation.token]))
+    return full_link(join_path(invitation))
 
 
 def carry_over(round_: Round) -> None:

@@ -38,6 +38,7 @@ from battles.visibility import organised_by
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
 from infra.admin_pages import MAX_UPLOAD_BYTES, acting_user, staff_page, staff_render
+from infra.lookup import as_id
 from remote.models import Errand, Upload
 from remote.studies import Material, Study, may_start, name_is_taken, read_material, set_of
 from remote.tasks import run_errands
@@ -64,8 +65,7 @@ class StudyForm(forms.Form):
 def _parent(request: HttpRequest) -> Round | None:
     if not (given := request.GET.get("extends", "")):
         return None
-    pk = int(given) if given.isascii() and given.isdigit() and len(given) < 18 else 0
-    return get_object_or_404(organised_by(acting_user(request)).exclude(opened_at=None), pk=pk)
+    return get_object_or_404(organised_by(acting_user(request)).exclude(opened_at=None), pk=as_id(given))
 
 
 def _title(parent: Round | None) -> str:

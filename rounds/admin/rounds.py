@@ -9,7 +9,7 @@ from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.text import slugify
@@ -21,7 +21,7 @@ from battles.models.rounds import SHARED_FIELDS
 from battles.tasks import wake
 from battles.visibility import changeable_dimensions, dimensions_for, models_for, organised_by, parts_of
 from humaneval_ratings.errors import InputError
-from infra.admin_pages import FreezableAdmin, TickBoxes, acting_user, task_page
+from infra.admin_pages import FreezableAdmin, TickBoxes, acting_user, staff_render, task_page
 from infra.site_address import site_address
 from ratings.round_results import results_name, zip_results
 from ratings.tables import rank_band
@@ -38,7 +38,7 @@ from rounds.opening import hold_drafts, open_round
 from rounds.plan import Plan, plan_round
 from rounds.progress import hindrances, round_progress
 from rounds.protocol import protocol_of
-from voting.invitations import is_accepting
+from voting.invitations import is_accepting, join_path
 from voting.models import Participant
 from voting.participants import has_finished
 from voting.visibility import invitations_for
@@ -64,11 +64,7 @@ def _invited(request: HttpRequest, round_: Round) -> dict[str, object]:
     originals = (each.original or each for each in invitations)
     people = Participant.objects.filter(invitation__in=invitations).select_related("invitation")
     return {
-        "links": [
-            site_address(request) + reverse("join", args=[each.token])
-            for each in originals
-            if is_accepting(each)
-        ],
+        "links": [site_address(request) + join_path(each) for each in originals if is_accepting(each)],
         "joined": len(people),
         "finished": sum(map(has_finished, people)),
     }
@@ -193,9 +189,7 @@ class RoundAdmin(TickBoxes[Round], FreezableAdmin[Round]):
                 (board, [(rank_band(model.raw), model) for model in board.models])
                 for board in interim_boards(round_)
             ]
-        return render(
-            request, "admin/battles/round/run.html", self.admin_site.each_context(request) | context
-        )
+        return staff_render(request, "admin/battles/round/run.html", context)
 
     def extend_view(self, request: HttpRequest, pk: int) -> HttpResponse:
         parent = get_object_or_404(self.get_queryset(request), pk=pk, opened_at__isnull=False)

@@ -5,13 +5,12 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils.html import format_html, format_html_join
 from django.utils.timesince import timesince
 
 from dumps.preview import preview_without, votes_in_rounds
 from humaneval_ratings.errors import InputError
-from infra.admin_pages import RecordAdmin, acting_user
+from infra.admin_pages import RecordAdmin, acting_user, staff_render
 from voting.admin.rulings import RULING_ACTIONS, FindsByParticipant, Rules
 from voting.models import Assessment, Ruling
 from voting.quality.rulings import rulings_in_force
@@ -101,7 +100,7 @@ class AssessmentAdmin(Rules, RecordAdmin[Assessment]):
             "preview": preview,
             "in_rounds": votes_in_rounds(tokens),
         }
-        return render(request, "admin/board_preview.html", admin.site.each_context(request) | context)
+        return staff_render(request, "admin/board_preview.html", context)
 
 
 @admin.register(Ruling)

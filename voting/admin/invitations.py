@@ -4,14 +4,13 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet, URLField, Value
 from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
 from django.utils.html import format_html
 
 from battles.visibility import organised_by
 from infra.admin_pages import acting_user
 from infra.site_address import site_address
 from infra.spreadsheets import csv_response
-from voting.invitations import carry_over_from, places_taken, why_too_late
+from voting.invitations import carry_over_from, join_path, places_taken, why_too_late
 from voting.models import Invitation
 from voting.participants import work_done
 from voting.visibility import invitations_for, may_invite_to_open_arena
@@ -55,10 +54,7 @@ class InvitationAdmin(admin.ModelAdmin[Invitation]):
 
     @admin.display(description="Link")
     def link(self, invitation: Any) -> str:
-        return format_html(
-            '<a href="{0}">{0}</a>',
-            invitation.site + reverse("join", args=[(invitation.original or invitation).token]),
-        )
+        return format_html('<a href="{0}">{0}</a>', invitation.site + join_path(invitation))
 
     @admin.display(description="Joined")
     def joined(self, invitation: Invitation) -> str:

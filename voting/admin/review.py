@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 from battles.admin.turns import rendered
 from battles.models import Output, Prompt
 from infra.admin_pages import acting_user, staff_page, staff_render
+from infra.lookup import as_id
 from voting.reviewing import Queue, queues_for
 
 
@@ -19,17 +20,13 @@ def review(request: HttpRequest) -> HttpResponse:
     kind = request.GET.get("kind")
     asked = next((queue for queue, _ in queues if queue.kind == kind), None)
     queue = asked or next((queue for queue, count in queues if count), queues[0][0])
-    after = _number(request.GET.get("after"))
+    after = as_id(request.GET.get("after", ""))
     if request.method == "POST":
-        _decide(request, queue, _number(request.POST.get("item")))
+        _decide(request, queue, as_id(request.POST.get("item", "")))
         return redirect(f"{queue.url}&after={after}")
     item = queue.rows.filter(pk__gt=after).order_by("pk").first()
     context = {"title": "Review queue", "queues": queues, "queue": queue, "item": item, "after": after}
     return staff_render(request, "admin/review.html", context | (_shown(item) if item else {}))
-
-
-def _number(given: str | None) -> int:
-    return int(given) if given and given.isascii() and given.isdigit() and len(given) < 18 else 0
 
 
 @transaction.atomic
