@@ -63,6 +63,10 @@ def ledger(name: str | None = None) -> list[LedgerEntry]:
     ]
 
 
+def ledger_by_name() -> dict[str, LedgerEntry]:
+    return {entry.name: entry for entry in ledger()}
+
+
 def public_categories(published: Published | None) -> list[PublicCategory]:
     """Those with a board, and those that a public round's protocol names."""
     named = {(board.category, board.modality) for board in published.boards} if published else set()

@@ -27,7 +27,7 @@ class Asking:
 
     @property
     def labelled(self) -> list[tuple[str, str]]:
-        return [(name, gettext(name) if name in TRANSLATED_REASONS else name) for name in self.reasons]
+        return [(name, reason_name(name)) for name in self.reasons]
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,11 @@ class Why:
 
 class WhyError(Exception):
     """The ballot cannot be taken as it is. The text is for the voter."""
+
+
+def reason_name(reason: str) -> str:
+    """As voters read it."""
+    return gettext(reason) if reason in TRANSLATED_REASONS else reason
 
 
 def offered_reasons(round_: Round | None, dimension: Dimension | None) -> list[str]:

@@ -25,11 +25,11 @@ from ratings.explorer.index import State, index_of
 from ratings.explorer.reading import Card, Reading
 from ratings.explorer.search import HALF_POINTS, OPEN_ARENA, OVERALL, SORTS, Filters, search
 from ratings.pages.addresses import asked_snapshot, choice, page_url
-from ratings.pages.given_sentences import reason_name
 from ratings.pages.serving import AddressError, asks_for_own_results
 from ratings.snapshots import OwnResults, Published
 from voting.rounds.readers import tell_reader
 from voting.visibility import comments_for
+from voting.why import reason_name
 
 PAGE = 12
 MOST_COMMENTS = 200

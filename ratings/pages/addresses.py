@@ -71,8 +71,13 @@ class Shown:
         if board.dimension is None:
             pooled = _("All %(modality)s categories") % {"modality": modality_name(board.modality)}
             return board.category or pooled
-        alike = [b for b in self.published.boards if (b.round, b.dimension) == (board.round, board.dimension)]
-        return board.dimension if len(alike) == 1 else f"{board.dimension} ({board.category})"
+        return f"{board.dimension} ({board.category})" if self.shares_its_dimension else board.dimension
+
+    @property
+    def shares_its_dimension(self) -> bool:
+        """Whether its round has another board for the same dimension, or also for overall preference."""
+        own = (self.board.round, self.board.dimension)
+        return sum((board.round, board.dimension) == own for board in self.published.boards) > 1
 
     @property
     def round_label(self) -> str:

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from humaneval_ratings.leaderboard import RatedModel
-from ratings.ledger import LedgerEntry, ledger
+from ratings.ledger import LedgerEntry, ledger_by_name
 from ratings.pages.addresses import Shown, asked_board
 from ratings.pages.csv_files import RATED_COLUMNS, csv_file, rated_cells, wants_csv
 from ratings.pages.headline import headline
@@ -40,7 +40,8 @@ class Row:
 def leaderboard(request: HttpRequest) -> HttpResponse:
     if (shown := asked_board(request)) is None:
         return render_no_board(request)
-    board, entries = shown.board, {entry.name: entry for entry in ledger()}
+    board = shown.board
+    entries = ledger_by_name()
     filters, sorting = Filters.asked(request), Sorting.asked(request, ORDERS)
     models = sorting.apply(
         each for each in board.models if filters.admit(each.model, entries.get(each.model))

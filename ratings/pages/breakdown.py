@@ -98,16 +98,11 @@ def breakdown(shown: Shown, model: str, opponent: str | None = None) -> Breakdow
 def battles_url(shown: Shown, **filters: str) -> str:
     """The board's battles in the explorer."""
     board = shown.board
-    alike = [
-        each
-        for each in shown.published.boards
-        if (each.round, each.dimension) == (board.round, board.dimension)
-    ]
     on_board = {
         "round": board.round or OPEN_ARENA,
         "dimension": board.dimension or OVERALL,
         # A dimension's only board is filed under a category that its prompts need not have.
-        "category": (board.category or "") if len(alike) > 1 else "",
+        "category": (board.category or "") if shown.shares_its_dimension else "",
         "modality": "" if board.category else board.modality,
         "snapshot": shown.query.get("snapshot", ""),
     }

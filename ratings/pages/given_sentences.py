@@ -8,8 +8,6 @@ from functools import cache
 
 from django.utils.translation import gettext, gettext_noop, pgettext
 
-from voting.why import TRANSLATED_REASONS
-
 SENTENCES = (
     # Combining dimensions
     gettext_noop("Not rated on %(dimensions)s"),
@@ -62,11 +60,6 @@ def modality_name(modality: str) -> str:
         "video": pgettext("kind of output", "video"),
     }
     return names.get(modality, modality)
-
-
-def reason_name(reason: str) -> str:
-    """As voters read it."""
-    return gettext(reason) if reason in TRANSLATED_REASONS else reason
 
 
 @cache

@@ -11,7 +11,7 @@ from battles.models import Round
 from battles.visibility import public_rounds
 from humaneval_ratings.leaderboard import Board
 from ratings import snapshots
-from ratings.ledger import ledger
+from ratings.ledger import ledger_by_name
 from ratings.own_pages import home_words
 from ratings.pages.addresses import Shown
 from ratings.pages.boards import Row, board_rows
@@ -45,7 +45,7 @@ def _home(request: HttpRequest) -> HttpResponse:
     context: dict[str, object] = {"open_rounds": taking_votes.only("name", "token"), "own": home_words()}
     published = snapshots.current()
     if published and (main := snapshots.opening_board(published.boards)):
-        entries = {entry.name: entry for entry in ledger()}
+        entries = ledger_by_name()
 
         def leaders(shown: Shown, count: int) -> Leaders:
             ranked = [model for model in shown.board.models if model.raw.rank]

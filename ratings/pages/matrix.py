@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy
 
 from ratings import notation
-from ratings.ledger import ledger
+from ratings.ledger import ledger_by_name
 from ratings.pages.addresses import Shown, asked_board, choice
 from ratings.pages.csv_files import VERDICT_COLUMNS, csv_file, verdict_cells, wants_csv
 from ratings.pages.listing import Filters
@@ -37,7 +37,8 @@ def matrix(request: HttpRequest) -> HttpResponse:
     if (shown := asked_board(request)) is None:
         return render_no_board(request)
     size, rates = choice(request, "top", SIZES, "12"), choice(request, "rates", RATES, "observed")
-    filters, entries = Filters.asked(request), {entry.name: entry for entry in ledger()}
+    filters = Filters.asked(request)
+    entries = ledger_by_name()
     matching = [each for each in shown.board.models if filters.admit(each.model, entries.get(each.model))]
     models = sorted(matching, key=lambda model: model.raw.rank is None)[: int(size)]
     tallies = tallies_on(shown.published, shown.board, [each.model for each in models])

@@ -91,7 +91,7 @@ class Meeting:
         return self.model if self.verdict == "a" else self.opponent
 
     @property
-    def _wording_key(self) -> str:
+    def kind(self) -> str:
         """A key of LABELS and RELATIONS."""
         if self.called_equal:
             return "equal"
@@ -99,11 +99,11 @@ class Meeting:
 
     @property
     def label(self) -> str:
-        return str(LABELS[self._wording_key])
+        return str(LABELS[self.kind])
 
     @property
     def relation(self) -> str:
-        return str(RELATIONS[self._wording_key] if self.raw else UNLINKED)
+        return str(RELATIONS[self.kind] if self.raw else UNLINKED)
 
     @property
     def early_stop(self) -> EarlyStop | None:

@@ -17,10 +17,7 @@ def verdicts_in_words(shown: Shown, name: str, meetings: list[Meeting]) -> str:
     summary = _summary(meetings)
     stop = next((each.early_stop for each in meetings if each.early_stop), None)
     if stop and stop.baseline == name:
-        runs_high = _(
-            "A win rate at an early stop runs a little high for the winner, as the votes ended on a good run."
-        )
-        return wording.sentences(summary, runs_high)
+        return wording.sentences(summary, wording.RUNS_HIGH)
     if stop:
         return wording.sentences(summary, wording.early_stop(stop))
     if any(each.verdict == "unclear" and each.raw and each.raw.apart for each in meetings):
@@ -39,18 +36,10 @@ def _summary(meetings: list[Meeting]) -> str:
         "untested": _("too little data against %(number)s"),
         "unlinked": _("not linked by battles to %(number)s"),
     }
-    counts = Counter(map(_kind, meetings))
+    counts = Counter(each.kind if each.raw else "unlinked" for each in meetings)
     parts = [phrase % {"number": intcomma(counts[kind])} for kind, phrase in phrases.items() if counts[kind]]
     sentence = ngettext(
         "Of %(number)s other model: %(verdicts)s.", "Of %(number)s other models: %(verdicts)s.", len(meetings)
     )
     comma = pgettext("between the items of a list", ", ")
     return sentence % {"number": intcomma(len(meetings)), "verdicts": comma.join(parts)}
-
-
-def _kind(meeting: Meeting) -> str:
-    if meeting.raw is None:
-        return "unlinked"
-    if meeting.called_equal:
-        return "equal"
-    return meeting.verdict if meeting.raw.difference else "untested"

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from ratings.cards import NO_CARD
-from ratings.ledger import LedgerEntry, ledger
+from ratings.ledger import LedgerEntry, ledger_by_name
 from ratings.pages import card_figures
 from ratings.pages.addresses import Shown, asked_board, choice
 from ratings.pages.boards import Row, board_rows
@@ -58,7 +58,7 @@ def measures() -> dict[str, Measure]:
 def value_page(request: HttpRequest) -> HttpResponse:
     if (shown := asked_board(request)) is None:
         return render_no_board(request)
-    entries = {entry.name: entry for entry in ledger()}
+    entries = ledger_by_name()
     cards = {
         each.model: entries[each.model].card if each.model in entries else NO_CARD
         for each in shown.board.models

@@ -9,6 +9,7 @@ from django.utils.translation import ngettext, pgettext
 from humaneval_ratings.leaderboard import RatedModel
 from ratings import notation
 from ratings.pages import given_sentences
+from voting.why import reason_name
 
 register = template.Library()
 
@@ -37,7 +38,7 @@ def signed_decimal(number: float) -> str:
 register.filter(notation.long_date)
 register.filter(notation.short_date)
 register.filter(given_sentences.modality_name)
-register.filter(given_sentences.reason_name)
+register.filter(reason_name)
 
 
 @register.filter
@@ -64,7 +65,7 @@ def vote_count(votes: int) -> str:
 
 @register.filter
 def reason_names(reasons: list[str]) -> str:
-    return " · ".join(map(given_sentences.reason_name, reasons))
+    return " · ".join(map(reason_name, reasons))
 
 
 @register.filter
