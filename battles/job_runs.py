@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from battles.models import JobRun
 from infra.clock import is_in_the_future
+from infra.database import escape_unstorable
 from infra.locks import life_lock
 from infra.redaction import redact
 
@@ -117,4 +118,4 @@ def _forget_earlier(row: JobRun, outcome: JobRun.Outcome) -> None:
 
 
 def _storable(text: str) -> str:
-    return redact(text).replace("\0", "\\0").encode(errors="backslashreplace").decode().strip()
+    return escape_unstorable(redact(text)).strip()

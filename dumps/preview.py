@@ -10,7 +10,7 @@ from msgspec import json, structs
 
 from battles.models import Round
 from dumps.blobs import copy_plain, plain_bytes
-from dumps.models import Dump, DumpFile
+from dumps.models import SERVED, Dump, DumpFile
 from humaneval_ratings import records
 from humaneval_ratings.compute import compute_leaderboard
 from humaneval_ratings.errors import InputError
@@ -53,7 +53,7 @@ def preview_without(voter_tokens: Collection[str]) -> Preview:
     dump = Dump.objects.first()
     if dump is None:
         raise InputError("Nothing is published yet, so there is no board to compare with.")
-    served = dump.files.filter(name__in=NEEDED, withdrawn_at=None).select_related("blob")
+    served = dump.files.filter(SERVED, name__in=NEEDED).select_related("blob")
     files = {file.name: file for file in served}
     if len(files) < len(NEEDED):
         raise InputError("A file of the latest dump was withdrawn. A preview needs a dump that is whole.")

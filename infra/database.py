@@ -58,6 +58,11 @@ def migrations_are_pending() -> bool:
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
+def escape_unstorable(text: str) -> str:
+    """For an error's words, which may quote anything. No database stores NUL or half a surrogate pair."""
+    return text.replace("\0", "\\0").encode(errors="backslashreplace").decode()
+
+
 def batches(items: Iterable[Item], size: int = 5000) -> Iterator[list[Item]]:
     """By default, few enough for one statement: SQLite takes 32,766 values, and PostgreSQL twice that."""
     remaining = iter(items)

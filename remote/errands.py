@@ -23,6 +23,7 @@ from battles.job_runs import Job, recorded_run
 from battles.visibility import organised_by
 from humaneval_ratings.errors import EngineError, InputError
 from humaneval_ratings.manifest import describe_file
+from infra.database import escape_unstorable
 from infra.locks import job_lock
 from ratings.publishing import STAGES, publish, weigh
 from ratings.round_results import zip_results
@@ -88,8 +89,7 @@ def _attempt(errand: Errand) -> None:
         if not expected:
             logger.exception("%s failed.", errand)
         said = str(error) if expected else "An unexpected error occurred; the worker's log has it."
-        storable = said.replace("\0", "\\0").encode(errors="backslashreplace").decode()
-        stored.update(state=State.FAILED, error=storable, ended_at=timezone.now())
+        stored.update(state=State.FAILED, error=escape_unstorable(said), ended_at=timezone.now())
 
 
 @contextmanager

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from battles.pairing.drawing import MARGIN_IN_ERRORS
 from humaneval_ratings.compare.margins import FEWEST_PROMPTS
 from humaneval_ratings.compare.sequential import CAPITALS, ERROR_RATE
 
 # Assumed: how far an output's quality varies about its model's, in log-odds.
 OUTPUT_SPREAD = 1.0
-# In standard errors: the 95% margin, and what more it takes to be found four times in five.
-MARGIN, FOUR_IN_FIVE = 1.96, 0.84
+# In standard errors: what it takes beyond the 95% margin to be found four times in five.
+FOUR_IN_FIVE = 0.84
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def detectable_lead(design: Design) -> float | None:
 def _errors_to_decide(design: Design, prompts: int) -> float:
     if design.contests:
         return math.sqrt(2 * math.log(2 * design.contests / ERROR_RATE / CAPITALS.max()))
-    return MARGIN * math.sqrt(prompts / (prompts - 3))
+    return MARGIN_IN_ERRORS * math.sqrt(prompts / (prompts - 3))
 
 
 def _one_battle(design: Design) -> tuple[float, float, float]:

@@ -28,7 +28,7 @@ Weigh = Callable[[Round], Weighing]
 
 def watch_rounds(weigh: Weigh) -> None:
     for round_ in Round.objects.filter(state=Round.State.OPEN):
-        if round_.close_at and round_.close_at <= timezone.now():
+        if not round_.takes_votes:  # its time to close has come
             _close(round_)
         elif round_.closes_when_done:
             _watch(round_, weigh)

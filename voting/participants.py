@@ -83,6 +83,11 @@ def has_abandoned(participant: Participant) -> bool:
     )
 
 
+def minutes_worked(participant: Any) -> str:
+    """For one from `with_work`."""
+    return f"{participant.time.total_seconds() / 60 if participant.time else 0:.1f}"
+
+
 def qualification_of(participant: Participant) -> str:
     voter = participant.voter
     if voter.qualification != Voter.Qualification.PENDING:
@@ -107,7 +112,7 @@ def work_of(participants: QuerySet[Participant], user: User | None) -> Iterator[
         ]
         yield (
             *(name, str(each), each.votes, invitation.quota, each.completion_code),
-            *(f"{each.time.total_seconds() / 60 if each.time else 0:.1f}", *moments),
+            *(minutes_worked(each), *moments),
             *map(_yes_or_no, (has_finished(each), each.code_shown_at, has_abandoned(each))),
             *(qualification_of(each), _yes_or_no(each.excluded), str(invitation.round or "")),
             *(["" if each.weight is None else f"{each.weight:.2f}"] if weights else []),

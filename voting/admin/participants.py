@@ -18,6 +18,7 @@ from voting.participants import (
     has_abandoned,
     has_finished,
     may_see_weights,
+    minutes_worked,
     participants_for,
     qualification_of,
     way_back_in,
@@ -75,7 +76,7 @@ class ParticipantAdmin(Rules, RecordAdmin[Participant]):
 
     @admin.display(description="Minutes", ordering="time")
     def minutes(self, participant: Any) -> str:
-        return f"{participant.time.total_seconds() / 60 if participant.time else 0:.1f}"
+        return minutes_worked(participant)
 
     @admin.display(description="State")
     def state(self, participant: Participant) -> str:

@@ -45,14 +45,14 @@ def account_view(view: View) -> View:
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         if not request.user.is_authenticated:
             back = request.get_full_path() if request.method == "GET" else reverse("vote")
-            return _send_to(request, _way_in(back))
+            return send_to(request, _way_in(back))
         try:
             return view(request, **kwargs)
         except ConsentOutdatedError:
             if request.method == "POST":
                 messages.warning(request, _("Nothing was stored, as you have yet to agree to the new terms."))
             onward = {"next": request.path} if request.method == "GET" else {}
-            return _send_to(request, reverse("consent", query=onward))
+            return send_to(request, reverse("consent", query=onward))
         except TooFastError as error:
             return _slow_down(error.seconds)
 
@@ -85,12 +85,12 @@ def own_data_view(view: View) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         voter = voter_of(signed_in_user(request).pk)
-        return view(request, voter, **kwargs) if voter else _send_to(request, reverse("consent"))
+        return view(request, voter, **kwargs) if voter else send_to(request, reverse("consent"))
 
     return guarded
 
 
-def _send_to(request: HttpRequest, url: str) -> HttpResponse:
+def send_to(request: HttpRequest, url: str) -> HttpResponse:
     # htmx would follow a plain redirect and put a whole page where the battle was.
     return HttpResponseClientRedirect(url) if is_htmx(request) else redirect(url)
 

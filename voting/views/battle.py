@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods
-from django_htmx.http import HttpResponseClientRedirect, reswap, retarget
+from django_htmx.http import reswap, retarget
 
 from battles.models import Round
 from battles.pool import open_arena_prompts
@@ -23,7 +23,7 @@ from voting.models import Eligibility, Question, Showing, Vote, Voter
 from voting.rounds.runs import last_question
 from voting.showings import ANSWERABLE, answering, current_showing, own_showing
 from voting.standing import standing
-from voting.views.access import account_view, is_htmx, signed_in_user, voter_view, voting_url
+from voting.views.access import account_view, is_htmx, send_to, signed_in_user, voter_view, voting_url
 from voting.visibility import rounds_for
 from voting.why import Why, WhyError, asking, read_why
 
@@ -194,8 +194,7 @@ def _to_longer_conversation(request: HttpRequest, latest: Question) -> HttpRespo
     """From a tab or an address that is older than its last follow-up."""
     if request.method == "POST":
         messages.warning(request, _("Nothing was stored, because this conversation has gone on since."))
-    url = reverse("question", args=[latest.token])
-    return HttpResponseClientRedirect(url) if is_htmx(request) else redirect(url)
+    return send_to(request, reverse("question", args=[latest.token]))
 
 
 def _next_battle(request: HttpRequest, voter: Voter, round_: Round | None) -> HttpResponse:
