@@ -76,11 +76,6 @@ def _hidden_showings(user: User) -> QuerySet[Showing]:
     return Showing.objects.filter(round__in=hidden_rounds(user))
 
 
-def votes_for(user: User) -> QuerySet[Vote]:
-    """For counts on staff pages."""
-    return Vote.objects.exclude(showing__in=_hidden_showings(user))
-
-
 def reports_for(user: User) -> QuerySet[Report]:
     """A report's note may name anything in its round."""
     reports = Report.objects.exclude(showing__in=_hidden_showings(user))
