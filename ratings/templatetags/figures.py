@@ -35,6 +35,7 @@ def signed_decimal(number: float) -> str:
     return notation.with_decimal_mark(f"{number:+.1f}")
 
 
+register.simple_tag(notation.span)
 register.filter(notation.long_date)
 register.filter(notation.short_date)
 register.filter(given_sentences.modality_name)
