@@ -6,15 +6,18 @@ import os
 import subprocess
 import sys
 import tomllib
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from humaneval_ratings import ids, vote_process
 from humaneval_ratings.compute import compute_leaderboard
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.leaderboard import Parameters, decode_leaderboard
 from humaneval_ratings.manifest import decode_manifest
+from humaneval_ratings.workers import worker_pool
 from tests.engine.arenas import simulated
 
 GOLDEN_SHA256 = "1a750d77badc2a3eee0eca58188c93da3ff0505e8efdff78e5d1915c00ea2121"
@@ -50,6 +53,19 @@ def test_gzipped_inputs_give_the_same_bytes(golden):
 def test_the_python_function_gives_what_the_command_wrote(golden):
     found = compute_leaderboard(f"{golden}/battles.jsonl", f"{golden}/votes.jsonl", Parameters(min_votes=10))
     assert found == decode_leaderboard((golden / "leaderboard.json").read_bytes())
+
+
+def test_blas_keeps_to_one_thread_until_the_last_of_two_overlapping_runs_ends():
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    with threadpool_limits(2, user_api="blas"), ExitStack() as first:
+        before = threads()
+        first.enter_context(worker_pool(1))
+        with worker_pool(1):
+            first.close()
+            assert threads() <= {1}
+        assert threads() == before
 
 
 def test_a_second_process_decodes_the_votes_alike(tmp_path, monkeypatch):

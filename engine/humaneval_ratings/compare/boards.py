@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 import numpy as np
 from msgspec.structs import replace
-from threadpoolctl import threadpool_limits
 
 from ..compute import Progress
 from ..dataset import Dataset
@@ -13,6 +12,7 @@ from ..leaderboard import METHOD
 from ..observations import Observations, board_observations, count_boards
 from ..records import FORMAT
 from ..resampling import UnitFinder
+from ..workers import one_blas_thread
 from .early_stops import early_stops
 from .margins import BoardMargins, Margins
 from .paired import board_margins
@@ -26,7 +26,7 @@ def compute_margins(
     stops = early_stops(dataset)
     boards = []
     # One thread of BLAS, as in the ratings, so that the number of cores cannot reach the last bits.
-    with threadpool_limits(1, user_api="blas"):
+    with one_blas_thread:
         for key, observations in board_observations(dataset):
             if observations and set(holding) <= set(observations.models):
                 tested = _test_board(dataset, observations, finder)
