@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from .arrays import Floats
+from .arrays import Floats, ratio_or_zero
 from .fit import Optimum, fit, refit
 from .leaderboard import Parameters
 from .likelihood import Likelihood, Sample
@@ -65,7 +65,7 @@ def pair_sample(observations: Observations, weights: Floats) -> Sample:
 
 
 def sample_of_totals(weight: Floats, won: Floats) -> Sample:
-    return Sample(weight, np.divide(won, weight, out=np.zeros_like(won), where=weight > 0))
+    return Sample(weight, ratio_or_zero(won, weight))
 
 
 def draw_ratings(

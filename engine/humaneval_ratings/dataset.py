@@ -10,7 +10,8 @@ from .columns import BattleColumns, FaultyFileError, VoteColumns, decode_battles
 from .errors import InputError
 from .ids import IdIndex
 from .leaderboard import Inputs
-from .reading import read_battles, read_votes
+from .reading import find_file, read_battles, read_votes
+from .records import BATTLES_FILE, VOTES_FILE
 from .vote_process import decoding_votes
 
 
@@ -22,6 +23,11 @@ class Dataset:
     inputs: Inputs
     # See `observations.keep_boards`. A copy made by `replace` starts without them.
     kept_boards: list[Any] = field(default_factory=list, init=False, repr=False, compare=False)
+
+
+def load_folder(folder: Path) -> Dataset:
+    """A dump's battles and votes, plain or compressed, with their details."""
+    return load_dataset(find_file(folder, BATTLES_FILE), find_file(folder, VOTES_FILE), details=True)
 
 
 def load_dataset(battles: Path, votes: Path, *, details: bool, parallel: bool = True) -> Dataset:

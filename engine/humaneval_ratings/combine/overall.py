@@ -50,7 +50,7 @@ class OverallFit(Struct, frozen=True):
 
     @property
     def weight_cells(self) -> list[list[str]]:
-        """Name, weight and standard error, as the command and the site's page both print them."""
+        """Name, weight and standard error, as the command prints them."""
         return [
             [
                 each.name,

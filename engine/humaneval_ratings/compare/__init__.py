@@ -4,11 +4,11 @@ import difflib
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from ..dataset import Dataset, load_dataset
+from ..dataset import Dataset, load_folder
 from ..errors import InputError, quoted
 from ..files import replacing
-from ..reading import find_file, read_labels
-from ..records import BATTLES_FILE, MARGINS_FILE, VOTES_FILE
+from ..reading import read_labels
+from ..records import MARGINS_FILE
 from ..spellings import bare_form
 from .margins import Margins, decode_margins, encode_margins
 from .results import model_results
@@ -45,7 +45,7 @@ def compare_folder(
     """
     from .boards import compute_margins
 
-    dataset = _load(Path(folder))
+    dataset = load_folder(Path(folder))
     a, b = (find_model(name, dataset.battles.models) for name in (model_a, model_b))
     if a == b:
         raise InputError(f"{quoted(a)} cannot be compared with itself; name two different models")
@@ -58,7 +58,7 @@ def compare_folder(
 
 def folder_margins(folder: Path | str) -> Margins:
     """What margins.json holds, computed from the folder's battles and votes."""
-    return dataset_margins(_load(Path(folder)))
+    return dataset_margins(load_folder(Path(folder)))
 
 
 def dataset_margins(dataset: Dataset) -> Margins:
@@ -83,7 +83,3 @@ def find_model(typed: str, names: Collection[str]) -> str:
     near = sorted(alike) or [by_form[form] for form in difflib.get_close_matches(bare_form(typed), by_form)]
     hint = f"; did you mean {' or '.join(map(quoted, near))}?" if near else ""
     raise InputError(f"no model is named {quoted(typed)}{hint}")
-
-
-def _load(folder: Path) -> Dataset:
-    return load_dataset(find_file(folder, BATTLES_FILE), find_file(folder, VOTES_FILE), details=True)

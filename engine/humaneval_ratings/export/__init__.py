@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from ..dataset import Dataset, load_dataset
+from ..dataset import Dataset, load_folder
 from ..errors import InputError
 from ..files import replacing
 from ..majority import WEIGHT_UNITS, majority_half_points, tally
@@ -72,7 +72,7 @@ def export_table(
 
 def _judged_battles(folder: Path) -> Iterator[Judged]:
     battles = find_file(folder, BATTLES_FILE)
-    dataset = load_dataset(battles, find_file(folder, VOTES_FILE), details=True)
+    dataset = load_folder(folder)
     counted, size = dataset.votes.weight > 0, len(dataset.battles.board)
     battle_of_vote, half_points = dataset.battle_of_vote[counted], dataset.votes.half_points[counted]
     weights = tally(battle_of_vote, half_points, dataset.votes.weight[counted], size)

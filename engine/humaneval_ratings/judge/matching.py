@@ -7,10 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Flags, Integers
-from ..dataset import Dataset, load_dataset
+from ..dataset import Dataset, load_folder
 from ..errors import InputError, quoted
-from ..reading import find_file
-from ..records import BATTLES_FILE, VOTES_FILE
 from ..spellings import plain_form
 
 
@@ -29,7 +27,7 @@ class Matched:
 
 
 def match_folders(human_folder: Path, judge_folder: Path) -> Matched:
-    human, judge = _load(human_folder), _load(judge_folder)
+    human, judge = load_folder(human_folder), load_folder(judge_folder)
     place, turned = _places(human, judge, judge_folder)
     by_people, by_judge = _has_votes(human), _has_votes(judge)
     both = np.zeros_like(by_people)
@@ -56,10 +54,6 @@ def match_folders(human_folder: Path, judge_folder: Path) -> Matched:
         human_only=int(by_people.sum() - both.sum()),
         judge_only=int(by_judge.sum() - both.sum()),
     )
-
-
-def _load(folder: Path) -> Dataset:
-    return load_dataset(find_file(folder, BATTLES_FILE), find_file(folder, VOTES_FILE), details=True)
 
 
 def _has_votes(dataset: Dataset) -> Flags:
