@@ -68,6 +68,7 @@ OLD_NAMES = {
     "ratings.interim": "rounds.admin.interim",
     "ratings.management.commands.round": "rounds.management.commands.round",
     "ratings.pages.model_page:Standing": "ratings.pages.model_page:BoardLine",
+    "ratings.pages.model_page:rated_on": "ratings.snapshots:rated_on",
     "ratings.pages.verdict": "ratings.pages.headline",
     "ratings.pages.verdict:Verdict": "ratings.pages.headline:Headline",
     "ratings.pages.verdict:verdict": "ratings.pages.headline:headline",
