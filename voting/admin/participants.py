@@ -8,9 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
 from battles.visibility import organised_by
-from dumps.listing import site_address
 from humaneval_ratings.errors import InputError
 from infra.admin_pages import RecordAdmin, acting_user
+from infra.site_address import site_address
 from infra.spreadsheets import csv_response
 from voting.admin.rulings import RULING_ACTIONS, Rules
 from voting.models import Participant
@@ -18,6 +18,7 @@ from voting.participants import (
     has_abandoned,
     has_finished,
     may_see_weights,
+    minutes_worked,
     participants_for,
     qualification_of,
     way_back_in,
@@ -75,7 +76,7 @@ class ParticipantAdmin(Rules, RecordAdmin[Participant]):
 
     @admin.display(description="Minutes", ordering="time")
     def minutes(self, participant: Any) -> str:
-        return f"{participant.time.total_seconds() / 60 if participant.time else 0:.1f}"
+        return minutes_worked(participant)
 
     @admin.display(description="State")
     def state(self, participant: Participant) -> str:
