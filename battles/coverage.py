@@ -11,7 +11,7 @@ from django.db.models import Aggregate, QuerySet, TextField
 from numpy.typing import NDArray
 
 from battles.models import GenerationSettings, Prompt
-from battles.pool import playable_outputs, playable_prompts
+from battles.pool import current_prompts, playable_outputs, playable_prompts
 from battles.visibility import models_for
 
 NO_SETTINGS = 0
@@ -35,7 +35,7 @@ class Coverage:
 
 
 def coverage(prompts: QuerySet[Prompt], user: User | None = None) -> Coverage:
-    prompts = prompts.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
+    prompts = prompts & current_prompts()
     by_category = _ids_by_name(prompts.values_list("category__name").annotate(ids=_Joined("id")))
     tagged = Prompt.tags.through.objects.values_list("tag__name")
     by_tag = _ids_by_name(tagged.annotate(ids=_Joined("prompt")))

@@ -11,6 +11,11 @@ from battles.models import Battle, Contestant, Output, Prompt
 from infra.statements import compiled
 
 
+def current_prompts() -> QuerySet[Prompt]:
+    """The curated ones, in any state, without the versions that were replaced."""
+    return Prompt.objects.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
+
+
 def approved_prompts() -> QuerySet[Prompt]:
     """The prompts in play, with those that were written for gold tasks."""
     return Prompt.objects.filter(status=Prompt.Status.APPROVED)

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from battles.aliases import usual_aliases
 from battles.models import Contestant, Output, Prompt
+from battles.pool import current_prompts
 from battles.staging.steps import in_steps
 
 REVIEWABLE = (Output.Status.READY, Output.Status.HELD, Output.Status.REJECTED)
@@ -25,7 +26,7 @@ def decide_these(items: list[int], status: str, by: int | None) -> int:
 
 
 def _movable(prompts: QuerySet[Prompt], status: str) -> QuerySet[Prompt]:
-    current = prompts.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
+    current = prompts & current_prompts()
     return current.exclude(status__in=[status, Prompt.Status.TAKEN_DOWN])
 
 

@@ -1,5 +1,8 @@
 """Erasing an unlawful or personal text. Its votes stay, and the log says who did it and why."""
 
+from collections import defaultdict
+from itertools import chain
+
 from django.contrib.admin.models import DELETION, LogEntry
 from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
@@ -73,31 +76,38 @@ def store_outputs(outputs: list[Output]) -> int:
 
     The erased row keeps its model from being asked again.
     """
-    gone = _taken_down_among(outputs)
+    gone = NewOutputs(outputs).taken_down()
     for output in gone:
         vars(output).update(_without_text(output))
     Output.objects.bulk_create(outputs, batch_size=200)
     return len(gone)
 
 
-def erase_if_taken_down(outputs: list[Output]) -> int:
-    """For outputs that a takedown could not see, in the transaction that shows them. Returns how many."""
-    gone = _taken_down_among(outputs)
-    for output in gone:
-        _blank_output(output)
-    return len(gone)
+class NewOutputs:
+    """Outputs that a takedown cannot see yet, listed ahead so that asking about them is quick."""
 
+    def __init__(self, outputs: list[Output]) -> None:
+        self.by_prompt: dict[int, list[Output]] = defaultdict(list)
+        self._by_text: dict[Text, list[Output]] = defaultdict(list)
+        for output in outputs:
+            self.by_prompt[output.prompt.pk].append(output)
+            self._by_text[Text(output.prompt.fingerprint, output.fingerprint)].append(output)
+        self._only_prompt = outputs[0].prompt if len(self.by_prompt) == 1 else None
 
-def _taken_down_among(outputs: list[Output]) -> list[Output]:
-    hold_off_takedowns()
-    gone_prompts = set(Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN).values_list("pk", flat=True))
-    prompts = {output.prompt for output in outputs}
-    gone_texts = taken_down_texts(prompts.pop() if len(prompts) == 1 else None)
-    return [
-        output
-        for output in outputs
-        if output.prompt.pk in gone_prompts or (output.prompt.fingerprint, output.fingerprint) in gone_texts
-    ]
+    def taken_down(self) -> list[Output]:
+        """In a transaction, it stays true until the end."""
+        hold_off_takedowns()
+        prompts = Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN).values_list("pk", flat=True)
+        gone = [self.by_prompt.get(pk, []) for pk in prompts]
+        gone += [self._by_text.get(text, []) for text in taken_down_texts(self._only_prompt)]
+        return list({output.token: output for output in chain(*gone)}.values())
+
+    def erase_taken_down(self) -> int:
+        """For the transaction that shows them. Returns how many."""
+        gone = self.taken_down()
+        for output in gone:
+            _blank_output(output)
+        return len(gone)
 
 
 def hold_off_takedowns() -> None:

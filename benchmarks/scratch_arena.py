@@ -31,6 +31,8 @@ def start_django() -> None:
         "ARENA_SECRET_KEY": secrets.token_hex(32),
         "DJANGO_SETTINGS_MODULE": "arena.settings",
     }
+    import arena.celery  # noqa: F401  (or tasks would go to Celery's default broker)
+
     django.setup()
     call_command("migrate", verbosity=0)
 

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from battles.models import Output, Prompt
+from battles.pool import current_prompts
 from battles.review import decide_prompts, review_outputs
 from battles.visibility import outputs_for
 from voting.reports import close_reports, uphold_reports
@@ -45,9 +46,7 @@ def queues_for(user: User) -> list[Queue]:
             "prompt",
             "submitted prompt",
             "battles.change_prompt",
-            Prompt.objects.filter(
-                status=Prompt.Status.SUBMITTED, origin=Prompt.Origin.CURATED, replaced_at=None
-            ),
+            current_prompts().filter(status=Prompt.Status.SUBMITTED),
             [
                 Decision(
                     "approve",

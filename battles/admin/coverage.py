@@ -1,12 +1,10 @@
-from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils.safestring import SafeString
 
 from battles.coverage import Line, coverage
 from battles.models import Prompt, PromptSet
-from infra.admin_pages import acting_user
+from infra.admin_pages import acting_user, staff_render
 
 
 def coverage_view(request: HttpRequest) -> HttpResponse:
@@ -30,7 +28,7 @@ def coverage_view(request: HttpRequest) -> HttpResponse:
         "models": found.models,
         "tables": tables,
     }
-    return render(request, "admin/coverage.html", admin.site.each_context(request) | context)
+    return staff_render(request, "admin/coverage.html", context)
 
 
 def _cells(line: Line) -> SafeString:

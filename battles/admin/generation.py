@@ -7,7 +7,6 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils import timezone
 from django.utils.html import format_html
 
 from battles.admin.gated import GatedAdmin, ModelFilter
@@ -16,6 +15,7 @@ from battles.generation.failures import CallFailed
 from battles.generation.jobs import restart_jobs, stop_jobs
 from battles.generation.keys import read_key
 from battles.generation.missing import Order, reachable_models
+from battles.generation.pacing import paused_endpoints
 from battles.generation.rivals import adopt_imported, warning_of_no_rivals
 from battles.models import Contestant, Endpoint, GenerationFailure, GenerationJob, GenerationSettings
 from battles.tasks import generate, wake
@@ -51,7 +51,7 @@ class EndpointAdmin(GatedAdmin):
 
     @admin.display(description="State")
     def state(self, endpoint: Endpoint) -> str:
-        if endpoint.paused_until and endpoint.paused_until > timezone.now():
+        if endpoint.pk and paused_endpoints().contains(endpoint):
             return f"Paused until {endpoint.paused_until:%Y-%m-%d %H:%M:%S} UTC, as it asked"
         return "Ready"
 

@@ -6,12 +6,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from django import forms
-from django.contrib import admin
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils.text import Truncator
 
 from battles.importing.outputs import OutputImport
@@ -22,7 +20,7 @@ from battles.importing.wide import WideImport
 from battles.models import GenerationSettings, Prompt, PromptSet
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
-from infra.admin_pages import MAX_UPLOAD_BYTES, acting_user
+from infra.admin_pages import MAX_UPLOAD_BYTES, acting_user, staff_render
 
 PREVIEW_ROWS = 10
 Preview = tuple[Report, list[list[str]]]
@@ -167,4 +165,4 @@ def upload_view(request: HttpRequest, form_class: type[UploadForm]) -> HttpRespo
                 }
             except InputError as error:
                 form.add_error(None, form.in_its_own_words(str(error).replace(f"{scratch}/", "")))
-    return render(request, "admin/upload.html", admin.site.each_context(request) | context)
+    return staff_render(request, "admin/upload.html", context)

@@ -3,11 +3,10 @@ from typing import Any
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 
 from battles.job_runs import job_statuses
 from battles.models import JobRun
-from infra.admin_pages import RecordAdmin
+from infra.admin_pages import RecordAdmin, staff_render
 
 
 @admin.register(JobRun)
@@ -18,4 +17,4 @@ class JobRunAdmin(RecordAdmin[JobRun]):
         if not self.has_view_permission(request):
             raise PermissionDenied
         context = {"title": "Background jobs", "statuses": job_statuses()}
-        return render(request, "admin/job_runs.html", self.admin_site.each_context(request) | context)
+        return staff_render(request, "admin/job_runs.html", context)

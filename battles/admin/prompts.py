@@ -17,9 +17,9 @@ from battles.admin.turns import TurnsField, rendered, show_content, show_context
 from battles.copies import prompts_reading
 from battles.exporting import prompt_records
 from battles.models import Category, Output, Prompt, PromptSet, Tag
+from battles.pool import current_prompts
 from battles.review import decide_prompts, switch_prompts
 from battles.takedowns import hold_off_takedowns, is_taken_down
-from battles.texts import fingerprint
 from battles.visibility import outputs_for
 from infra.admin_pages import FreezableAdmin, acting_user
 
@@ -94,7 +94,7 @@ class PromptForm(forms.ModelForm[Prompt]):
     def clean(self) -> dict[str, Any] | None:
         given = self.cleaned_data
         if "prompt_set" in given and "key" in given and self.instance.replaced_at is None:
-            key = given["key"] or fingerprint(self._written(given.get("turns")).content)[:12]
+            key = given["key"] or self._written(given.get("turns")).key_by_content
             # An import may be about to show it.
             same = Prompt._base_manager.filter(prompt_set=given["prompt_set"], key=key, replaced_at=None)
             if same.exclude(pk=self.instance.pk).exists():
@@ -160,7 +160,7 @@ class PromptAdmin(Discards, TakesDown, FreezableAdmin[Prompt]):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Prompt]:
         curated = Prompt.objects.filter(origin=Prompt.Origin.CURATED)
         copies = prompts_reading(OuterRef("fingerprint")).exclude(pk=OuterRef("pk"))
-        twins = copies.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
+        twins = copies & current_prompts()
         visible = outputs_for(acting_user(request)).filter(prompt=OuterRef("pk"))
         outputs = visible.values("prompt").annotate(total=Count("id"))
         counted = curated.annotate(has_twin=Exists(twins), output_total=Subquery(outputs.values("total")))

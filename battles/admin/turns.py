@@ -58,20 +58,24 @@ def show_content(row: Prompt | Output) -> SafeString:
     text = format_html_join("", '<div class="turn" dir="auto">{}</div>', ((turn,) for turn in row.turns))
     if isinstance(row, Prompt):
         text = show_context(row) + text
-    stored = row.attachment if isinstance(row, Prompt) else row.media
-    if not stored:
+    if not _file_of(row):
         return text
-    address = reverse("admin:stored_media", args=[row._meta.model_name, row.pk])
-    return format_html('{}<a href="{}">Open the picture, sound or video</a>', text, address)
+    return format_html('{}<a href="{}">Open the picture, sound or video</a>', text, _address_of_file(row))
+
+
+def _file_of(row: Prompt | Output) -> Any:
+    return row.attachment if isinstance(row, Prompt) else row.media
+
+
+def _address_of_file(row: Prompt | Output) -> str:
+    return reverse("admin:stored_media", args=[row._meta.model_name, row.pk])
 
 
 def rendered(row: Prompt | Output) -> dict[str, object]:
     """For the template admin/rendered.html."""
-    stored = row.attachment if isinstance(row, Prompt) else row.media
     media = None
-    if stored:
-        address = reverse("admin:stored_media", args=[row._meta.model_name, row.pk])
-        media = {"modality": stored["modality"], "url": address}
+    if stored := _file_of(row):
+        media = {"modality": stored["modality"], "url": _address_of_file(row)}
     earlier = zip(row.context, row.context_html, strict=True) if isinstance(row, Prompt) else ()
     return {
         "row": row,
@@ -87,7 +91,7 @@ def glimpse(output: Output) -> str:
         return Truncator(" ".join(output.turns[0][:300].split())).chars(80) if output.turns else str(output)
     if output.media["modality"] != "image":
         return str(output.media["modality"]).capitalize()
-    address = reverse("admin:stored_media", args=["output", output.pk])
+    address = _address_of_file(output)
     return format_html('<img class="thumbnail" src="{}?thumbnail" loading="lazy" alt="{}">', address, output)
 
 

@@ -11,16 +11,17 @@ from battles.review import REVIEWABLE, ids_of
 from battles.staging.deleting import unused_outputs
 from battles.staging.steps import in_steps
 from battles.tokens import new_token
+from battles.visibility import released_models
 
 CURRENT = (Output.Status.READY, Output.Status.HELD)
 
 
 def warning_of_no_rivals(order: Order) -> str | None:
     """If others have answered some of its prompts, and none of them under its settings."""
-    others = _others(order)
-    unmatched = others.exclude(prompt__in=others.filter(settings=order.settings).values("prompt"))
+    others = _others(order).filter(prompt=OuterRef("pk"))
+    unmatched = _prompts(order).filter(Exists(others), ~Exists(others.filter(settings=order.settings)))
     wanted = {pk for contestant in order.contestants for pk in missing_prompts(order, contestant)}
-    if not (lonely := wanted & set(unmatched.values_list("prompt", flat=True))):
+    if not (lonely := wanted & set(unmatched.values_list("pk", flat=True))):
         return None
     return (
         f"On {len(lonely):,} of the {len(wanted):,} prompts to ask, the new outputs would meet none of "
@@ -31,7 +32,7 @@ def warning_of_no_rivals(order: Order) -> str | None:
 
 def adopt_imported(order: Order, afterwards: Callable[[int], object] | None = None) -> int:
     """Record that the others' outputs of unknown settings had the order's. `afterwards` is for `in_steps`."""
-    unknown = _others(order).filter(settings=None)
+    unknown = _others(order).filter(settings=None, prompt__in=_prompts(order))
     return in_steps(adopt_these, ids_of(unknown), afterwards, settings=order.settings.pk)
 
 
@@ -55,10 +56,11 @@ def adopt_these(items: list[int], settings: int) -> int:
     return adopted + len(Output.objects.bulk_create(copies, batch_size=200))
 
 
+def _prompts(order: Order) -> QuerySet[Prompt]:
+    return playable_prompts().filter(prompt_set=order.prompt_set) if order.prompt_set else playable_prompts()
+
+
 def _others(order: Order) -> QuerySet[Output]:
     """An unreleased model is its organisers' business."""
-    prompts: QuerySet[Prompt] = playable_prompts()
-    if order.prompt_set:
-        prompts = prompts.filter(prompt_set=order.prompt_set)
-    current = Output.objects.filter(status__in=CURRENT, prompt__in=prompts)
-    return current.filter(contestant__unreleased=False).exclude(contestant__in=order.contestants)
+    models = released_models().exclude(pk__in=[each.pk for each in order.contestants])
+    return Output.objects.filter(status__in=CURRENT, contestant__in=models)

@@ -1,6 +1,7 @@
 """What importing texts and importing media share: which outputs are new, and storing them."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from django.contrib.auth.models import User
 
@@ -9,9 +10,10 @@ from battles.importing.replacing import replace_outputs
 from battles.importing.report import Report
 from battles.media import Staging
 from battles.models import Contestant, GenerationSettings, Output, Prompt
+from battles.models.pool_changes import note_changes
 from battles.staging.adding import Stage, staged_import
 from battles.staging.finishing import finish_abandoned_changes
-from battles.takedowns import erase_if_taken_down, taken_down_texts
+from battles.takedowns import NewOutputs, taken_down_texts
 from battles.visibility import hidden_models
 from humaneval_ratings.errors import InputError, quoted
 from infra.lookup import named
@@ -145,13 +147,13 @@ class PendingOutputs:
             output.status = Output.Status.REPLACED
         stage.add(self._contestants.unsaved)
         stage.add(self.new, self._rows.insert_and_find)
-        stage.on_showing(self._enter_pool)
+        stage.on_showing(partial(self._enter_pool, NewOutputs(self.new)))
         pairs = [(old, new.pk, status) for (old, new), status in zip(self._replacing, statuses, strict=True)]
         stage.then(replace_outputs, pairs, settings=self._settings.pk if self._settings else None)
 
-    def _enter_pool(self) -> None:
-        self.report.erased = erase_if_taken_down(self.new)
-        Output.note_new(self.new)
+    def _enter_pool(self, outputs: NewOutputs) -> None:
+        self.report.erased = outputs.erase_taken_down()
+        note_changes(prompts=outputs.by_prompt.keys())
 
 
 def _has_another(contestant: Contestant, prompt: Prompt) -> str:

@@ -18,6 +18,7 @@ from battles.media import Staging
 from battles.media.files import read_attachment
 from battles.media.records import MediaError, digest
 from battles.models import Category, Prompt, PromptSet, Tag
+from battles.pool import current_prompts
 from battles.review import approve_unsaved
 from battles.staging.adding import Stage, staged_import
 from battles.staging.finishing import finish_abandoned_changes
@@ -95,7 +96,7 @@ class PromptImport:
         self._by_key = {prompt.key: prompt for prompt in stored.select_related("category").defer("html")}
         self._keys_read: set[str] = set()
         self._taken_down = set(taken_down_fingerprints())
-        elsewhere = Prompt.objects.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
+        elsewhere = current_prompts()
         self._elsewhere = set(
             elsewhere.exclude(prompt_set__name=options.set_name).values_list("fingerprint", flat=True)
         )

@@ -29,27 +29,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="StagedStep",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("function", models.CharField(help_text="Its dotted path.", max_length=200)),
-                ("arguments", models.JSONField()),
-                (
-                    "change",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="steps",
-                        to="battles.stagedchange",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="StagedRow",
             fields=[
                 (
@@ -60,17 +39,43 @@ class Migration(migrations.Migration):
                 ),
                 ("table", models.CharField(max_length=20)),
                 ("row", models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StagedStep",
+            fields=[
                 (
-                    "change",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="rows",
-                        to="battles.stagedchange",
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("function", models.CharField(help_text="Its dotted path.", max_length=200)),
+                ("arguments", models.JSONField()),
             ],
-            options={
-                "indexes": [models.Index(fields=["table", "row", "change"], name="staged_rows")],
-            },
+        ),
+        migrations.AddIndex(
+            model_name="output",
+            index=models.Index(
+                condition=models.Q(("status", "taken_down")), fields=["prompt"], name="erased_outputs"
+            ),
+        ),
+        migrations.AddField(
+            model_name="stagedrow",
+            name="change",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="rows", to="battles.stagedchange"
+            ),
+        ),
+        migrations.AddField(
+            model_name="stagedstep",
+            name="change",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="steps", to="battles.stagedchange"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="stagedrow",
+            index=models.Index(fields=["table", "row", "change"], name="staged_rows"),
         ),
     ]

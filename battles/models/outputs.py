@@ -64,8 +64,9 @@ class Output(Freezable, PartOfPool):
                 condition=models.Q(status="ready"),
                 name="ready_outputs",
             ),
-            # For the counts on staff pages, likewise.
+            # For the counts on staff pages and for imports, likewise.
             models.Index(fields=["prompt"], condition=models.Q(status="held"), name="held_outputs"),
+            models.Index(fields=["prompt"], condition=models.Q(status="taken_down"), name="erased_outputs"),
             models.Index(fields=["contestant", "settings", "status", "prompt"], name="outputs_by_model"),
         ]
         constraints = [
@@ -89,7 +90,7 @@ class Output(Freezable, PartOfPool):
 
     @classmethod
     def note_new(cls, rows: list[Self]) -> None:
-        note_changes(prompts={output.prompt_id or output.prompt.pk for output in rows})
+        note_changes(prompts={output.prompt_id for output in rows})
 
     def derive(self) -> None:
         """Fill in what follows from the text, once, so that no request has to."""

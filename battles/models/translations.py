@@ -11,8 +11,9 @@ from battles.models.staged import Stageable
 from battles.rendering import render_prompt
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
+from infra.catalogues import TAG
 
-LANGUAGE_TAG = r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}"
+LANGUAGE_TAG = TAG.pattern
 
 
 class Translation(Stageable):

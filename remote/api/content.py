@@ -12,13 +12,14 @@ from battles.generation.missing import Order, reachable_models
 from battles.generation.rivals import adopt_imported, warning_of_no_rivals
 from battles.importing.names import Names
 from battles.models import Contestant, Endpoint, GenerationJob, GenerationSettings, Output, Prompt, PromptSet
+from battles.pool import current_prompts
 from battles.review import decide_these, reinstate_models, retire_models, review_outputs, save_contestant
 from battles.staging.steps import in_steps, unheeded
 from battles.tasks import generate, wake
 from battles.visibility import generation_jobs_for, models_for, outputs_for
 from humaneval_ratings.errors import InputError, quoted
 from infra.locks import transaction_lock
-from infra.lookup import named
+from infra.lookup import as_id, named
 from ratings.api.endpoint import Page
 from remote.api.routes import Changed, Paged, Route, StaffCall, found, needs
 from remote.names import Name
@@ -50,10 +51,6 @@ class PromptDecision(Struct, forbid_unknown_fields=True):
     ids: list[Name] | None = None
 
 
-def _prompts() -> QuerySet[Prompt]:
-    return Prompt.objects.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
-
-
 def _set_named(name: str | None) -> str | None:
     return name and named(PromptSet.objects.all(), name).name
 
@@ -66,7 +63,7 @@ class Prompts(Route):
     @needs("battles.view_prompt")
     def on_get(self, call: StaffCall, query: PromptQuery) -> Page[PromptRow]:
         """The current version of each curated prompt."""
-        rows = _prompts().filter(**_given(prompt_set__name=_set_named(query.set), status=query.status))
+        rows = current_prompts().filter(**_given(prompt_set__name=_set_named(query.set), status=query.status))
         rows = rows.select_related("prompt_set", "category").prefetch_related("tags").defer("html")
         return call.page(rows.order_by("id"), _describe_prompt)
 
@@ -81,7 +78,7 @@ class DecidePrompts(Route):
     @needs("battles.change_prompt")
     def on_post(self, call: StaffCall, body: PromptDecision) -> Changed:
         """Approve, reject or retire prompts."""
-        in_set = _prompts().filter(prompt_set=named(PromptSet.objects.all(), body.set))
+        in_set = current_prompts().filter(prompt_set=named(PromptSet.objects.all(), body.set))
         stored = dict(in_set.values_list("key", "pk"))
         if unknown := [key for key in body.ids or () if key not in stored]:
             raise InputError(f"The set {quoted(body.set)} has no prompt {quoted(unknown[0])}.")
@@ -248,7 +245,7 @@ def _describe_generation(job: GenerationJob) -> Generation:
 
 
 def _generation(call: StaffCall, id: str) -> QuerySet[GenerationJob]:
-    chosen = generation_jobs_for(call.user).filter(pk=int(id) if id.isdecimal() and len(id) < 18 else 0)
+    chosen = generation_jobs_for(call.user).filter(pk=as_id(id))
     found(chosen, "generation job")
     return chosen
 

@@ -41,7 +41,7 @@ def test_a_killed_imports_files_are_removed_and_no_others(site, tmp_path):
     kill_at(
         site,
         "battles.importing.pending",
-        "erase_if_taken_down",
+        "note_changes",
         "import_outputs",
         folder / "new",
         "--set",
