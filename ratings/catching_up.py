@@ -5,8 +5,6 @@ import time
 import zlib
 from pathlib import Path
 
-from django.db import transaction
-
 from dumps.blobs import copy_plain
 from dumps.models import SERVED, DumpFile
 from humaneval_ratings.compare import dataset_margins
@@ -15,8 +13,10 @@ from humaneval_ratings.dataset import Dataset, load_dataset
 from humaneval_ratings.errors import EngineError
 from humaneval_ratings.reading import read_labels
 from humaneval_ratings.records import BATTLES_FILE, LABELS_FILE, OUTPUTS_FILE, PROMPTS_FILE, VOTES_FILE
-from ratings.explorer.indexing import public_index, record_index
+from infra.turns import turn
+from ratings.explorer.indexing import public_index
 from ratings.models import Snapshot
+from ratings.pieces import store_pieces
 from ratings.tallies import count_tallies, pack_results, pack_tallies, record_tallies
 
 logger = logging.getLogger(__name__)
@@ -51,11 +51,10 @@ def catch_up(snapshots: list[Snapshot], scratch: Path) -> None:
             continue
         except EngineError as error:  # second, as a StoreError is both
             logger.warning("Snapshot %s gets no verdicts: %s", snapshot, error)
-        with transaction.atomic():
+        store_pieces(snapshot.dump.folder, index, results)
+        with turn():
             Snapshot.objects.filter(pk=snapshot.pk).update(margins_bytes=margins)
-            record_tallies(snapshot, tallies, results)
-            if index:
-                record_index(snapshot, index)
+            record_tallies(snapshot, tallies)
 
 
 def _published_votes(snapshot: Snapshot, scratch: Path, *, with_outputs: bool) -> Dataset | None:

@@ -1,6 +1,7 @@
 from django.db import models
 from django.urls import reverse
 
+from battles.tokens import TOKEN_LENGTH
 from dumps.models import Dump
 from humaneval_ratings.records import MAX_NAME_LENGTH
 from infra.staff_texts import render_page
@@ -47,8 +48,6 @@ class ModelTally(models.Model):
     model = models.CharField(max_length=MAX_NAME_LENGTH)
     boards = models.BinaryField()
     compressed = models.BooleanField(default=False)
-    # Its meetings prompt by prompt. They are large, and go when the dump's votes do.
-    results = models.BinaryField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["model", "snapshot"], name="one_tally_per_snapshot")]
@@ -57,14 +56,23 @@ class ModelTally(models.Model):
         return self.model
 
 
-class BattleIndex(models.Model):
-    """What the explorer searches. Only the newest snapshot has one. See `ratings.explorer.index`."""
+class Piece(models.Model):
+    """Some bytes of a model's results by prompt, or of the explorer's index. See `ratings.pieces`."""
 
-    snapshot = models.OneToOneField(Snapshot, models.CASCADE, related_name="battle_index")
+    INDEX = ""  # in the place of a model
+
+    folder = models.CharField(max_length=TOKEN_LENGTH, help_text="That of its dump, which may not exist yet.")
+    model = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    start = models.PositiveBigIntegerField()
     packed = models.BinaryField()
 
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["folder", "model", "start"], name="one_piece_per_place")
+        ]
+
     def __str__(self) -> str:
-        return str(self.snapshot)
+        return f"Piece {self.pk}"
 
 
 class OwnPage(models.Model):

@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
 from battles.media.leftovers import remove_loose_files
@@ -23,12 +22,13 @@ from dumps.weighing import weigh_votes
 from infra.clock import is_in_the_future
 from infra.file_store.blocks import Packed
 from infra.locks import job_lock
+from infra.turns import turn
 from ratings.catching_up import catch_up, snapshots_behind
-from ratings.explorer.indexing import record_index
 from ratings.models import Snapshot
+from ratings.pieces import erase_unserved_pieces, store_pieces
 from ratings.priorities import hand_over_priorities
 from ratings.rating import rate_export
-from ratings.tallies import drop_unserved_results, record_tallies
+from ratings.tallies import record_tallies
 from ratings.timelines import record_timelines
 from rounds.closing import finish_closing, settle_open_rounds, settle_places
 from rounds.protocol import document_name, documents
@@ -150,6 +150,7 @@ def _catch_up() -> None:
 def _publish(say: Say = _quietly) -> Snapshot:
     say(STAGES[1])
     store.remove_abandoned_uploads()
+    erase_unserved_pieces()
     remove_loose_files()
     for round_ in public_rounds():
         tell_authors(round_)  # in case a close or a release was cut short
@@ -167,7 +168,8 @@ def _publish(say: Say = _quietly) -> Snapshot:
         say(STAGES[3])
         dump, files = store.upload(folder, export.cutoff, packed)
     margins = zlib.compress(rated.margins_bytes)
-    with transaction.atomic():
+    store_pieces(dump.folder, rated.index, rated.results)
+    with turn():
         store.record(dump, files)
         hand_over_priorities(rated.leaderboard)
         snapshot = Snapshot.objects.create(
@@ -177,8 +179,7 @@ def _publish(say: Say = _quietly) -> Snapshot:
             margins_bytes=margins,
         )
         record_timelines(snapshot)
-        record_tallies(snapshot, rated.tallies, rated.results)
-        record_index(snapshot, rated.index)
+        record_tallies(snapshot, rated.tallies)
     apply_retention(spared=[each.dump_id for each in snapshots_behind()])
-    drop_unserved_results()
+    erase_unserved_pieces()
     return snapshot

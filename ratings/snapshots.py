@@ -9,14 +9,14 @@ from functools import cached_property, lru_cache
 from django.db.models import QuerySet
 
 from battles.models import Round
-from dumps.models import lacks_votes
 from humaneval_ratings.audit import Audit, decode_audit
 from humaneval_ratings.compare.margins import BoardMargins, decode_margins
 from humaneval_ratings.leaderboard import Board, BoardKey, Leaderboard, decode_leaderboard
 from humaneval_ratings.manifest import Manifest
 from humaneval_ratings.records import LEADERBOARD_FILE
 from infra.statements import compiled
-from ratings.models import BattleIndex, ModelTally, Snapshot
+from ratings.models import ModelTally, Piece, Snapshot
+from ratings.pieces import read_pieces
 
 Key = tuple[str | None, str | None, str | None, str]
 # How the name of a round's own results starts. A dump's starts with a digit.
@@ -66,13 +66,12 @@ class Published:
         stored = ModelTally.objects.filter(snapshot=self.id, model__in=models)
         return stored.values_list("model", "boards", "compressed")
 
-    def packed_results(self, model: str) -> bytes | memoryview | None:
-        stored = ModelTally.objects.filter(~lacks_votes("snapshot__dump"), snapshot=self.id, model=model)
-        return stored.values_list("results", flat=True).first()
+    def packed_results(self, model: str) -> bytes | None:
+        return read_pieces(self.id, model) if model != Piece.INDEX else None
 
-    def packed_index(self) -> bytes | memoryview | None:
+    def packed_index(self) -> bytes | None:
         """`ratings.explorer.index` reads it."""
-        return BattleIndex.objects.filter(snapshot=self.id).values_list("packed", flat=True).first()
+        return read_pieces(self.id, Piece.INDEX)
 
     def is_running(self, board: BoardKey) -> bool:
         """A round reaches a dump only when it has closed, and imported ones never take votes here."""

@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from msgspec import Struct, msgpack
 
-from dumps.models import lacks_votes
 from humaneval_ratings.arrays import Flags, Floats
 from humaneval_ratings.compare.results import Results, decode_results, encode_results, model_results
 from humaneval_ratings.dataset import Dataset
@@ -88,18 +87,10 @@ def results_of(published: Published, model: str) -> Results | None:
     return decode_results(zlib.decompress(packed)) if packed else None
 
 
-def drop_unserved_results() -> None:
-    ModelTally.objects.filter(lacks_votes("snapshot__dump"), results__isnull=False).update(results=None)
-
-
-def record_tallies(
-    snapshot: Snapshot, packed: dict[str, bytes], results: dict[str, bytes] | None = None
-) -> None:
+def record_tallies(snapshot: Snapshot, packed: dict[str, bytes]) -> None:
     """Call it within the transaction that shows the snapshot."""
     rows = [
-        ModelTally(
-            snapshot=snapshot, model=model, boards=boards, compressed=True, results=(results or {}).get(model)
-        )
+        ModelTally(snapshot=snapshot, model=model, boards=boards, compressed=True)
         for model, boards in packed.items()
     ]
     ModelTally.objects.bulk_create(rows, batch_size=50, ignore_conflicts=True)

@@ -24,7 +24,6 @@ from ratings.explorer.index import (
     pack_columns,
     pack_index,
 )
-from ratings.models import BattleIndex, Snapshot
 from voting.quality.rows import TOKENS
 from voting.visibility import outputs_for_readers, texts_in_play
 
@@ -68,12 +67,6 @@ def own_index(rounds: QuerySet[Round], dataset: Dataset, labels: AllLabels) -> b
         *outputs.filter(media__isnull=False).values_list("token", flat=True),
     }
     return _index(dataset, labels, battles, states, files)
-
-
-def record_index(snapshot: Snapshot, packed: bytes) -> None:
-    """Call it within the transaction that shows the snapshot."""
-    BattleIndex.objects.all().delete()
-    BattleIndex.objects.create(snapshot=snapshot, packed=packed)
 
 
 def _index(

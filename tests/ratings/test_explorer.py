@@ -13,11 +13,13 @@ from battles.media import media_output, store_media
 from battles.media.records import digest
 from battles.models import Battle, Category, Contestant, Output, Prompt, Round, Tag
 from battles.takedowns import take_down
-from dumps.models import DumpFile
+from dumps.models import Dump, DumpFile
 from dumps.retention import withdraw
 from humaneval_ratings.compare import compare_folder
 from humaneval_ratings.files import encode_document
-from ratings.models import ModelTally
+from ratings import snapshots
+from ratings.models import Piece
+from ratings.pages.serving import kept_pages
 from tests.support.builders import (
     HTMX,
     MODELS,
@@ -34,6 +36,7 @@ from tests.support.builders import (
 from tests.support.media import picture
 from tests.support.pages import words
 from tests.support.rounds import start_round
+from tests.support.transactions import watching_transactions
 from voting.models import GoldTask
 
 pytestmark = pytest.mark.django_db
@@ -158,7 +161,7 @@ def test_takedowns_and_withdrawals_hold_at_once(judged):
     command("publish")
     assert listed() == [3]
     assert sum("tags" in line for line in dumped("labels.jsonl")) == 1
-    assert ModelTally.objects.exclude(results=None).values("snapshot").distinct().count() == 1
+    assert Piece.objects.values("folder").distinct().count() == 1
 
 
 def test_organisers_read_their_own_running_round_once_they_agree_and_then_cannot_vote(tmp_path):
@@ -261,3 +264,34 @@ def test_pages_api_and_command_give_the_same_slices_and_reasons_of_imported_hist
         assert "Weak on: <sums>" in words(page) and "<sums>" not in page.text
         assert "Wit 30 50" in words(page)
     assert "held back or taken down): 20." in words(Client().get("/battles/?tag=<sums>"))
+
+
+def test_what_grows_with_the_votes_is_stored_in_turns_and_shown_with_its_snapshot(monkeypatch):
+    def shown():
+        kept_pages.clear()
+        published = snapshots.current()
+        return published.packed_index(), published.packed_results(A), sorted(listed())
+
+    def stored_folders():
+        return set(Piece.objects.values_list("folder", flat=True))
+
+    monkeypatch.setattr("ratings.pieces.BYTES_IN_A_TURN", 100)
+    fill_pool(prompts=2)
+    judge(Person(), lambda number: A)
+    retire_and_publish()
+    first = snapshots.current()
+    before = shown()
+    assert before[2] == [0, 1] and len(before[0]) > 100
+    with monkeypatch.context() as patch:
+        patch.setattr("ratings.publishing.record_tallies", lambda *given: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            command("publish")
+    assert shown() == before and len(stored_folders()) == 2
+    with watching_transactions() as transactions:
+        command("publish")
+    for statement in ('INSERT INTO "ratings_piece"', 'DELETE FROM "ratings_piece"'):
+        assert set(transactions.doing(statement)) == {1}
+    assert shown() == before
+    assert first.packed_index() is None and first.packed_results(A) == before[1]
+    assert stored_folders() == set(Dump.objects.values_list("folder", flat=True))
+    assert Piece.objects.filter(model=Piece.INDEX).values("folder").distinct().count() == 1
