@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 from django.core.files.storage import FileSystemStorage, default_storage
+from django.core.management import CommandError
 
 from dumps.models import Dump, Upload
 from ratings.tasks import publish_nightly
@@ -39,7 +40,7 @@ def test_a_failed_job_leaves_the_last_snapshot_up_and_the_next_one_clears_up(cli
 
     with monkeypatch.context() as patch:
         patch.setattr(FileSystemStorage, "_save", run_out_of_space)
-        with pytest.raises(OSError, match="No space"):
+        with pytest.raises(CommandError, match=r"The folder .* cannot be used \(No space"):
             command("publish")
     assert (client.get("/leaderboard/").text, download("votes.jsonl")) == before
     leftovers = f"dumps/{Upload.objects.get().folder}"
