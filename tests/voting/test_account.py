@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from battles.models import Prompt
 from tests.support.builders import MODELS, Person, add_prompt, fill_pool
+from tests.support.transactions import watching_transactions
 from voting.models import Vote, Voter
 
 pytestmark = pytest.mark.django_db
@@ -85,3 +86,22 @@ def test_guessing_a_staff_password_is_stopped(client, admin_user):
         page = client.post("/accounts/login/", {"login": "admin", "password": password}).text
     assert "Too many failed" in page
     assert client.get("/admin/").status_code == 302
+
+
+@pytest.mark.parametrize("from_the_list", [False, True])
+def test_the_admin_erases_a_users_questions_in_turns_and_only_once_confirmed(admin_client, from_the_list):
+    person, curator = Person(), Person("curator")
+    for number in range(2):
+        add_prompt(f"My private question {number}", origin="ad_hoc", author=person.user)
+    User.objects.filter(pk=curator.user.pk).update(is_staff=True)
+    address, form = f"/admin/auth/user/{person.user.pk}/delete/", {}
+    if from_the_list:
+        address, form = "/admin/auth/user/", {"action": "delete_selected", "_selected_action": person.user.pk}
+    assert admin_client.post(address, form).status_code == 200
+    assert curator.client.post(address, form | {"post": "yes"}).status_code == 403
+    assert not Prompt.objects.filter(status="taken_down").exists()
+    with watching_transactions() as transactions:
+        admin_client.post(address, form | {"post": "yes"})
+    assert transactions.doing('UPDATE "battles_prompt" SET "status"') == [1, 1]
+    assert "private" not in str(list(Prompt.objects.values()))
+    assert not User.objects.filter(username="voter").exists()

@@ -43,10 +43,15 @@ def personal_data(user: User, voter: Voter) -> dict[str, Any]:
 
 def delete_account(user: User) -> None:
     """Their own questions, which may be many, go first and in turns. The account goes last."""
+    forget_questions(user)
+    with turn():
+        user.delete()
+
+
+def forget_questions(user: User) -> None:
     for prompt in list(_prompts_to_forget(user).filter(origin=Prompt.Origin.AD_HOC)):
         with turn():
             forget_prompt(prompt)
-    user.delete()
 
 
 def erase_what_they_typed(instance: User, **signal: Any) -> None:
