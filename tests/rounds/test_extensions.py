@@ -8,6 +8,7 @@ import pytest
 from django.contrib.auth.models import Group, User
 from django.core.management import CommandError
 from django.test import Client
+from django.urls import reverse
 
 from battles.models import Contestant, Round
 from humaneval_ratings.compare import compare_folder
@@ -16,6 +17,7 @@ from tests.engine.arenas import read_lines
 from tests.support.builders import MODELS, Page, Person, command, download, dumped, fill_pool
 from tests.support.pages import crawl, links, words
 from tests.support.rounds import start_round
+from tests.support.transactions import watching_transactions
 from tests.support.weekly import (
     BASELINE,
     add_model,
@@ -26,7 +28,7 @@ from tests.support.weekly import (
     vote_until_closed,
     voting_page,
 )
-from voting.models import Assessment, Voter
+from voting.models import Assessment, Invitation, Voter
 from voting.quality.ballots import Verdict
 from voting.quality.rulings import excluded_voters
 
@@ -316,3 +318,28 @@ def test_a_reader_never_meets_the_texts_of_an_export_elsewhere(tmp_path):
     assert not set(elsewhere.replies) & set(read.replies)
     reader.answer(elsewhere, "left")
     assert not reader.look().action
+
+
+@pytest.mark.parametrize("invited", [False, True])
+def test_a_reader_who_agrees_to_vote_is_told_in_turns_and_votes_only_afterwards(
+    tmp_path, client, monkeypatch, invited
+):
+    monkeypatch.setattr("voting.rounds.readers.BATTLES_IN_A_TURN", 1)
+    fill_pool(prompts=2)
+    Person().vote(times=2, path=start_round(tmp_path, battles_per_model=2))
+    reader = User.objects.create_user("reader")
+    Round.objects.get().readers.add(reader)
+    client.force_login(reader)
+    address = "/vote/consent/"
+    if invited:
+        address = reverse("join", args=[Invitation.objects.create(name="Team", places=1, quota=5).token])
+    with monkeypatch.context() as patch:
+        patch.setattr("voting.rounds.readers.recheck_after_telling", lambda told: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            client.post(address, {"consent": "on"})
+    assert client.get("/vote/").url.startswith("/vote/consent/")
+    with watching_transactions() as transactions:
+        client.post(address, {"consent": "on"})
+    assert transactions.doing('INSERT INTO "voting_showing"') == [1, 1]
+    page = client.get("/vote/")
+    assert page.status_code == 200 and 'id="ballot"' not in page.text

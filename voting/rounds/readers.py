@@ -30,6 +30,20 @@ def tell_new_voter(instance: Voter, created: bool, **signal: object) -> None:
             _tell(instance, round_)
 
 
+def tell_before_agreeing(user: User) -> None:
+    """Call it ahead of a transaction that may make them a voter, in which `tell_new_voter` gets no turns.
+
+    They are shown nothing until they agree, and every attempt at that first finishes the telling.
+    """
+    if not (rounds := list(Round.objects.filter(readers=user))):
+        return
+    waiting = Voter(user=user, joined_at=user.date_joined, must_consent=True)
+    Voter.objects.bulk_create([waiting], ignore_conflicts=True)  # this sends no signal
+    if voter := Voter.objects.filter(user=user, must_consent=True, agreements=None, votes_cast=0).first():
+        for round_ in rounds:
+            _tell(voter, round_)
+
+
 def _tell(voter: Voter, round_: Round, battle_ids: list[int] | None = None) -> None:
     with held(voter):
         _lock_held_battles(voter)

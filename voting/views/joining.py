@@ -24,6 +24,7 @@ from voting.guests import admit_guest
 from voting.invitations import carry_over_from, is_accepting, is_someone_else, join, round_to_vote_in
 from voting.models import Invitation
 from voting.participants import returning
+from voting.rounds.readers import tell_before_agreeing
 from voting.views.access import voting_url
 from voting.voters import voter_of
 
@@ -77,6 +78,8 @@ def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
     answers = request.POST.dict() | {"label": label} if request.method == "POST" else None
     form = form_class(answers, initial={"label": label})
     if form.is_valid():
+        if user:
+            tell_before_agreeing(user)
         try:
             with transaction.atomic():
                 joined = join(invitation, user, form.cleaned_data["label"])
@@ -122,6 +125,8 @@ def consent(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         if user is None and not ratelimit.consume(request, action="new_guest"):
             return render(request, "voting/too_many_guests.html", status=429)
+        if user:
+            tell_before_agreeing(user)
         with transaction.atomic():
             agree(user or admit_guest(request), form.terms)
         onward = request.GET.get("next", "")
