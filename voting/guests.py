@@ -9,6 +9,7 @@ from typing import Any, cast
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -18,6 +19,8 @@ from infra.clock import is_in_the_future
 from infra.database import batches
 from infra.turns import ROWS_IN_A_TURN, delete_in_turns, turn
 from voting.models import Showing, Vote, Voter
+from voting.rounds.places import BATTLES_IN_A_TURN
+from voting.rounds.readers import tell_before_agreeing
 from voting.showings import ANSWERABLE, close, recheck_after_telling
 from voting.voters import held
 
@@ -61,13 +64,24 @@ def take_over(request: HttpRequest, user: User) -> None:
         cast(User, visitor.user).delete()
 
 
-@transaction.atomic
 def keep_blind(request: HttpRequest, user: User, **signal: Any) -> None:
     """Runs at every sign-in. The account must not judge what this browser's guest was told."""
-    if visitor := _leaving(request):
-        voter, _ = Voter.objects.get_or_create(user=user, defaults={"must_consent": True})
-        _pass_on_what_was_told(visitor, voter)
-        cast(User, visitor.user).delete()
+    name = request.session.get(SESSION_KEY)
+    guest = Voter.objects.filter(is_guest=True, user__username=name).first() if name else None
+    if guest is None:
+        request.session.pop(SESSION_KEY, None)
+        return
+    tell_before_agreeing(user)
+    voter, _ = Voter.objects.get_or_create(user=user, defaults={"must_consent": True})
+    told = guest.showings.filter(told=True, ad_hoc=False)
+    ids = sorted(told.values_list("pk", flat=True))
+    for batch in batches(ids, BATTLES_IN_A_TURN):
+        with turn():
+            _pass_on(Showing.objects.filter(pk__in=batch), voter)
+    with turn():
+        if visitor := _leaving(request):
+            _pass_on(told.filter(pk__gt=max(ids, default=0)), voter)  # another tab may have gone on voting
+            cast(User, visitor.user).delete()
 
 
 def _leaving(request: HttpRequest) -> Voter | None:
@@ -76,10 +90,9 @@ def _leaving(request: HttpRequest) -> Voter | None:
     return guests.filter(user__username=name).first() if name else None
 
 
-def _pass_on_what_was_told(visitor: Voter, voter: Voter) -> None:
+def _pass_on(told: QuerySet[Showing], voter: Voter) -> None:
     """As showings that take no vote. The guest's votes stay apart, as they may be someone else's."""
     with held(voter):
-        told = visitor.showings.filter(told=True, ad_hoc=False)
         in_both = voter.showings.filter(battle__in=told.values("battle"))
         for showing in in_both.filter(state__in=ANSWERABLE):
             close(showing, Showing.State.WITHDRAWN)

@@ -11,6 +11,7 @@ from arena.tasks import clear_up
 from battles.models import Round
 from tests.support.builders import HTMX, Person, command, dumped, fill_pool
 from tests.support.rounds import start_round
+from tests.support.transactions import watching_transactions
 from voting.models import Agreement, QualityPolicy, Showing, Vote, Voter
 
 pytestmark = pytest.mark.django_db
@@ -74,14 +75,17 @@ def test_a_guest_never_counts_and_takes_their_progress_into_an_account():
     assert (str(Voter.objects.get()), User.objects.count(), Agreement.objects.count()) == ("new", 1, 1)
 
 
-def test_signing_in_keeps_the_account_blind_and_gives_it_no_votes():
+def test_signing_in_keeps_the_account_blind_and_gives_it_no_votes(monkeypatch):
+    monkeypatch.setattr("voting.guests.BATTLES_IN_A_TURN", 2)
     member, guest = Person(), Guest()
     member.user.set_password("a long phrase")
     member.user.save()
     member.client.force_login(member.user)
     waiting = member.look()
     guest.vote(times=4)
-    guest.client.post("/accounts/login/", {"login": "voter", "password": "a long phrase"})
+    with watching_transactions() as transactions:
+        guest.client.post("/accounts/login/", {"login": "voter", "password": "a long phrase"})
+    assert transactions.doing('INSERT INTO "voting_showing"') == [1, 1]
     assert guest.look().action is None and "not stored" in member.answer(waiting, "left").text
     clear_up()
     assert not Vote.objects.exists() and Voter.objects.get().votes_cast == 0
