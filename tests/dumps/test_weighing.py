@@ -12,9 +12,10 @@ from django.test import Client
 from dumps.models import Dump, Source
 from dumps.weighing import weigh_votes
 from tests.support.builders import Person, command, download, dumped, fill_pool, write_jsonl
-from voting.models import Assessment, GoldTask, QualityPolicy, Ruling, Showing, Vote
+from tests.support.transactions import watching_transactions
+from voting.models import Assessment, GoldTask, QualityPolicy, Ruling, Showing, Vote, Voter
 from voting.quality.ballots import Verdict
-from voting.quality.rulings import is_excluded
+from voting.quality.rulings import is_excluded, rule
 
 pytestmark = pytest.mark.django_db
 VOTERS = "/admin/voting/assessment/"
@@ -224,3 +225,15 @@ def test_each_voters_ballots_are_their_votes_in_order_beside_imported_ones(use_p
     assert not set(ballots.prompt[imported]) & set(ballots.prompt[~imported])
     assert not set(ballots.battle[imported]) & set(ballots.battle[~imported])
     assert np.isnan(ballots.seconds[imported]).all() and np.isnan(ballots.joined_at[2:]).all()
+
+
+def test_a_ruling_on_more_voters_takes_no_more_statements_under_the_lock(admin_user):
+    tokens = [Voter.objects.create().token for _ in range(3)]
+    longest = []
+    for chosen in (tokens[:1], tokens):
+        with watching_transactions() as transactions:
+            rule(chosen, Ruling.Kind.EXCLUDED, "A script", admin_user)
+        longest.append(transactions.longest)
+    assert longest[0] == longest[1]
+    assert Ruling.objects.count() == 4
+    assert Ruling.objects.filter(lifted_at=None, made_by=admin_user).count() == 3

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from battles.models import Round
+from infra.database import batches
+from infra.new_rows import NewRows
+from infra.turns import turn
 from voting.models import Ruling, Voter
 from voting.rounds.places import vacate_places_of
 
@@ -34,9 +36,13 @@ def excluded_voters(round_: Round | None = None) -> QuerySet[Voter]:
 def rule(tokens: Iterable[str], kind: Ruling.Kind | None, reason: str, by: User) -> None:
     """Replace each voter's ruling. With no `kind`, the pipeline decides again."""
     now = timezone.now()
-    with transaction.atomic():
-        for token in tokens:
-            rulings_in_force().filter(token=token).update(lifted_at=now, lifted_by=by, lifted_because=reason)
-            if kind:
-                Ruling.objects.create(token=token, kind=kind, reason=reason, made_at=now, made_by=by)
+    voters = sorted(set(tokens))
+    terms = {"kind": kind, "reason": reason, "made_at": now, "made_by": by}
+    new = [Ruling(token=token, **terms) for token in voters] if kind else []
+    with turn():
+        for batch in batches(voters):
+            rulings_in_force().filter(token__in=batch).update(
+                lifted_at=now, lifted_by=by, lifted_because=reason
+            )
+        NewRows(Ruling).insert(new)
     vacate_places_of(excluded_voters())
