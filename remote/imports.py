@@ -1,13 +1,10 @@
 """Importing an upload, with the commands' own importers and options."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from msgspec import Meta, Struct, structs
 
 from battles.importing.archives import TABLE_ENDINGS, has_media_folders, unpack, without_wrapping
@@ -165,8 +162,7 @@ class GoldImport(Import, kw_only=True):
     def carry_out(self, paths: list[Path], by: User, progress: Progress) -> Report:
         criterion = named(dimensions_for(by), self.dimension) if self.dimension else None
         columns = {role: getattr(self, f"{role}_column") for role in USUAL_COLUMNS}
-        with _undone_if(self.dry_run):
-            return import_gold(_only(paths), columns, criterion)
+        return import_gold(_only(paths), columns, criterion, dry_run=self.dry_run)
 
 
 def run_import(order: Import, upload: Path, by: User, progress: Progress) -> Imported:
@@ -213,10 +209,3 @@ def _only(paths: list[Path]) -> Path:
 def _with_options_of(order: Import, message: str) -> str:
     names = {name: f"the option {name}" for name in order.__struct_fields__}
     return with_flags_as(names | {"ignore_column": "the option ignore_columns"}, message)
-
-
-@contextmanager
-def _undone_if(dry_run: bool) -> Iterator[None]:
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(dry_run)

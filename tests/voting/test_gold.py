@@ -3,10 +3,24 @@ import re
 
 import pytest
 from django.core.management import CommandError
+from django.utils import timezone
 
 from battles.models import Battle, Category, Contestant, Dimension
-from tests.support.builders import MODELS, Person, command, download, dumped, fill_pool, write_jsonl
+from battles.takedowns import take_down
+from tests.support.builders import (
+    MODELS,
+    Person,
+    add_prompt,
+    command,
+    download,
+    dumped,
+    fill_pool,
+    write_jsonl,
+)
 from tests.support.rounds import start_round
+from tests.support.transactions import watching_transactions
+from voting.gold.importing import import_gold
+from voting.gold.making import GoldTexts, NewTasks, make_gold_task
 from voting.models import GoldTask, QualityPolicy, Report, Ruling, Showing, Vote, Voter
 from voting.quality.rulings import rule
 
@@ -297,3 +311,86 @@ def test_a_dimension_of_pictures_takes_no_task_made_of_texts(tmp_path):
     rows = [{"prompt": "Sum?", "output_a": "2", "output_b": "3", "answer": "A"}]
     with pytest.raises(CommandError, match="would stand out"):
         command("import_gold", write_jsonl(tmp_path / "gold.jsonl", rows), "--dimension", "beauty")
+
+
+def test_a_longer_file_takes_no_more_statements_under_the_lock(tmp_path):
+    fill_pool()
+    add_gold(tmp_path, 1)
+    longest = []
+    for count in (2, 6):
+        with watching_transactions() as transactions:
+            add_gold(tmp_path, count)
+        longest.append(transactions.longest)
+    assert longest[0] == longest[1] and GoldTask.objects.count() == 6
+
+
+def test_a_dry_run_counts_like_an_import_and_writes_nothing(tmp_path):
+    fill_pool()
+    (path := tmp_path / "gold.csv").write_text("prompt,output_a,output_b,answer\nOne,x,y,a\nOne,y,x,b\n")
+    with watching_transactions() as transactions:
+        report = import_gold(path, {}, dry_run=True)
+    assert not transactions and not GoldTask.objects.exists()
+    assert report == import_gold(path, {}) and report.added == 1
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MOST_TASKS", 2), ("MOST_MEGABYTES", 0.0004)])
+def test_a_file_that_would_keep_voters_waiting_is_refused_whole(tmp_path, monkeypatch, limit, value):
+    monkeypatch.setattr(f"voting.gold.importing.{limit}", value)
+    fill_pool()
+    with pytest.raises(CommandError, match="line 3: one file can add at most"):
+        add_gold(tmp_path, 3)
+    assert not GoldTask.objects.exists()
+    add_gold(tmp_path, 2)
+    assert "1 added, 2 skipped" in add_gold(tmp_path, 3)
+
+
+def test_what_happens_while_a_file_is_read_holds_when_it_is_stored(tmp_path, monkeypatch, admin_user):
+    def import_while(count, happening):
+        def store_afterwards(new):
+            monkeypatch.undo()
+            happening()
+            new.store()
+
+        monkeypatch.setattr(NewTasks, "store", store_afterwards)
+        return add_gold(tmp_path, count)
+
+    fill_pool()
+    assert "1 added, 1 skipped" in import_while(2, lambda: add_gold(tmp_path, 1))
+    with pytest.raises(CommandError, match="taken down"):
+        import_while(4, lambda: take_down(add_prompt("Question 103"), admin_user, "Unlawful"))
+    assert GoldTask.objects.count() == 2
+
+
+def test_stand_ins_for_more_tasks_take_no_more_statements_under_the_lock(tmp_path, admin_client):
+    fill_pool(models=3)
+    tasks = [
+        {"prompt": f"Sum {n}?", "output_a": "1", "output_b": "2", "answer": "a"}
+        | {"model_a": MODELS[0], "model_b": MODELS[1]}
+        for n in range(4)
+    ]
+    command("import_gold", write_jsonl(tmp_path / "gold.jsonl", tasks))
+    Contestant.objects.filter(name=MODELS[0]).update(retired_at=timezone.now())
+    ids = list(GoldTask.objects.values_list("pk", flat=True))
+    longest = []
+    for chosen in (ids[:1], ids):
+        with watching_transactions() as transactions:
+            admin_client.post("/admin/voting/goldtask/", {"action": "stand_in", "_selected_action": chosen})
+        longest.append(transactions.longest)
+    authors = GoldTask.objects.values_list(
+        "battle__output_a__contestant__name", "battle__output_b__contestant__name"
+    )
+    assert longest[0] == longest[1] and set(authors) == {(MODELS[2], MODELS[1])}
+
+
+def test_a_deleted_task_comes_back_on_its_battle_unless_an_output_was_taken_down(tmp_path, admin_user):
+    fill_pool()
+    add_gold(tmp_path, 1)
+    battle = GoldTask.objects.get().battle
+    GoldTask.objects.all().delete()
+    turned = GoldTexts(["Question 100"], (["reply 100-1"], ["reply 100-0"]), GoldTask.Answer.B)
+    task = make_gold_task(turned)
+    assert (task.battle, task.answer) == (battle, "model_a") and make_gold_task(turned) is None
+    task.delete()
+    take_down(battle.output_a, admin_user, "Unlawful")
+    with pytest.raises(CommandError, match=r"line 1: .*taken down"):
+        add_gold(tmp_path, 1)

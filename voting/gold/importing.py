@@ -1,8 +1,7 @@
 """Importing a table of gold tasks."""
 
+from functools import cache
 from pathlib import Path
-
-from django.db import transaction
 
 from battles.importing.cells import Cells, Column, read_cells
 from battles.importing.report import Report
@@ -10,9 +9,13 @@ from battles.models import Contestant, Dimension
 from battles.visibility import released_models
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.tables import column_key
-from voting.gold.making import GoldTexts, make_gold_task
+from voting.gold.making import GoldTexts, NewTasks
 from voting.models import GoldTask
 
+# A file is stored in one transaction, and on SQLite every vote waits for that.
+MOST_TASKS = 2000
+MOST_MEGABYTES = 30
+ALREADY_STORED = "already stored"
 USUAL_COLUMNS = {
     "text": ("turns", "text", "prompt", "question"),
     "first": ("output_a", "answer_a", "response_a", "result_x", "left", "first"),
@@ -27,12 +30,18 @@ ANSWERS = {
 }
 
 
-@transaction.atomic
 def import_gold(
-    path: Path, named_columns: dict[str, str | None], dimension: Dimension | None = None
+    path: Path,
+    named_columns: dict[str, str | None],
+    dimension: Dimension | None = None,
+    *,
+    dry_run: bool = False,
 ) -> Report:
     columns = {role: Column(role, usual, named_columns.get(role)) for role, usual in USUAL_COLUMNS.items()}
     report = Report()
+    new = NewTasks()
+    author_named = cache(_author)
+    added = []
     for cells in read_cells(path, columns.values()):
         report.read += 1
         for role in ("first", "second", "answer"):  # the columns turn_1 and so on are the prompt's alone
@@ -48,18 +57,34 @@ def import_gold(
                 cells.answers(columns["second"], chat.context),
             ),
             answer=_answer(cells, columns["answer"]),
-            authors=(_author(cells, AUTHORS[0]), _author(cells, AUTHORS[1])),
+            authors=(author_named(cells.name(AUTHORS[0])), author_named(cells.name(AUTHORS[1]))),
             dimension=dimension,
         )
-        try:
-            made = make_gold_task(texts)
-        except InputError as error:
-            raise cells.error(str(error)) from None
-        if made:
+        if task := _add(new, texts, cells):
+            added.append((cells, task))
+        else:
+            report.skip(cells, ALREADY_STORED)
+    if not dry_run:
+        new.store()
+    for cells, task in added:
+        if dry_run or task.pk:
             report.added += 1
         else:
-            report.skip(cells, "already stored")
+            report.skip(cells, ALREADY_STORED)
     return report
+
+
+def _add(new: NewTasks, texts: GoldTexts, cells: Cells) -> GoldTask | None:
+    try:
+        task = new.add(texts)
+    except InputError as error:
+        raise cells.error(str(error)) from None
+    if len(new) > MOST_TASKS or new.size > MOST_MEGABYTES * 1_000_000:
+        raise cells.error(
+            f"one file can add at most {MOST_TASKS:,} gold tasks, with {MOST_MEGABYTES} MB of text as "
+            "stored. Split it before this line"
+        )
+    return task
 
 
 def _answer(cells: Cells, column: Column) -> GoldTask.Answer:
@@ -69,6 +94,6 @@ def _answer(cells: Cells, column: Column) -> GoldTask.Answer:
     return ANSWERS[column_key(given)]
 
 
-def _author(cells: Cells, column: Column) -> Contestant | None:
+def _author(name: str) -> Contestant | None:
     """A model that this arena does not have would give the task away at the reveal."""
-    return released_models().filter(name__iexact=cells.name(column)).first()
+    return released_models().filter(name__iexact=name).first()
