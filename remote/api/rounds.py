@@ -87,15 +87,20 @@ def _create(call: StaffCall, given: RoundFile) -> RoundRow:
     key, fingerprint = f"round {given.name}", digest(json.encode(given))
     with transaction.atomic():
         hold_drafts()
-        receipt = call.receipt(key)
-        if receipt and receipt.request == fingerprint:
-            opened = organised_by(call.user).filter(pk=receipt.made, opened_at__isnull=False)
-            if round_ := opened.first():
-                _refuse_if_outdated(round_)
-                return _describe(call, round_)
-        round_ = call.note(key, save_draft(given, call.user), fingerprint)
-        call.log(round_, "Saved as a draft.")
-    return _describe(call, round_)
+        opened = _opened_before(call, key, fingerprint)
+        if opened is None:
+            round_ = call.note(key, save_draft(given, call.user), fingerprint)
+            call.log(round_, "Saved as a draft.")
+            return _describe(call, round_)
+    _refuse_if_outdated(opened)  # outside the transaction, as it reads every battle
+    return _describe(call, opened)
+
+
+def _opened_before(call: StaffCall, key: str, fingerprint: str) -> Round | None:
+    receipt = call.receipt(key)
+    if receipt is None or receipt.request != fingerprint:
+        return None
+    return organised_by(call.user).filter(pk=receipt.made, opened_at__isnull=False).first()
 
 
 def _refuse_if_outdated(round_: Round) -> None:

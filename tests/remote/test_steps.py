@@ -12,6 +12,7 @@ from infra.redaction import redact
 from remote.models import Token
 from tests.support.builders import MODELS, Page, command, fill_pool
 from tests.support.rounds import write_round
+from tests.support.transactions import watching_transactions
 from tests.support.weekly import BASELINE, joined, judge
 from voting.models import Invitation
 
@@ -92,8 +93,9 @@ def test_a_verdict_is_of_the_model_that_was_asked_about_and_of_its_present_outpu
     with pytest.raises(InputError, match="no secret"):
         lab.upload_outputs(other, "main", model=BASELINE, unreleased=True, replace=True)
     lab.upload_outputs(other, "main", model=SECRET, replace=True)
-    with pytest.raises(InputError, match="replaced since"):
+    with watching_transactions() as transactions, pytest.raises(InputError, match="replaced since"):
         lab.create_round(keys)
+    assert "battles_battle" not in str(transactions)  # they may be many, and votes would wait
 
 
 def test_another_organiser_gets_the_same_replies_as_if_it_were_not_there(lab, connect, tmp_path):
