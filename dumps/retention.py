@@ -13,6 +13,10 @@ from django.utils import timezone
 
 from dumps.models import DATA_FILES, SERVED, Dump, DumpFile
 from dumps.store import erase_unserved_files, hold_served_files
+from infra.database import batches
+from infra.turns import turn
+
+DUMPS_IN_A_TURN = 100
 
 
 def apply_retention(spared: Collection[int] = ()) -> None:
@@ -20,9 +24,11 @@ def apply_retention(spared: Collection[int] = ()) -> None:
     if settings.ARENA_KEEP_NIGHTS:
         days = {pk: cutoff.date() for pk, cutoff in Dump.objects.values_list("pk", "cutoff")}
         old = DumpFile.objects.filter(DATA_FILES, SERVED, dump__lte=max(days, default=0))
-        with transaction.atomic():
-            hold_served_files()
-            old.exclude(dump__in={*_kept(days), *spared}).update(expired_at=timezone.now())
+        ending = set(old.values_list("dump", flat=True)) - _kept(days) - set(spared)
+        for dumps in batches(sorted(ending), DUMPS_IN_A_TURN):
+            with turn():
+                hold_served_files()
+                old.filter(dump__in=dumps).update(expired_at=timezone.now())
     erase_unserved_files()
 
 

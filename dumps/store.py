@@ -9,7 +9,6 @@ from datetime import datetime
 from pathlib import Path
 
 from django.core.files.storage import default_storage
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from dumps.blobs import compress, is_intact, store_blob
@@ -18,6 +17,7 @@ from humaneval_ratings.manifest import describe_file
 from humaneval_ratings.records import MANIFEST_FILE
 from infra.file_store.blocks import Packed
 from infra.locks import transaction_lock
+from infra.turns import turn
 
 logger = logging.getLogger(__name__)
 
@@ -141,7 +141,7 @@ def erase_unserved_files() -> bool:
 def _erase_unused_blobs() -> None:
     for blob in Blob.objects.exclude(pk__in=_blobs_in_use()):
         default_storage.delete(blob.storage_path)
-        with transaction.atomic():
+        with turn():
             hold_served_files()  # or a withdrawal might lock the same rows in another order
             blob.files.update(blob=None, erased=True)
             blob.delete()
@@ -151,7 +151,8 @@ def _erase_own_copies() -> None:
     for file in DumpFile.objects.exclude(SERVED).filter(blob=None, erased=False).select_related("dump"):
         for name in file.stored_names:
             default_storage.delete(storage_path(file.dump.folder, name))
-        DumpFile.objects.filter(pk=file.pk).update(erased=True)
+        with turn():
+            DumpFile.objects.filter(pk=file.pk).update(erased=True)
 
 
 def _free_name(cutoff: datetime) -> str:

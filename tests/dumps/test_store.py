@@ -23,6 +23,7 @@ from tests.support.bucket import Bucket
 from tests.support.builders import Person, command, download, fill_pool
 from tests.support.seaweed import WEED
 from tests.support.services import wait_for
+from tests.support.transactions import watching_transactions
 
 pytestmark = pytest.mark.django_db
 
@@ -337,3 +338,15 @@ def test_a_backup_holds_a_shared_file_once_and_restores_it_for_every_dump(night,
     command("restore", tmp_path / "arena.zip")
     assert [download("votes.jsonl", dump.name) for dump in dumps] == [VOTES, VOTES]
     assert download("votes.jsonl.gz") == published
+
+
+def test_a_new_retention_rule_lets_go_of_many_dumps_in_turns(night, settings, monkeypatch):
+    monkeypatch.setattr("dumps.retention.DUMPS_IN_A_TURN", 1)
+    settings.ARENA_KEEP_NIGHTS = 0
+    for _ in range(3):
+        night(votes=VOTES)
+    settings.ARENA_KEEP_NIGHTS = 1
+    with watching_transactions() as transactions:
+        apply_retention()
+    assert transactions.doing('UPDATE "dumps_dumpfile" SET "expired_at"') == [1, 1]
+    assert DumpFile.objects.exclude(expired_at=None).count() == 2 and download("votes.jsonl") == VOTES
