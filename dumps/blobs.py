@@ -13,6 +13,13 @@ from infra.file_store import blocks, file_bytes, file_store
 logger = logging.getLogger(__name__)
 
 
+class _Spare(File):  # type: ignore[type-arg]
+    """A folder store takes it over by moving it, as it does an upload, and so writes nothing twice."""
+
+    def temporary_file_path(self) -> str:
+        return str(self.name)
+
+
 def compress(path: Path) -> blocks.Packed:
     """Into a folder beside it, for `store_blob`."""
     _compressed(path).parent.mkdir(exist_ok=True)
@@ -28,7 +35,7 @@ def store_blob(blob: Blob, path: Path, packed: blocks.Packed | None = None) -> N
     """Store the file at that path, and fill in the rest of the unsaved row. `packed` is from `compress`."""
     packed = packed or compress(path)
     with _compressed(path).open("rb") as compressed:
-        file_store().save(blob.storage_path, File(compressed))
+        file_store().save(blob.storage_path, _Spare(compressed))
     blob.gzip_size = packed.size
     blob.gzip_sha256 = packed.sha256
     blob.block_size = packed.block_size

@@ -1,12 +1,11 @@
 """The nightly job: weigh and export one cut, rate it from the files, then show dump and snapshot together."""
 
-import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
 from django.conf import settings
 from django.utils import timezone
@@ -21,6 +20,7 @@ from dumps.retention import apply_retention
 from dumps.weighing import weigh_votes
 from infra.clock import is_in_the_future
 from infra.file_store.blocks import Packed
+from infra.large_files import flushing, remove_gradually
 from infra.locks import job_lock
 from infra.turns import turn
 from ratings.catching_up import catch_up, snapshots_behind
@@ -135,10 +135,14 @@ def _last_nightly_hour() -> datetime:
 def _scratch_folder() -> Iterator[Path]:
     """In the data folder, where the next publication finds what a killed one left."""
     parent = settings.ARENA_DATA_DIR / "run" / "publishing"
-    shutil.rmtree(parent, ignore_errors=True)
+    remove_gradually(parent)
     parent.mkdir(exist_ok=True)
-    with TemporaryDirectory(dir=parent) as scratch:
-        yield Path(scratch)
+    scratch = Path(mkdtemp(dir=parent))
+    try:
+        with flushing(scratch):
+            yield scratch
+    finally:
+        remove_gradually(scratch)
 
 
 def _catch_up() -> None:

@@ -1,4 +1,7 @@
+import os
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import time_machine
@@ -6,8 +9,10 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.core.management import CommandError
 
 from dumps.models import Dump, Upload
+from ratings.publishing import STAGES, publish
 from ratings.tasks import publish_nightly
 from tests.support.builders import Person, command, download, fill_pool
+from tests.support.services import wait_for
 
 pytestmark = pytest.mark.django_db
 
@@ -64,3 +69,24 @@ def test_the_nightly_job_publishes_once_a_night_and_catches_up(settings):
         ("2030-05-02", 4),
         ("2030-05-04", 17),
     ]
+
+
+def test_large_files_reach_the_disk_and_leave_it_a_little_at_a_time(settings, monkeypatch):
+    scratch = settings.ARENA_DATA_DIR / "run" / "publishing"
+    flushed = set()
+    compressed = []
+
+    def before_storing(stage):
+        if stage == STAGES[-1]:
+            compressed.append(next(scratch.glob("*/compressed/votes.jsonl")).stat().st_ino)
+            wait_for(lambda: compressed[0] in flushed, "the flush", seconds=10)
+
+    for name, value in (("FLUSHED_EVERY", 0.005), ("PAUSE", 0), ("FREED_AT_ONCE", 200)):
+        monkeypatch.setattr(f"infra.large_files.{name}", value)
+    monkeypatch.setattr(os, "fsync", lambda file: flushed.add(os.fstat(file).st_ino))
+    monkeypatch.setattr(os, "truncate", truncate := Mock(wraps=os.truncate))
+    fill_pool()
+    Person().vote()
+    votes = publish(before_storing).dump.files.get(name="votes.jsonl")
+    assert Path(default_storage.path(votes.storage_path)).stat().st_ino == compressed[0]  # not written again
+    assert truncate.called and not list(scratch.iterdir())
