@@ -1,11 +1,11 @@
 """What the ORM does not offer: a consistent cut, inserts in bulk, and whether migrations are pending."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, TypeVar
 
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
@@ -33,6 +33,9 @@ def consistent_cut() -> Iterator[None]:
                 yield
             finally:
                 cursor.execute("ROLLBACK")
+                # The log has grown throughout the cut. Otherwise the next vote's commit would copy it all.
+                with suppress(OperationalError):
+                    cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
