@@ -1,7 +1,8 @@
+from django.apps.registry import Apps
 from django.db import migrations, models
 
 
-def move_to_pieces(apps, schema_editor):
+def move_to_pieces(apps: Apps, schema_editor: object) -> None:
     """Each stays in one piece. Later publications replace them."""
     pieces = apps.get_model("ratings", "Piece").objects
     indexes = apps.get_model("ratings", "BattleIndex").objects
