@@ -13,8 +13,8 @@ from voting.gold.making import GoldTexts, NewTasks
 from voting.models import GoldTask
 
 # A file is stored in one transaction, and on SQLite every vote waits for that.
-MOST_TASKS = 2000
-MOST_MEGABYTES = 30
+MOST_TASKS = 1500
+MOST_MEGABYTES = 20
 ALREADY_STORED = "already stored"
 USUAL_COLUMNS = {
     "text": ("turns", "text", "prompt", "question"),

@@ -167,7 +167,7 @@ def _twins() -> dict[_Key, _Twin]:
     # From the prompts, as the battles may be millions.
     written = Battle.objects.filter(prompt__in=Prompt.objects.filter(origin=Prompt.Origin.GOLD))
     rows = written.values_list("prompt__key", "dimension", "pk", "output_a__fingerprint", "gold_task")
-    return {_Key(texts, dimension): _Twin(*twin) for texts, dimension, *twin in rows}
+    return {_Key(texts, dimension): _Twin(pk, first, task) for texts, dimension, pk, first, task in rows}
 
 
 def _revive(draft: _Draft, twin: _Twin) -> None:
