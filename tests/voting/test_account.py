@@ -103,5 +103,6 @@ def test_the_admin_erases_a_users_questions_in_turns_and_only_once_confirmed(adm
     with watching_transactions() as transactions:
         admin_client.post(address, form | {"post": "yes"})
     assert transactions.doing('UPDATE "battles_prompt" SET "status"') == [1, 1]
+    assert transactions.doing('DELETE FROM "auth_user" ') == [1]  # in a turn of its own
     assert "private" not in str(list(Prompt.objects.values()))
     assert not User.objects.filter(username="voter").exists()
