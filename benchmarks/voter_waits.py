@@ -21,7 +21,8 @@ from typing import TYPE_CHECKING
 from django.db import OperationalError, connection, transaction
 
 from benchmarks.busy_arena import arena_on
-from benchmarks.long_jobs import JOBS, Job
+from benchmarks.long_jobs import JOBS
+from benchmarks.long_jobs.setting_up import Job
 from benchmarks.scratch_arena import fill_pool
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def main() -> None:
         _report("None", "", lambda: time.sleep(3))
         for name in options.jobs:
             job = JOBS[name](options.scale)
-            if not options.no_baseline:
+            if job.has_baseline and not options.no_baseline:
                 _report(job.label, "in one transaction", partial(_undone, job))
             _report(job.label, "as it is", job.run)
 

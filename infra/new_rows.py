@@ -39,7 +39,7 @@ class NewRows(Generic[Row]):
             insert_rows(self._model, [field.name for field in self._fields], zip(*columns, strict=True))
 
     def insert_and_find(self, rows: Sequence[Row]) -> None:
-        """Unlike `insert`, it gives the rows their ids. It finds them by their unique `token`."""
+        """Unlike `insert`, it gives the rows their ids. It finds them by `token`, in one statement."""
         self.insert(rows)
         by_token = {row.serializable_value("token"): row for row in rows}
         for token, pk in self._model._base_manager.filter(token__in=by_token).values_list("token", "pk"):

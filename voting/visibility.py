@@ -69,7 +69,7 @@ def rounds_for(voter: Voter) -> QuerySet[Round]:
         return Round.objects.none()
     invited = voter.participations.filter(invitation__round=OuterRef("pk"))
     admitted = Q(voters=Round.Voters.ANYONE) | Exists(invited) | Q(pk__in=with_organiser(voter.user_id))
-    return opened_rounds().filter(admitted).defer("protocol_bytes", "closing_bytes")
+    return opened_rounds().filter(admitted).defer(*Round.DOCUMENTS)
 
 
 def _hidden_showings(user: User) -> QuerySet[Showing]:

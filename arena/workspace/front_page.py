@@ -82,7 +82,7 @@ def _troubles(user: User) -> list[tuple[str, str | None]]:
 
 def _running_rounds(user: User) -> list[tuple[Round, int, int]]:
     """Each with its places that are taken, and all its places."""
-    rounds = organised_by(user).exclude(state=Round.State.CLOSED).defer("protocol_bytes", "closing_bytes")
+    rounds = organised_by(user).exclude(state=Round.State.CLOSED).defer(*Round.DOCUMENTS)
     listed = []
     for round_ in rounds.order_by("-id")[:ROUNDS_LISTED]:
         battles = Battle.objects.filter(round=round_, round__opened_at__isnull=False).aggregate(

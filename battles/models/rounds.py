@@ -101,6 +101,8 @@ class Dimension(Freezable):
 class Round(Freezable):
     """A benchmark with a frozen, published protocol; or imported history, which has only a name."""
 
+    DOCUMENTS = ("protocol_bytes", "closing_bytes")  # large, and so deferred wherever they are not read
+
     class State(models.TextChoices):
         DRAFT = "draft"
         OPEN = "open"

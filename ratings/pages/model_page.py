@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from battles.models import Battle, GenerationSettings, Output, Prompt
+from battles.models import Battle, GenerationSettings, Output, Prompt, Round
 from battles.visibility import public_models, public_rounds, running_rounds
 from humaneval_ratings.leaderboard import CENTRE, Board, RatedModel
 from ratings.ledger import ledger
@@ -76,7 +76,7 @@ def model_page(request: HttpRequest) -> HttpResponse:
         "name": name,
         "entry": entry,
         "about": about(entry),
-        "rounds": rounds.select_related("settings").defer("protocol_bytes", "closing_bytes"),
+        "rounds": rounds.select_related("settings").defer(*Round.DOCUMENTS),
         "sealed": running_rounds().filter(contestants__in=model).exists(),
         "arena_settings": _open_arena_settings(name) if entry else [],
         "draws": model.filter(produces="image").exists(),

@@ -28,12 +28,7 @@ class Part:
 
 @require_safe
 def rounds(request: HttpRequest) -> HttpResponse:
-    listed = (
-        public_rounds()
-        .select_related("first_round")
-        .defer("protocol_bytes", "closing_bytes")
-        .order_by("-opened_at")
-    )
+    listed = public_rounds().select_related("first_round").defer(*Round.DOCUMENTS).order_by("-opened_at")
     published = snapshots.current()
     context = {"rounds": listed, "imported": _imported_rounds(published) if published else []}
     return render(request, "ratings/rounds.html", context)

@@ -131,7 +131,7 @@ class Rounds(Route):
         if query.name:
             rounds = rounds.filter(name=query.name)
         return call.page(
-            rounds.defer("protocol_bytes", "closing_bytes").order_by("-id"),
+            rounds.defer(*Round.DOCUMENTS).order_by("-id"),
             lambda each: _describe(call, each),
         )
 
@@ -196,7 +196,7 @@ class Plan(Route):
         remarks = list(plan.remarks)
         if query.difference:
             remarks.append(needed_for(plan, read_difference(query.difference)))
-        votes = plan.battles * plan.round.votes_per_battle
+        votes = plan.votes
         return RoundPlan(plan.battles, votes, dict(describe(plan)), remarks, warnings(plan), plan.blockers)
 
 

@@ -135,14 +135,9 @@ class NewTasks:
         prompts = [draft.prompt for draft in drafts]
         for prompt in prompts:
             prompt.category = category
-        self._prompts.insert(prompts)
-        _fetch_ids(Prompt, prompts)
-        outputs = [output for draft in drafts for output in draft.outputs]
-        self._outputs.insert(outputs)
-        _fetch_ids(Output, outputs)
-        battles = [draft.battle for draft in drafts]
-        NewRows(Battle).insert(battles)
-        _fetch_ids(Battle, battles)
+        self._prompts.insert_and_find(prompts)
+        self._outputs.insert_and_find([output for draft in drafts for output in draft.outputs])
+        NewRows(Battle).insert_and_find([draft.battle for draft in drafts])
 
 
 def _hold_gold() -> None:
@@ -176,13 +171,6 @@ def _revive(draft: _Draft, twin: _Twin) -> None:
     draft.task.battle_id = twin.battle
     if twin.first_output != draft.outputs[0].fingerprint:
         draft.task.answer = turned.get(draft.task.answer, draft.task.answer)
-
-
-def _fetch_ids(table: type[Prompt | Output | Battle], rows: Sequence[Prompt | Output | Battle]) -> None:
-    for batch in batches(rows):
-        ids = dict(table.objects.filter(token__in=[row.token for row in batch]).values_list("token", "pk"))
-        for row in batch:
-            row.pk = ids[row.token]
 
 
 def _refuse_if_taken_down(drafts: Collection[_Draft]) -> None:

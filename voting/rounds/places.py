@@ -33,7 +33,7 @@ BATTLES_IN_A_TURN = 500
 def hold_round(round_id: int, *, alone: bool = False) -> Round:
     """The round as it is now. Stopping its voting needs it `alone`, and so waits for this transaction."""
     transaction_lock(f"round {round_id}", shared=not alone)
-    return Round.objects.defer("protocol_bytes", "closing_bytes").get(pk=round_id)
+    return Round.objects.defer(*Round.DOCUMENTS).get(pk=round_id)
 
 
 def lock_battles(battle_ids: Iterable[int]) -> None:
