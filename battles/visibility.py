@@ -4,7 +4,7 @@
 """
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from battles.aliases import usual_aliases
 from battles.models import (
@@ -101,7 +101,8 @@ def public_models() -> QuerySet[Contestant]:
 
 
 def _unreleased_models() -> QuerySet[Contestant]:
-    return Contestant.objects.filter(unreleased=True)
+    """With those that are being deleted, whose failed calls still name them."""
+    return Contestant._base_manager.filter(unreleased=True)
 
 
 def unreleased_names() -> set[str]:
@@ -163,4 +164,5 @@ def changeable_dimensions(user: User | None) -> QuerySet[Dimension]:
 
 
 def translations_for(user: User | None) -> QuerySet[Translation]:
-    return Translation.objects.exclude(dimension__in=hidden_dimensions(user))
+    shown = Q(prompt=None) | Exists(Prompt.objects.filter(pk=OuterRef("prompt")))  # it may be being deleted
+    return Translation.objects.filter(shown).exclude(dimension__in=hidden_dimensions(user))

@@ -13,6 +13,8 @@ from battles.models import (
     Battle,
     Category,
     Contestant,
+    GenerationFailure,
+    GenerationSettings,
     Output,
     Prompt,
     PromptSet,
@@ -21,8 +23,9 @@ from battles.models import (
     Translation,
 )
 from battles.review import decide_prompts
-from battles.staging.finishing import finish_abandoned_changes
+from battles.staging.finishing import finish_abandoned_changes, mark
 from battles.takedowns import NOTICE, take_down
+from battles.visibility import failed_calls_for, translations_for
 from rounds.files import RoundFile, save_draft
 from rounds.plan import plan_round
 from tests.support.builders import MODELS, Person, command, fill_pool, write_jsonl
@@ -250,3 +253,23 @@ def test_a_new_alias_is_looked_for_in_every_output_and_the_curator_is_told(
     with django_capture_on_commit_callbacks(execute=True):
         admin_client.post(f"/admin/battles/contestant/{model.pk}/change/", form | {"reasoning_tokens": 0})
     assert model.outputs.filter(status="held").count() == 3 and "Outputs now held for review: 3." in told
+
+
+def hide(*rows):
+    """As a deletion leaves them if it is killed."""
+    change = StagedChange.objects.create(hiding=True)
+    for row in rows:
+        mark(change, type(row), [row.pk])
+
+
+@on_sqlite
+def test_what_refers_to_a_hidden_row_is_in_no_list():
+    (prompt,) = fill_pool(models=0)
+    secret = Contestant.objects.create(name="secret", unreleased=True, owned=True)
+    GenerationFailure.objects.create(prompt=prompt, contestant=secret, settings=GenerationSettings.default())
+    Translation.objects.create(prompt=prompt, language="fr", turns=["Demande"])
+    curator = User.objects.create(username="curator")
+    hide(secret)
+    assert not failed_calls_for(curator) and translations_for(curator)
+    hide(prompt)
+    assert not translations_for(curator)
