@@ -17,17 +17,12 @@ REVIEWABLE = (Output.Status.READY, Output.Status.HELD, Output.Status.REJECTED)
 
 def decide_prompts(prompts: QuerySet[Prompt], status: Prompt.Status, by: User | None) -> int:
     """Move prompts to `status`, recording who decided and when. Returns how many moved."""
-    return in_steps(decide_these, ids_of(_movable(prompts, status)), status=status, by=by.pk if by else None)
+    return in_steps(decide_these, ids_of(prompts), status=status, by=by.pk if by else None)
 
 
 def decide_these(items: list[int], status: str, by: int | None) -> int:
-    movable = _movable(Prompt.objects.filter(pk__in=items), status)
+    movable = current_prompts().filter(pk__in=items).exclude(status__in=[status, Prompt.Status.TAKEN_DOWN])
     return movable.update(status=status, decided_by=user_if_left(by), decided_at=timezone.now())
-
-
-def _movable(prompts: QuerySet[Prompt], status: str) -> QuerySet[Prompt]:
-    current = prompts & current_prompts()
-    return current.exclude(status__in=[status, Prompt.Status.TAKEN_DOWN])
 
 
 def approve_unsaved(prompts: Iterable[Prompt], by: User | None) -> None:
@@ -40,11 +35,11 @@ def approve_unsaved(prompts: Iterable[Prompt], by: User | None) -> None:
 
 def switch_prompts(prompts: QuerySet[Prompt], **setting: bool) -> int:
     """Returns how many were set otherwise."""
-    return in_steps(switch_these, ids_of(prompts.exclude(**setting)), setting=setting)
+    return in_steps(switch_these, ids_of(prompts), setting=setting)
 
 
 def switch_these(items: list[int], setting: dict[str, bool]) -> int:
-    return Prompt.objects.filter(pk__in=items).update(**setting)
+    return Prompt.objects.filter(pk__in=items).exclude(**setting).update(**setting)
 
 
 def retire_models(contestants: QuerySet[Contestant]) -> int:

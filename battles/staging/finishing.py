@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 from battles.media.leftovers import note_loose_files, remove_loose_files
 from battles.models import Category, Contestant, Output, Prompt, PromptSet, Tag, Translation
 from battles.models.pool_changes import note_any_change
-from battles.models.staged import StagedChange, StagedRow, hides_rows
+from battles.models.staged import StagedChange, StagedRow, StagedStep, hides_rows
 from battles.takedowns import hold_off_takedowns
 from infra.database import batches, insert_rows
 from infra.locks import life_lock
@@ -78,7 +78,7 @@ def finish(change: StagedChange) -> int:
             delete_in_turns(change.steps.filter(pk=pk))
         _delete_hidden(change)
     else:
-        total = sum(_take_step(change, pk) for pk in steps)
+        total = sum(map(take_step, steps))
     delete_in_turns(change.rows.all())
     delete_in_turns(stored)
     return total
@@ -95,10 +95,10 @@ def _lock_of(change: StagedChange) -> str:
     return f"change-{change.token}"
 
 
-def _take_step(change: StagedChange, pk: int) -> int:
+def take_step(pk: int) -> int:
     with turn():
         hold_off_takedowns()
-        step = change.steps.select_for_update().filter(pk=pk).first()
+        step = StagedStep.objects.select_for_update().filter(pk=pk).first()
         if step is None:
             return 0
         step.delete()

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from battles.models.staged import StagedChange, StagedStep, hides_rows
-from battles.staging.finishing import TEXTS_IN_A_TURN, finish_own
+from battles.staging.finishing import TEXTS_IN_A_TURN, finish_own, take_step
 from battles.takedowns import hold_off_takedowns
 from infra.database import batches
 from infra.turns import ROWS_IN_A_TURN, turn
@@ -26,6 +27,8 @@ def in_steps(
     With `afterwards`, large work waits for the end of the caller's transaction, and 0 is returned.
     """
     tell = afterwards or unheeded
+    if not afterwards:
+        _take_earlier_steps(step, items)
     if fits_one_commit(items) or (connection.in_atomic_block and not afterwards):
         with turn():
             changed = all_at_once(step, items, arguments)
@@ -40,6 +43,14 @@ def in_steps(
     changed = finish_own(change)
     tell(changed)
     return changed
+
+
+def _take_earlier_steps(step: Step, items: Sequence[Any]) -> None:
+    """Those of the same kind on the same rows, which would otherwise undo what was decided after them."""
+    chosen = set(items)
+    for earlier in list(_steps_left().filter(function=_path_of(step)).order_by("id")):
+        if not chosen.isdisjoint(earlier.arguments["items"]):
+            take_step(earlier.pk)
 
 
 def unheeded(changed: int) -> None:
@@ -58,11 +69,18 @@ def all_at_once(step: Step, items: Sequence[Any], arguments: dict[str, Any]) -> 
 def steps_of(
     change: StagedChange, step: Step, items: Sequence[Any], arguments: dict[str, Any]
 ) -> Iterator[StagedStep]:
-    function = f"{step.__module__}.{step.__name__}"
     for batch in batches(items, TEXTS_IN_A_TURN):
-        yield StagedStep(change=change, function=function, arguments={"items": batch, **arguments})
+        yield StagedStep(change=change, function=_path_of(step), arguments={"items": batch, **arguments})
 
 
 def steps_are_left() -> bool:
     """Whether some rows are as a change leaves them, and others as it found them."""
-    return StagedStep.objects.filter(change__hiding=False).exists()
+    return _steps_left().exists()
+
+
+def _steps_left() -> QuerySet[StagedStep]:
+    return StagedStep.objects.filter(change__hiding=False)
+
+
+def _path_of(step: Step) -> str:
+    return f"{step.__module__}.{step.__name__}"

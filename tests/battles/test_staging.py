@@ -22,8 +22,9 @@ from battles.models import (
     Tag,
     Translation,
 )
-from battles.review import decide_prompts
+from battles.review import decide_prompts, decide_these, ids_of
 from battles.staging.finishing import finish_abandoned_changes, mark
+from battles.staging.steps import steps_of
 from battles.takedowns import NOTICE, take_down
 from battles.visibility import failed_calls_for, translations_for
 from rounds.files import RoundFile, save_draft
@@ -273,3 +274,21 @@ def test_what_refers_to_a_hidden_row_is_in_no_list():
     assert not failed_calls_for(curator) and translations_for(curator)
     hide(prompt)
     assert not translations_for(curator)
+
+
+@on_sqlite
+def test_a_later_decision_is_not_undone_by_the_rest_of_an_earlier_one():
+    fill_pool(prompts=3, models=0, status="draft")
+    last = Prompt.objects.filter(pk=Prompt.objects.latest("id").pk)
+    for later in ("rejected", "draft"):
+        Prompt.objects.update(status="draft")
+        change = StagedChange.objects.create(hiding=False)
+        for step in steps_of(
+            change, decide_these, ids_of(Prompt.objects.all()), {"status": "approved", "by": None}
+        ):
+            step.save()
+        decide_prompts(last, later, None)
+        finish_abandoned_changes()
+        assert list(Prompt.objects.order_by("id").values_list("status", flat=True)) == ["approved"] * 2 + [
+            later
+        ]
