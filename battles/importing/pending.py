@@ -6,7 +6,7 @@ from functools import partial
 from django.contrib.auth.models import User
 
 from battles.importing.names import Names
-from battles.importing.replacing import replace_outputs
+from battles.importing.replacing import replace_outputs, replacing_alone
 from battles.importing.report import Report
 from battles.media import Staging
 from battles.models import Contestant, GenerationSettings, Output, Prompt
@@ -75,6 +75,7 @@ class PendingOutputs:
         }
         self._read_before: dict[tuple[str, str], str] = {}
         self._replacing: list[tuple[int, Output]] = []
+        self._replaced_prompts: list[int] = []
         self._taken_down = taken_down_texts()
 
     @property
@@ -136,7 +137,8 @@ class PendingOutputs:
         return None
 
     def save(self) -> Report:
-        with staged_import(self.files) as stage:
+        replaced = [old for old, _ in self._replacing]
+        with replacing_alone(self._replaced_prompts, replaced), staged_import(self.files) as stage:
             self.write(stage)
             stage.show()
         return self.report

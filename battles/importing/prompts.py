@@ -12,7 +12,13 @@ from django.utils import timezone
 from battles.importing.cells import CHAT_COLUMNS, SYSTEM_COLUMNS, Cells, Column, read_cells
 from battles.importing.chats import Chat
 from battles.importing.names import Names
-from battles.importing.replacing import UNDECIDED, approve_undecided, move_prompts, replace_prompts
+from battles.importing.replacing import (
+    UNDECIDED,
+    approve_undecided,
+    move_prompts,
+    replace_prompts,
+    replacing_alone,
+)
 from battles.importing.report import Report
 from battles.media import Staging
 from battles.media.files import read_attachment
@@ -244,8 +250,12 @@ class PromptImport:
         parts = value if isinstance(value, list) else _split_tags(cells.as_text(value, "tag"))
         return [name for part in parts if (name := cells.as_name(part, "tag"))]
 
+    @property
+    def replaced(self) -> list[int]:
+        return [old for old, _ in self._replacing]
+
     def save(self, by: User | None = None) -> Report:
-        with staged_import([self.files]) as stage:
+        with replacing_alone(self.replaced), staged_import([self.files]) as stage:
             self.write(stage, by)
             stage.show()
         return self.report

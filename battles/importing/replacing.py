@@ -4,14 +4,39 @@ A new version is stored as a replaced one, which no constraint minds, and then c
 """
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from battles.models import Battle, Category, Output, Prompt
 from battles.review import REVIEWABLE, decide_these
+from battles.staging.finishing import finish_abandoned_changes
+from humaneval_ratings.errors import InputError
+from infra.database import batches
+from infra.locks import job_lock
 
 UNDECIDED = (Prompt.Status.DRAFT, Prompt.Status.SUBMITTED)
+
+
+@contextmanager
+def replacing_alone(prompts: Sequence[int] = (), outputs: Sequence[int] = ()) -> Iterator[None]:
+    """For storing an import that replaces these. Two at once would each win some rows, and report all."""
+    if not (prompts or outputs):
+        yield
+        return
+    with job_lock("replacing", wait=True):
+        finish_abandoned_changes()
+        replaced = (
+            (Prompt.objects.exclude(replaced_at=None), prompts),
+            (Output.objects.filter(status=Output.Status.REPLACED), outputs),
+        )
+        if any(rows.filter(pk__in=batch).exists() for rows, ids in replaced for batch in batches(ids)):
+            raise InputError(
+                "Another import replaced some of these just now. Nothing was stored. Import again."
+            )
+        yield
 
 
 def replace_outputs(items: list[tuple[int, int, str]], settings: int | None) -> int:

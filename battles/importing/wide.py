@@ -55,6 +55,7 @@ class WideImport(TextOutputs):
             raise InputError(str(error).replace("--text-column", "--prompt-column")) from None
         super().__init__(options, by, prompts=[])
         self.files.append(self.prompts.files)
+        self._replaced_prompts = self.prompts.replaced
         self._models: dict[str, None] = {}
         self._left_out: dict[str, None] = {}
         for cells, prompt in zip(self.prompts.rows(path), self.prompts.of_each_row, strict=True):

@@ -9,6 +9,7 @@ from django.db import OperationalError, connection, transaction
 
 from battles.importing.outputs import OutputImport
 from battles.importing.pending import OutputOptions
+from battles.importing.prompts import PromptImport, PromptOptions
 from battles.models import (
     Battle,
     Category,
@@ -27,6 +28,7 @@ from battles.staging.finishing import finish_abandoned_changes, mark
 from battles.staging.steps import steps_of
 from battles.takedowns import NOTICE, take_down
 from battles.visibility import failed_calls_for, translations_for
+from humaneval_ratings.errors import InputError
 from rounds.files import RoundFile, save_draft
 from rounds.plan import plan_round
 from tests.support.builders import MODELS, Person, command, fill_pool, write_jsonl
@@ -292,3 +294,21 @@ def test_a_later_decision_is_not_undone_by_the_rest_of_an_earlier_one():
         assert list(Prompt.objects.order_by("id").values_list("status", flat=True)) == ["approved"] * 2 + [
             later
         ]
+
+
+@pytest.mark.parametrize("kind", ["prompts", "outputs"])
+def test_of_two_replacements_that_were_read_at_once_the_second_is_refused(tmp_path, kind):
+    command(*wide_table(tmp_path))
+
+    def read(text):
+        file = write_jsonl(tmp_path / "new.jsonl", [{"id": 0, "model": "xx", "text": text}])
+        if kind == "prompts":
+            return PromptImport(file, PromptOptions("wide", replace=True))
+        return OutputImport([file], OutputOptions("wide", replace=True))
+
+    first, second = read("One"), read("Other")
+    first.save()
+    stored = contents("_base_manager")
+    with pytest.raises(InputError, match="Another import"):
+        second.save()
+    assert contents("_base_manager") == stored
