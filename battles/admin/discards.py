@@ -1,7 +1,8 @@
 """Deleting a row together with the prompts and outputs that came with it and were never in a battle."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -57,11 +58,11 @@ class Discards(GatedAdmin):
         if row is None or any(self.get_deleted_objects([row], request)[2:]):
             return super().delete_view(request, object_id, extra_context)
         try:
-            self.delete_model(request, row)
+            # Logged as it vanishes, since a sweep may have to do the rest.
+            self._discard(request, [row.pk], partial(self.log_deletions, request, [row]))  # type: ignore[arg-type]
         except CameIntoUse as error:
             messages.error(request, str(error))
             return redirect(request.path)
-        self.log_deletions(request, [row])  # type: ignore[arg-type]  # as Django itself calls it
         return self.response_delete(request, str(row), row.pk)
 
     def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
@@ -75,8 +76,11 @@ class Discards(GatedAdmin):
         self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        rows = self.model.objects.filter(pk__in=list(queryset.values_list("pk", flat=True)))
-        discard(self._dependents(request, list(rows)) | {self.model: rows})
+        self._discard(request, list(queryset.values_list("pk", flat=True)))
+
+    def _discard(self, request: HttpRequest, ids: list[int], log: Callable[[], object] | None = None) -> None:
+        rows = self.model.objects.filter(pk__in=ids)
+        discard(self._dependents(request, list(rows)) | {self.model: rows}, log)
         if rows.exists():
             raise CameIntoUse
 

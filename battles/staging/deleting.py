@@ -1,6 +1,6 @@
 """Deleting a mistaken import. What has been in a battle, or was taken down, stays on the record."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from django.db.models import Exists, Max, Model, OuterRef, QuerySet
@@ -25,7 +25,9 @@ def unused_prompts(prompts: QuerySet[Prompt], going: QuerySet[Output]) -> QueryS
     return prompts.filter(~Exists(staying)).exclude(status=Prompt.Status.TAKEN_DOWN)
 
 
-def discard(going: Mapping[type[Model], QuerySet[Any]]) -> None:
+def discard(
+    going: Mapping[type[Model], QuerySet[Any]], on_hiding: Callable[[], object] | None = None
+) -> None:
     """They vanish in one commit, unless one has just come into a battle, and are then deleted in turns."""
     with staged_change(hiding=False) as change:
         hold_off_takedowns()
@@ -39,6 +41,8 @@ def discard(going: Mapping[type[Model], QuerySet[Any]]) -> None:
         with turn():
             if not _in_a_later_battle(outputs, last_battle):
                 StagedChange.objects.filter(pk=change.pk).update(hiding=True)
+                if on_hiding:
+                    on_hiding()
 
 
 def _in_a_later_battle(outputs: set[int], last_battle: int) -> bool:

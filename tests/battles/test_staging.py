@@ -4,6 +4,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 
 import pytest
+from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
 from django.db import OperationalError, connection, transaction
 
@@ -312,3 +313,13 @@ def test_of_two_replacements_that_were_read_at_once_the_second_is_refused(tmp_pa
     with pytest.raises(InputError, match="Another import"):
         second.save()
     assert contents("_base_manager") == stored
+
+
+@on_sqlite
+def test_a_deletion_is_logged_in_the_moment_that_it_happens(admin_client):
+    fill_pool()
+    for turns in range(2, 7):
+        with transaction.atomic():
+            cut_short(lambda: delete_set(admin_client), turns)
+            assert LogEntry.objects.count() + PromptSet.objects.count() == 1
+            transaction.set_rollback(True)
