@@ -57,8 +57,11 @@ def _remove_files_of(holder: str) -> None:
     names = dict(noted.values_list("pk", "name"))
     if not names:
         return
-    in_use = set(Output.objects.filter(media__isnull=False).values_list("media__name", flat=True))
-    in_use.update(Prompt.objects.filter(attachment__isnull=False).values_list("attachment__name", flat=True))
+    # A hidden row may yet come into use and stay. If it goes, its file is noted again.
+    in_use = set(Output._base_manager.filter(media__isnull=False).values_list("media__name", flat=True))
+    in_use.update(
+        Prompt._base_manager.filter(attachment__isnull=False).values_list("attachment__name", flat=True)
+    )
     try:
         for name in set(names.values()) - in_use:
             default_storage.delete(name)

@@ -6,11 +6,14 @@ from itertools import count
 import pytest
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.db import OperationalError, connection, transaction
 
 from battles.importing.outputs import OutputImport
 from battles.importing.pending import OutputOptions
 from battles.importing.prompts import PromptImport, PromptOptions
+from battles.media.leftovers import note_loose_files, remove_loose_files
 from battles.models import (
     Battle,
     Category,
@@ -323,3 +326,15 @@ def test_a_deletion_is_logged_in_the_moment_that_it_happens(admin_client):
             cut_short(lambda: delete_set(admin_client), turns)
             assert LogEntry.objects.count() + PromptSet.objects.count() == 1
             transaction.set_rollback(True)
+
+
+@on_sqlite
+def test_a_hidden_row_keeps_its_file_as_it_may_yet_stay():
+    (prompt,) = fill_pool(models=0)
+    Prompt.objects.update(
+        attachment={"name": default_storage.save("media/kept.png", ContentFile(b"picture"))}
+    )
+    hide(prompt)
+    note_loose_files(["media/kept.png"])
+    remove_loose_files()
+    assert default_storage.exists("media/kept.png")
