@@ -9,7 +9,7 @@ from django.db import IntegrityError
 from django.db.models import Model
 
 from battles.media import Staging
-from battles.models.staged import StagedChange, hides_rows
+from battles.models.staged import StagedChange, StagedRow, hides_rows
 from battles.staging.finishing import TEXTS_IN_A_TURN, mark, staged_change
 from battles.staging.steps import Step, all_at_once, fits_one_commit, steps_of
 from battles.takedowns import hold_off_takedowns
@@ -74,3 +74,12 @@ def staged_import(files: Iterable[Staging] = ()) -> Iterator[Stage]:
             yield Stage(change)
     except IntegrityError as error:
         raise InputError(CLASH) from error
+
+
+def row_named(table: type[Row], name: str) -> Row:
+    """As `get_or_create`, for a voter, who cannot wait for an import. A hidden one is shown early."""
+    if shown := table._default_manager.filter(name=name).first():
+        return shown
+    row = table._base_manager.get_or_create(name=name)[0]
+    StagedRow.objects.filter(table=table._meta.model_name, row=row.pk).delete()
+    return row

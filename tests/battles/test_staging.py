@@ -36,6 +36,7 @@ from humaneval_ratings.errors import InputError
 from rounds.files import RoundFile, save_draft
 from rounds.plan import plan_round
 from tests.support.builders import MODELS, Person, command, fill_pool, write_jsonl
+from voting.ad_hoc import asking
 
 pytestmark = pytest.mark.django_db
 on_sqlite = pytest.mark.one_database
@@ -338,3 +339,9 @@ def test_a_hidden_row_keeps_its_file_as_it_may_yet_stay():
     note_loose_files(["media/kept.png"])
     remove_loose_files()
     assert default_storage.exists("media/kept.png")
+
+
+@on_sqlite
+def test_a_voter_can_ask_while_an_import_is_adding_the_default_category():
+    hide(Category.objects.create(name="general"))
+    assert asking._text_category() == Category.objects.get()

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from battles.generation.missing import reachable_models
 from battles.importing.prompts import DEFAULT_CATEGORY
 from battles.models import Category, Contestant, Modality, Output, Prompt, PromptSet
+from battles.staging.adding import row_named
 from battles.takedowns import hold_off_takedowns, is_taken_down
 from battles.texts import MAX_TURNS
 from battles.tokens import new_token
@@ -117,7 +118,7 @@ def offer(question: Question) -> None:
             Prompt.objects.create(
                 turns=question.prompt.turns[:1],
                 category=question.prompt.category,
-                prompt_set=PromptSet.objects.get_or_create(name=OFFERED_SET)[0],
+                prompt_set=row_named(PromptSet, OFFERED_SET),
                 key=new_token(),  # two voters may offer the same text
                 status=Prompt.Status.SUBMITTED,
                 author=question.voter.user,
@@ -125,7 +126,7 @@ def offer(question: Question) -> None:
 
 
 def _text_category() -> Category:
-    general = Category.objects.get_or_create(name=DEFAULT_CATEGORY)[0]
+    general = row_named(Category, DEFAULT_CATEGORY)
     if general.modality == Modality.TEXT:
         return general
-    return Category.objects.get_or_create(name=f"{DEFAULT_CATEGORY} text")[0]
+    return row_named(Category, f"{DEFAULT_CATEGORY} text")
