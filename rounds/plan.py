@@ -341,7 +341,7 @@ def plan_round(round_: Round) -> Plan:
     finish_abandoned_changes()
     unsettled = steps_are_left()
     plan = make_plan(round_, _seconds_per_vote())
-    if unsettled:
+    if unsettled or steps_are_left():  # one may have begun while the plan was read
         plan.blockers.append("Many prompts or outputs are being changed just now. Try again in a minute.")
     if round_.qualification and (shortage := shortage_of_tasks(QualityPolicy.current(), round_)):
         plan.blockers.append(shortage)

@@ -34,7 +34,7 @@ from battles.takedowns import NOTICE, take_down
 from battles.visibility import failed_calls_for, translations_for
 from humaneval_ratings.errors import InputError
 from rounds.files import RoundFile, save_draft
-from rounds.plan import plan_round
+from rounds.plan import make_plan, plan_round
 from tests.support.builders import MODELS, Person, command, fill_pool, write_jsonl
 from voting.ad_hoc import asking
 
@@ -345,3 +345,16 @@ def test_a_hidden_row_keeps_its_file_as_it_may_yet_stay():
 def test_a_voter_can_ask_while_an_import_is_adding_the_default_category():
     hide(Category.objects.create(name="general"))
     assert asking._text_category() == Category.objects.get()
+
+
+@on_sqlite
+def test_a_plan_is_blocked_by_a_change_that_begins_while_it_is_made(monkeypatch):
+    fill_pool(prompts=3)
+    draft = save_draft(RoundFile("Round", list(MODELS[:2]), overall_set="main", battles_per_model=2))
+
+    def plan_as_one_begins(*given):
+        StagedChange.objects.create(hiding=False).steps.create(arguments={})
+        return make_plan(*given)
+
+    monkeypatch.setattr("rounds.plan.make_plan", plan_as_one_begins)
+    assert "being changed just now" in plan_round(draft).blockers[0]
