@@ -136,9 +136,17 @@ def _progress_of(errand: Errand) -> Progress:
 def _study(errand: Errand, scratch: Path) -> studies.Made:
     if errand.user is None or not studies.may_start(errand.user):
         raise InputError(NO_RIGHT)
-    study = msgspec.convert(errand.order, studies.Study)
-    with reading_upload(_assembled(errand.upload, scratch)) as folder:
-        made = studies.make_study(folder, study, errand.user, _progress_of(errand))
+
+    def record(made: studies.Made) -> None:
+        Errand.objects.filter(pk=errand.pk).update(outcome=msgspec.to_builtins(made))
+
+    if errand.outcome:  # an attempt that was cut short had stored it
+        made = msgspec.convert(errand.outcome, studies.Made)
+    else:
+        study = msgspec.convert(errand.order, studies.Study)
+        with reading_upload(_assembled(errand.upload, scratch)) as folder:
+            made = studies.make_study(folder, study, errand.user, _progress_of(errand), record)
+    studies.fit(made)
     if errand.upload:
         let_expire_soon(errand.upload)
     return made

@@ -1,6 +1,7 @@
 """From a person's files to a draft round that fits them, with its invitation."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -141,8 +142,10 @@ def set_of(round_: Round) -> PromptSet:
     return found[0]
 
 
-def make_study(folder: Path, study: Study, by: User, progress: Progress) -> Made:
-    """Everything is stored, or nothing."""
+def make_study(
+    folder: Path, study: Study, by: User, progress: Progress, record: Callable[[Made], object]
+) -> Made:
+    """Everything is stored, or nothing. `record` is called in that commit. `fit` is still to be done."""
     material = read_material(folder, study, by)
     media = [material.media_folder or folder]
     outputs = material.texts or MediaImport(media, material.options, by, progress, material.prompts)
@@ -156,9 +159,12 @@ def make_study(folder: Path, study: Study, by: User, progress: Progress) -> Made
         _write(stage, prompts, outputs, by)
         with stage.showing():
             round_ = _draft_with_invitation(material.parent, study, models, by)
-    _fit(round_)
-    lines = [f"Outputs stored: {outputs.report.added:,}.", *map(sheets.as_sent, outputs.report.lines()[1:])]
-    return Made(round_.pk, [*lines, *left_out])
+            lines = [
+                f"Outputs stored: {outputs.report.added:,}.",
+                *map(sheets.as_sent, outputs.report.lines()[1:]),
+            ]
+            record(made := Made(round_.pk, [*lines, *left_out]))
+    return made
 
 
 def _write(stage: Stage, prompts: PromptImport | None, outputs: PendingOutputs, by: User) -> None:
@@ -231,13 +237,15 @@ def _extension(parent: Round, study: Study, models: list[str], by: User) -> Roun
     return save_draft(given, by)
 
 
-def _fit(draft: Round) -> None:
+def fit(made: Made) -> None:
     """Lower its target to what the pool gives: equal and held outputs make no battles."""
+    still_a_draft = Round.objects.filter(pk=made.round, state=Round.State.DRAFT)
     for _ in range(MOST_FITTINGS):
+        if (draft := still_a_draft.first()) is None:
+            return
         plan = make_plan(draft, seconds_per_vote=0)
         if not (plan.blockers and plan.parts and all(part.draws for part in plan.parts)):
             return
         played = [Counter(model for draw in part.draws for model in (draw.a, draw.b)) for part in plan.parts]
         least = min(each[model] for each in played for model in plan.challengers)
-        draft.battles_per_model = max(least, 1) * len(plan.parts)
-        draft.save()
+        still_a_draft.update(battles_per_model=max(least, 1) * len(plan.parts))

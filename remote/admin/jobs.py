@@ -36,7 +36,7 @@ def order_job(request: HttpRequest) -> HttpResponse:
 def job(request: HttpRequest, token: str) -> HttpResponse:
     theirs = Errand.objects.filter(user=acting_user(request), kind__in=Errand.WATCHED)
     errand = get_object_or_404(theirs, token=token)
-    if errand.kind == Kind.STUDY and errand.outcome:
+    if errand.kind == Kind.STUDY and errand.state == Errand.State.DONE:
         messages.success(request, " ".join(errand.outcome["lines"]))
         return redirect("admin:run_round", errand.outcome["round"])
     response = staff_render(request, "admin/job.html", {"title": errand.get_kind_display(), "errand": errand})

@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import OperationalError
 
 from battles.models import Contestant, Output, Prompt, Round
 from dumps.models import Dump
@@ -155,3 +156,20 @@ def test_a_folder_for_each_model_is_understood_and_can_be_corrected(admin_client
     assert set(Output.objects.values_list("prompt__key", "contestant__name")) == {
         (prompt, model) for model in colours for prompt in "abc"
     }
+
+
+def test_a_study_whose_worker_died_once_it_was_stored_is_finished_by_the_next(admin_client, monkeypatch):
+    def die(*given, **named):
+        raise OperationalError
+
+    address, _ = dropped(admin_client, {"t.csv": "prompt,alpha,beta\nOne,Yes,No\nTwo,Same,Same"})
+    job = admin_client.post(address, TERMS).url
+    with monkeypatch.context() as patched:
+        patched.setattr("remote.studies.make_plan", die)
+        with pytest.raises(OperationalError):
+            run_errands()
+    assert "Refresh" in admin_client.get(job)
+    run_errands()
+    page = admin_client.get(job, follow=True).text
+    assert "Outputs stored: 4" in page and "Open the round" in page
+    assert Round.objects.get().battles_per_model == 1
