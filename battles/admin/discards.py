@@ -81,7 +81,7 @@ class Discards(GatedAdmin):
     def _discard(self, request: HttpRequest, ids: list[int], log: Callable[[], object] | None = None) -> None:
         rows = self.model.objects.filter(pk__in=ids)
         discard(self._dependents(request, list(rows)) | {self.model: rows}, log)
-        if rows.exists():
+        if rows.all().exists():  # `rows` remembers what it held
             raise CameIntoUse
 
     def _dependents(self, request: HttpRequest, rows: list[Any]) -> dict[type[Model], QuerySet[Any]]:

@@ -358,3 +358,9 @@ def test_a_plan_is_blocked_by_a_change_that_begins_while_it_is_made(monkeypatch)
 
     monkeypatch.setattr("rounds.plan.make_plan", plan_as_one_begins)
     assert "being changed just now" in plan_round(draft).blockers[0]
+
+
+def test_a_deletion_that_went_through_says_so(admin_client):
+    fill_pool()
+    page = admin_client.get(delete_set(admin_client).url, follow=True).text
+    assert "deleted successfully" in page and "came into use" not in page
