@@ -80,7 +80,9 @@ class Discards(GatedAdmin):
 
     def _discard(self, request: HttpRequest, ids: list[int], log: Callable[[], object] | None = None) -> None:
         rows = self.model.objects.filter(pk__in=ids)
-        discard(self._dependents(request, list(rows)) | {self.model: rows}, log)
+        chosen = list(rows)
+        going = self._dependents(request, chosen)
+        discard(going | {self.model: rows}, lambda: any(self._what_protects(chosen, going)), log)
         if rows.all().exists():  # `rows` remembers what it held
             raise CameIntoUse
 

@@ -162,7 +162,7 @@ class _Run:
             (prompt, ("turns", "context")),
         ]
         for row, fields in asked:
-            stored = type(row)._base_manager.filter(pk=row.pk).values_list(*fields).first()
+            stored = type(row)._default_manager.filter(pk=row.pk).values_list(*fields).first()
             if stored != tuple(getattr(row, name) for name in fields):
                 return row
         return None

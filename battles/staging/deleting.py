@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Exists, Max, Model, OuterRef, QuerySet
 
-from battles.models import Battle, Output, Prompt
+from battles.models import Battle, Contestant, Output, Prompt
 from battles.models.staged import StagedChange
 from battles.staging.finishing import mark, staged_change
 from battles.takedowns import hold_off_takedowns
@@ -26,25 +26,42 @@ def unused_prompts(prompts: QuerySet[Prompt], going: QuerySet[Output]) -> QueryS
 
 
 def discard(
-    going: Mapping[type[Model], QuerySet[Any]], on_hiding: Callable[[], object] | None = None
+    going: Mapping[type[Model], QuerySet[Any]],
+    is_protected: Callable[[], bool],
+    on_hiding: Callable[[], object] | None = None,
 ) -> None:
-    """They vanish in one commit, unless one has just come into a battle, and are then deleted in turns."""
+    """They vanish in one commit, unless one has just come into use, and are then deleted in turns.
+
+    `is_protected` may be slow, so that commit looks only at the battles and outputs that are newer.
+    """
     with staged_change(hiding=False) as change:
         hold_off_takedowns()
-        last_battle = Battle.objects.aggregate(last=Max("pk", default=0))["last"]
-        found = {table: list(rows.values_list("pk", flat=True)) for table, rows in going.items()}
+        battles, outputs = _from_now_on(Battle), _from_now_on(Output)
+        found = {table: set(rows.values_list("pk", flat=True)) for table, rows in going.items()}
         for table, ids in found.items():
-            for batch in batches(ids):
+            for batch in batches(sorted(ids)):
                 with turn():
                     mark(change, table, batch)
-        outputs = set(found.get(Output, ()))
+        if is_protected():
+            return
         with turn():
-            if not _in_a_later_battle(outputs, last_battle):
-                StagedChange.objects.filter(pk=change.pk).update(hiding=True)
-                if on_hiding:
-                    on_hiding()
+            if _refer_to(found, battles, output_a=Output, output_b=Output):
+                return
+            if _refer_to(found, outputs, prompt=Prompt, contestant=Contestant):
+                return
+            StagedChange.objects.filter(pk=change.pk).update(hiding=True)
+            if on_hiding:
+                on_hiding()
 
 
-def _in_a_later_battle(outputs: set[int], last_battle: int) -> bool:
-    pairs = Battle.objects.filter(pk__gt=last_battle).values_list("output_a", "output_b")
-    return any(outputs.intersection(pair) for pair in pairs)
+def _from_now_on(table: type[Model]) -> QuerySet[Any]:
+    last = table._base_manager.aggregate(last=Max("pk", default=0))["last"]
+    return table._base_manager.filter(pk__gt=last)
+
+
+def _refer_to(found: dict[type[Model], set[int]], rows: QuerySet[Any], **fields: type[Model]) -> bool:
+    return any(
+        not found[table].isdisjoint(rows.values_list(field, flat=True))
+        for field, table in fields.items()
+        if table in found
+    )

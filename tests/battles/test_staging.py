@@ -10,6 +10,8 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import OperationalError, connection, transaction
 
+from battles.generation import filling
+from battles.generation.missing import Order
 from battles.importing.outputs import OutputImport
 from battles.importing.pending import OutputOptions
 from battles.importing.prompts import PromptImport, PromptOptions
@@ -18,6 +20,7 @@ from battles.models import (
     Battle,
     Category,
     Contestant,
+    Endpoint,
     GenerationFailure,
     GenerationSettings,
     Output,
@@ -35,7 +38,7 @@ from battles.visibility import failed_calls_for, translations_for
 from humaneval_ratings.errors import InputError
 from rounds.files import RoundFile, save_draft
 from rounds.plan import make_plan, plan_round
-from tests.support.builders import MODELS, Person, command, fill_pool, write_jsonl
+from tests.support.builders import MODELS, Person, add_output, command, fill_pool, write_jsonl
 from voting.ad_hoc import asking
 
 pytestmark = pytest.mark.django_db
@@ -364,3 +367,27 @@ def test_a_deletion_that_went_through_says_so(admin_client):
     fill_pool()
     page = admin_client.get(delete_set(admin_client).url, follow=True).text
     assert "deleted successfully" in page and "came into use" not in page
+
+
+@on_sqlite
+@pytest.mark.parametrize("what", ["output", "takedown"])
+def test_nothing_is_deleted_if_some_of_it_has_to_stay_after_all(admin_client, admin_user, what):
+    prompt, _ = fill_pool(prompts=2)
+    acts = {
+        "output": lambda: add_output(prompt, "late", "Generated just now"),
+        "takedown": lambda: take_down(Output.objects.earliest("id"), admin_user, "Unlawful"),
+    }
+    with before_each_turn(lambda number: number == 2 and acts[what]()):
+        delete_set(admin_client)
+    assert Prompt.objects.count() == 2 and not LogEntry.objects.filter(object_repr="main")
+
+
+@on_sqlite
+def test_an_answer_that_arrives_for_a_hidden_prompt_is_dropped():
+    (prompt,) = fill_pool(models=0)
+    endpoint = Endpoint.objects.create(name="unasked", base_url="http://127.0.0.1/v1")
+    model = Contestant.objects.create(name="late", endpoint=endpoint, api_name="late")
+    run = filling._Run(Order([model], GenerationSettings.default()), allowance=None, holder="")
+    hide(prompt)
+    run._record(model, prompt, Output(prompt=prompt, contestant=model, turns=["Late"], sent={}))
+    assert not Output.objects.exists()
