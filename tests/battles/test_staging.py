@@ -4,15 +4,25 @@ from contextlib import contextmanager, suppress
 from itertools import count
 
 import pytest
+from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.db import OperationalError, connection, transaction
 
+from battles.generation import filling
+from battles.generation.missing import Order
 from battles.importing.outputs import OutputImport
 from battles.importing.pending import OutputOptions
+from battles.importing.prompts import PromptImport, PromptOptions
+from battles.media.leftovers import note_loose_files, remove_loose_files
 from battles.models import (
     Battle,
     Category,
     Contestant,
+    Endpoint,
+    GenerationFailure,
+    GenerationSettings,
     Output,
     Prompt,
     PromptSet,
@@ -20,12 +30,16 @@ from battles.models import (
     Tag,
     Translation,
 )
-from battles.review import decide_prompts
-from battles.staging.finishing import finish_abandoned_changes
+from battles.review import decide_prompts, decide_these, ids_of
+from battles.staging.finishing import finish_abandoned_changes, mark
+from battles.staging.steps import steps_of
 from battles.takedowns import NOTICE, take_down
+from battles.visibility import failed_calls_for, translations_for
+from humaneval_ratings.errors import InputError
 from rounds.files import RoundFile, save_draft
-from rounds.plan import plan_round
-from tests.support.builders import MODELS, Person, command, fill_pool, write_jsonl
+from rounds.plan import make_plan, plan_round
+from tests.support.builders import MODELS, Person, add_output, command, fill_pool, write_jsonl
+from voting.ad_hoc import asking
 
 pytestmark = pytest.mark.django_db
 on_sqlite = pytest.mark.one_database
@@ -250,3 +264,130 @@ def test_a_new_alias_is_looked_for_in_every_output_and_the_curator_is_told(
     with django_capture_on_commit_callbacks(execute=True):
         admin_client.post(f"/admin/battles/contestant/{model.pk}/change/", form | {"reasoning_tokens": 0})
     assert model.outputs.filter(status="held").count() == 3 and "Outputs now held for review: 3." in told
+
+
+def hide(*rows):
+    """As a deletion leaves them if it is killed."""
+    change = StagedChange.objects.create(hiding=True)
+    for row in rows:
+        mark(change, type(row), [row.pk])
+
+
+@on_sqlite
+def test_what_refers_to_a_hidden_row_is_in_no_list():
+    (prompt,) = fill_pool(models=0)
+    secret = Contestant.objects.create(name="secret", unreleased=True, owned=True)
+    GenerationFailure.objects.create(prompt=prompt, contestant=secret, settings=GenerationSettings.default())
+    Translation.objects.create(prompt=prompt, language="fr", turns=["Demande"])
+    curator = User.objects.create(username="curator")
+    hide(secret)
+    assert not failed_calls_for(curator) and translations_for(curator)
+    hide(prompt)
+    assert not translations_for(curator)
+
+
+@on_sqlite
+def test_a_later_decision_is_not_undone_by_the_rest_of_an_earlier_one():
+    fill_pool(prompts=3, models=0, status="draft")
+    last = Prompt.objects.filter(pk=Prompt.objects.latest("id").pk)
+    for later in ("rejected", "draft"):
+        Prompt.objects.update(status="draft")
+        change = StagedChange.objects.create(hiding=False)
+        for step in steps_of(
+            change, decide_these, ids_of(Prompt.objects.all()), {"status": "approved", "by": None}
+        ):
+            step.save()
+        decide_prompts(last, later, None)
+        finish_abandoned_changes()
+        assert list(Prompt.objects.order_by("id").values_list("status", flat=True)) == ["approved"] * 2 + [
+            later
+        ]
+
+
+@pytest.mark.parametrize("kind", ["prompts", "outputs"])
+def test_of_two_replacements_that_were_read_at_once_the_second_is_refused(tmp_path, kind):
+    command(*wide_table(tmp_path))
+
+    def read(text):
+        file = write_jsonl(tmp_path / "new.jsonl", [{"id": 0, "model": "xx", "text": text}])
+        if kind == "prompts":
+            return PromptImport(file, PromptOptions("wide", replace=True))
+        return OutputImport([file], OutputOptions("wide", replace=True))
+
+    first, second = read("One"), read("Other")
+    first.save()
+    stored = contents("_base_manager")
+    with pytest.raises(InputError, match="Another import"):
+        second.save()
+    assert contents("_base_manager") == stored
+
+
+@on_sqlite
+def test_a_deletion_is_logged_in_the_moment_that_it_happens(admin_client):
+    fill_pool()
+    for turns in range(2, 7):
+        with transaction.atomic():
+            cut_short(lambda: delete_set(admin_client), turns)
+            assert LogEntry.objects.count() + PromptSet.objects.count() == 1
+            transaction.set_rollback(True)
+
+
+@on_sqlite
+def test_a_hidden_row_keeps_its_file_as_it_may_yet_stay():
+    (prompt,) = fill_pool(models=0)
+    Prompt.objects.update(
+        attachment={"name": default_storage.save("media/kept.png", ContentFile(b"picture"))}
+    )
+    hide(prompt)
+    note_loose_files(["media/kept.png"])
+    remove_loose_files()
+    assert default_storage.exists("media/kept.png")
+
+
+@on_sqlite
+def test_a_voter_can_ask_while_an_import_is_adding_the_default_category():
+    hide(Category.objects.create(name="general"))
+    assert asking._text_category() == Category.objects.get()
+
+
+@on_sqlite
+def test_a_plan_is_blocked_by_a_change_that_begins_while_it_is_made(monkeypatch):
+    fill_pool(prompts=3)
+    draft = save_draft(RoundFile("Round", list(MODELS[:2]), overall_set="main", battles_per_model=2))
+
+    def plan_as_one_begins(*given):
+        StagedChange.objects.create(hiding=False).steps.create(arguments={})
+        return make_plan(*given)
+
+    monkeypatch.setattr("rounds.plan.make_plan", plan_as_one_begins)
+    assert "being changed just now" in plan_round(draft).blockers[0]
+
+
+def test_a_deletion_that_went_through_says_so(admin_client):
+    fill_pool()
+    page = admin_client.get(delete_set(admin_client).url, follow=True).text
+    assert "deleted successfully" in page and "came into use" not in page
+
+
+@on_sqlite
+@pytest.mark.parametrize("what", ["output", "takedown"])
+def test_nothing_is_deleted_if_some_of_it_has_to_stay_after_all(admin_client, admin_user, what):
+    prompt, _ = fill_pool(prompts=2)
+    acts = {
+        "output": lambda: add_output(prompt, "late", "Generated just now"),
+        "takedown": lambda: take_down(Output.objects.earliest("id"), admin_user, "Unlawful"),
+    }
+    with before_each_turn(lambda number: number == 2 and acts[what]()):
+        delete_set(admin_client)
+    assert Prompt.objects.count() == 2 and not LogEntry.objects.filter(object_repr="main")
+
+
+@on_sqlite
+def test_an_answer_that_arrives_for_a_hidden_prompt_is_dropped():
+    (prompt,) = fill_pool(models=0)
+    endpoint = Endpoint.objects.create(name="unasked", base_url="http://127.0.0.1/v1")
+    model = Contestant.objects.create(name="late", endpoint=endpoint, api_name="late")
+    run = filling._Run(Order([model], GenerationSettings.default()), allowance=None, holder="")
+    hide(prompt)
+    run._record(model, prompt, Output(prompt=prompt, contestant=model, turns=["Late"], sent={}))
+    assert not Output.objects.exists()
