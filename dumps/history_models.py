@@ -50,7 +50,8 @@ class NamedModels:
             _refuse_if_unreleased(given, unreleased)
             now = known.get(given)
             if model.pk in new_ids:
-                unchanged = now.pk is None
+                # An import of outputs may be about to show it.
+                unchanged = now.pk is None and not Contestant._base_manager.filter(name=model.name).exists()
             else:
                 unchanged = (now.pk, now.name) == (model.pk, model.name)
             if not unchanged:

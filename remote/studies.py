@@ -16,7 +16,7 @@ from battles.importing.pending import OutputOptions, PendingOutputs, prompts_of_
 from battles.importing.prompts import PromptImport, PromptOptions
 from battles.models import Contestant, Dimension, Output, Prompt, PromptSet, Round
 from battles.review import approve_unsaved
-from battles.staging.adding import Stage, staged_import
+from battles.staging.adding import staged_import
 from battles.visibility import organised_by, parts_of, sees_everything
 from humaneval_ratings.errors import InputError, quoted
 from rounds.extending import models_in
@@ -147,16 +147,24 @@ def make_study(
 ) -> Made:
     """Everything is stored, or nothing. `record` is called in that commit. `fit` is still to be done."""
     material = read_material(folder, study, by)
-    media = [material.media_folder or folder]
-    outputs = material.texts or MediaImport(media, material.options, by, progress, material.prompts)
+    prompts = material.prompt_import
+    outputs = material.texts or MediaImport(
+        [material.media_folder or folder],
+        material.options,
+        by,
+        progress,
+        material.prompts,
+        prompts.categories if prompts else None,
+    )
     _check(outputs, material.parent, study, material.prompts)
     if name_is_taken(study.name) or (not material.parent and name_is_taken(study.set_name)):
         raise _taken(study)
     models = sorted(outputs.models_read)
-    prompts = material.prompt_import
     left_out = _approve_answered(prompts.new, outputs, by) if prompts else []
     with staged_import([*outputs.files, *([prompts.files] if prompts else [])]) as stage:
-        _write(stage, prompts, outputs, by)
+        if prompts:
+            prompts.write(stage, by)
+        outputs.write(stage)
         with stage.showing():
             round_ = _draft_with_invitation(material.parent, study, models, by)
             lines = [
@@ -165,14 +173,6 @@ def make_study(
             ]
             record(made := Made(round_.pk, [*lines, *left_out]))
     return made
-
-
-def _write(stage: Stage, prompts: PromptImport | None, outputs: PendingOutputs, by: User) -> None:
-    if isinstance(outputs, MediaImport):
-        stage.add(outputs.categories.unsaved)  # it may have moved the new prompts there
-    if prompts:
-        prompts.write(stage, by)
-    outputs.write(stage)
 
 
 def _draft_with_invitation(parent: Round | None, study: Study, models: list[str], by: User) -> Round:

@@ -1,11 +1,12 @@
 """Deleting a row together with the prompts and outputs that came with it and were never in a battle."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from django.contrib import messages
+from django.contrib.admin.models import LogEntry
 from django.contrib.admin.utils import unquote
 from django.db.models import CASCADE, PROTECT, Exists, ManyToOneRel, Model, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -19,6 +20,8 @@ from battles.visibility import outputs_for, sees_everything
 from infra.admin_pages import acting_user
 
 MOST_LISTED = 20
+MOST_AT_ONCE = 900  # the confirmation sends a field for each, and a form may have 1,000
+TOO_MANY = f"At most {MOST_AT_ONCE} can be deleted at once. Choose fewer, or delete their set or their model."
 ON_THE_RECORD = "What was taken down stays on the record, so that it cannot be stored again."
 
 
@@ -35,7 +38,9 @@ class Discards(GatedAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django's own would load every output, and take each for a reason to refuse."""
-        rows = list(objs)
+        rows = list(objs[: MOST_AT_ONCE + 1])
+        if len(rows) > MOST_AT_ONCE:
+            return [], {}, set(), [TOO_MANY]
         if any(getattr(row, "status", "") == Output.Status.TAKEN_DOWN for row in rows):
             return [], {}, set(), [ON_THE_RECORD]
         going = self._dependents(request, rows)
@@ -58,8 +63,7 @@ class Discards(GatedAdmin):
         if row is None or any(self.get_deleted_objects([row], request)[2:]):
             return super().delete_view(request, object_id, extra_context)
         try:
-            # Logged as it vanishes, since a sweep may have to do the rest.
-            self._discard(request, [row.pk], partial(self.log_deletions, request, [row]))  # type: ignore[arg-type]
+            self.delete_model(request, row)
         except CameIntoUse as error:
             messages.error(request, str(error))
             return redirect(request.path)
@@ -75,13 +79,15 @@ class Discards(GatedAdmin):
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
 
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        self._discard(request, list(queryset.values_list("pk", flat=True)))
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> list[LogEntry]:
+        """Django logs before it deletes. `delete_queryset` does so in the commit that makes it certain."""
+        return []
 
-    def _discard(self, request: HttpRequest, ids: list[int], log: Callable[[], object] | None = None) -> None:
-        rows = self.model.objects.filter(pk__in=ids)
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        rows = self.model.objects.filter(pk__in=list(queryset.values_list("pk", flat=True)))
         chosen = list(rows)
         going = self._dependents(request, chosen)
+        log = partial(super().log_deletions, request, chosen)  # type: ignore[arg-type]
         discard(going | {self.model: rows}, lambda: any(self._what_protects(chosen, going)), log)
         if rows.all().exists():  # `rows` remembers what it held
             raise CameIntoUse

@@ -35,14 +35,15 @@ class MediaImport(PendingOutputs):
         by: User | None = None,
         progress: Progress | None = None,
         prompts: list[Prompt] | None = None,
+        categories: Names[Category] | None = None,
     ) -> None:
-        """`progress` is told how many files have been read, and of how many."""
+        """`progress` is told how many files have been read, of how many. `categories` go with `prompts`."""
         super().__init__(options, by, prompts)
         self._staging = Staging()
         self.files.append(self._staging)
         self._by_key = {_composed(prompt.key): prompt for prompt in self._prompts}
         self._modalities: dict[str, str] = {}
-        self.categories = Names(Category)
+        self._categories = categories or Names(Category)
         self._moved: list[Prompt] = []
         paths = [path for folder in folders for path in _files_in(folder)]
         for path in paths:
@@ -85,7 +86,7 @@ class MediaImport(PendingOutputs):
         """Every file without a category ends up there, so it has to stay open to text."""
         by_default = prompt.category.name == DEFAULT_CATEGORY and prompt.category.modality == Modality.TEXT
         if by_default and not (prompt.pk and prompt.outputs.exists()):
-            prompt.category = self.categories.get(f"{DEFAULT_CATEGORY} {found}")
+            prompt.category = self._categories.get(f"{DEFAULT_CATEGORY} {found}")
             self._moved += [prompt] if prompt.pk else []
             self.report.moved[prompt.category.name] += 1
 
@@ -106,7 +107,7 @@ class MediaImport(PendingOutputs):
         return found
 
     def write(self, stage: Stage) -> None:
-        stage.add(self.categories.unsaved)
+        stage.add(self._categories.unsaved)
         stage.on_showing(self._settle_categories)
         super().write(stage)
 

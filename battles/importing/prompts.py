@@ -89,7 +89,7 @@ class PromptImport:
         self._replacing: list[tuple[int, Prompt]] = []
         self._undecided: set[int] = set()
         self._moved: list[Prompt] = []
-        self._categories = Names(Category)
+        self.categories = Names(Category)
         self._tags = Names(Tag)
         self._id = Column("id", ID_COLUMNS, options.id_column)
         self._text = Column("text", TEXT_COLUMNS, options.text_column)
@@ -195,7 +195,7 @@ class PromptImport:
             self.report.replaced += 1
         if file:
             prompt.attachment = self.files.add(*file, for_prompt=True).as_json()
-        prompt.category = self._categories.get(category or DEFAULT_CATEGORY)
+        prompt.category = self.categories.get(category or DEFAULT_CATEGORY)
         self._tags_of[prompt.token] = [self._tags.get(name) for name in self._tag_names(cells)]
         self._by_key[prompt.key] = prompt
         self.new.append(prompt)
@@ -226,7 +226,7 @@ class PromptImport:
 
     def _keep(self, stored: Prompt, category: str) -> str:
         """With --replace, a prompt that nothing has answered yet follows the file to another category."""
-        wanted = self._categories.get(category) if category and self.options.replace else None
+        wanted = self.categories.get(category) if category and self.options.replace else None
         if wanted is None or wanted.pk == stored.category_id:
             return "already in the set"
         if stored.outputs.exists():
@@ -274,7 +274,7 @@ class PromptImport:
         for _, prompt in self._replacing:
             prompt.status = Prompt.Status.RETIRED
             prompt.replaced_at = now
-        stage.add(self._categories.unsaved)
+        stage.add(self.categories.unsaved)
         stage.add(self._tags.unsaved)
         stage.add(self.new, self._insert)
         stage.on_showing(self._refuse_if_taken_down)

@@ -21,13 +21,20 @@ UNDECIDED = (Prompt.Status.DRAFT, Prompt.Status.SUBMITTED)
 
 
 @contextmanager
+def after_other_replacements() -> Iterator[None]:
+    """Two at once would each win some rows, and report all."""
+    with job_lock("replacing", wait=True):
+        finish_abandoned_changes()
+        yield
+
+
+@contextmanager
 def replacing_alone(prompts: Sequence[int] = (), outputs: Sequence[int] = ()) -> Iterator[None]:
-    """For storing an import that replaces these. Two at once would each win some rows, and report all."""
+    """For storing an import that replaces these. It is refused if another was quicker."""
     if not (prompts or outputs):
         yield
         return
-    with job_lock("replacing", wait=True):
-        finish_abandoned_changes()
+    with after_other_replacements():
         replaced = (
             (Prompt.objects.exclude(replaced_at=None), prompts),
             (Output.objects.filter(status=Output.Status.REPLACED), outputs),

@@ -77,7 +77,7 @@ def staged_import(files: Iterable[Staging] = ()) -> Iterator[Stage]:
 
 
 def row_named(table: type[Row], name: str) -> Row:
-    """As `get_or_create`, for a voter, who cannot wait for an import. A hidden one is shown early."""
+    """As `get_or_create`, for those who cannot wait for an import. A hidden one is shown early."""
     if shown := table._default_manager.filter(name=name).first():
         return shown
     row = table._base_manager.get_or_create(name=name)[0]

@@ -28,7 +28,7 @@ def unused_prompts(prompts: QuerySet[Prompt], going: QuerySet[Output]) -> QueryS
 def discard(
     going: Mapping[type[Model], QuerySet[Any]],
     is_protected: Callable[[], bool],
-    on_hiding: Callable[[], object] | None = None,
+    on_hiding: Callable[[], object],
 ) -> None:
     """They vanish in one commit, unless one has just come into use, and are then deleted in turns.
 
@@ -36,7 +36,8 @@ def discard(
     """
     with staged_change(hiding=False) as change:
         hold_off_takedowns()
-        battles, outputs = _from_now_on(Battle), _from_now_on(Output)
+        battles = _from_now_on(Battle)
+        outputs = _from_now_on(Output)
         found = {table: set(rows.values_list("pk", flat=True)) for table, rows in going.items()}
         for table, ids in found.items():
             for batch in batches(sorted(ids)):
@@ -50,8 +51,7 @@ def discard(
             if _refer_to(found, outputs, prompt=Prompt, contestant=Contestant):
                 return
             StagedChange.objects.filter(pk=change.pk).update(hiding=True)
-            if on_hiding:
-                on_hiding()
+            on_hiding()
 
 
 def _from_now_on(table: type[Model]) -> QuerySet[Any]:

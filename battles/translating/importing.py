@@ -6,6 +6,7 @@ from pathlib import Path
 from battles.importing.cells import Column, read_cells
 from battles.importing.pending import prompts_of_set
 from battles.importing.prompts import ID_COLUMNS, TEXT_COLUMNS
+from battles.importing.replacing import after_other_replacements
 from battles.importing.report import Report
 from battles.models import Prompt, Translation
 from battles.staging.adding import staged_import
@@ -68,7 +69,7 @@ def import_translations(
 
 
 def _store(new: list[Translation], replacing: list[Translation], language: str, machine_made: bool) -> None:
-    with staged_import() as stage:
+    with after_other_replacements(), staged_import() as stage:
         stage.add(new)
         stage.on_showing(partial(_drop_those_of_erased_prompts, language))
         texts = [(each.prompt_id, each.turns, each.html) for each in replacing]

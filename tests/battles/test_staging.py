@@ -363,6 +363,24 @@ def test_a_plan_is_blocked_by_a_change_that_begins_while_it_is_made(monkeypatch)
     assert "being changed just now" in plan_round(draft).blockers[0]
 
 
+def test_too_many_rows_for_one_form_are_refused_before_the_confirmation(admin_client, monkeypatch):
+    fill_pool(prompts=2)
+    monkeypatch.setattr("battles.admin.discards.MOST_AT_ONCE", 3)
+    everything = {"action": "delete_selected", "select_across": 1, "_selected_action": 0}
+    assert "can be deleted at once" in admin_client.post("/admin/battles/output/", everything).text
+
+
+@on_sqlite
+def test_a_bulk_deletion_that_is_refused_at_the_last_moment_is_not_logged(admin_client):
+    (prompt,) = fill_pool()
+    form = {"action": "delete_selected", "_selected_action": prompt.pk, "post": "yes"}
+    with before_each_turn(lambda number: number == 2 and add_output(prompt, "late", "Just now")):
+        admin_client.post("/admin/battles/prompt/", form)
+    assert Prompt.objects.exists() and not LogEntry.objects.exists()
+    admin_client.post("/admin/battles/prompt/", form)
+    assert LogEntry.objects.get().object_repr == "Question 0"
+
+
 def test_a_deletion_that_went_through_says_so(admin_client):
     fill_pool()
     page = admin_client.get(delete_set(admin_client).url, follow=True).text

@@ -158,6 +158,14 @@ def test_a_folder_for_each_model_is_understood_and_can_be_corrected(admin_client
     }
 
 
+def test_pictures_join_a_new_category_that_the_table_names_too(admin_client):
+    files = {f"{n}/{model}.png": picture(model) for model in ("red", "blue") for n in "12"}
+    table = "id,prompt,category\n1,A cat,general image\n2,A dog,\n"
+    address, _ = dropped(admin_client, zipped(files | {"prompts.csv": table}))
+    assert "Open the round" in made(admin_client, address)
+    assert set(Prompt.objects.values_list("category__name", flat=True)) == {"general image"}
+
+
 def test_a_study_whose_worker_died_once_it_was_stored_is_finished_by_the_next(admin_client, monkeypatch):
     def die(*given, **named):
         raise OperationalError

@@ -14,6 +14,7 @@ from battles.copies import TEXT_OF_OUTPUT, Text
 from battles.models import Battle, Category, Contestant, Dimension, Modality, Output, Prompt
 from battles.models.pool_changes import note_any_change
 from battles.pool import open_arena_prompts, playable_outputs
+from battles.staging.adding import row_named
 from battles.takedowns import hold_off_takedowns, taken_down_fingerprints
 from battles.texts import fingerprint, is_blank
 from humaneval_ratings.errors import InputError
@@ -131,7 +132,7 @@ class NewTasks:
             note_any_change()
 
     def _store_battles(self, drafts: list[_Draft]) -> None:
-        category, _ = Category.objects.get_or_create(name="gold")
+        category = row_named(Category, "gold")
         prompts = [draft.prompt for draft in drafts]
         for prompt in prompts:
             prompt.category = category
