@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from battles.models import Battle, Category, Contestant, Dimension
 from battles.takedowns import take_down
+from humaneval_ratings.errors import InputError
 from tests.support.builders import (
     MODELS,
     Person,
@@ -333,15 +334,18 @@ def test_a_dry_run_counts_like_an_import_and_writes_nothing(tmp_path):
     assert report == import_gold(path, {}) and report.added == 1
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MOST_TASKS", 2), ("MOST_MEGABYTES", 0.0004)])
-def test_a_file_that_would_keep_voters_waiting_is_refused_whole(tmp_path, monkeypatch, limit, value):
-    monkeypatch.setattr(f"voting.gold.importing.{limit}", value)
+@pytest.mark.parametrize(("limit", "value"), [("TASKS_IN_A_TURN", 2), ("BYTES_IN_A_TURN", 400)])
+def test_a_large_file_is_checked_whole_and_stored_in_turns(tmp_path, monkeypatch, limit, value):
+    monkeypatch.setattr(f"voting.gold.making.{limit}", value)
     fill_pool()
-    with pytest.raises(CommandError, match="line 3: one file can add at most"):
-        add_gold(tmp_path, 3)
+    rows = "".join(f"Question {number},x,y,a\n" for number in range(3))
+    (path := tmp_path / "faulty.csv").write_text(f"prompt,output_a,output_b,answer\n{rows}Last,x,x,a\n")
+    with pytest.raises(InputError, match="line 5"):
+        import_gold(path, {})
     assert not GoldTask.objects.exists()
-    add_gold(tmp_path, 2)
-    assert "1 added, 2 skipped" in add_gold(tmp_path, 3)
+    with watching_transactions() as transactions:
+        assert "3 added" in add_gold(tmp_path, 3)
+    assert transactions.doing('INSERT INTO "voting_goldtask"') == [1, 1]
 
 
 def test_what_happens_while_a_file_is_read_holds_when_it_is_stored(tmp_path, monkeypatch, admin_user):

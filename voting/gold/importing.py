@@ -12,9 +12,6 @@ from humaneval_ratings.tables import column_key
 from voting.gold.making import GoldTexts, NewTasks
 from voting.models import GoldTask
 
-# A file is stored in one transaction, and on SQLite every vote waits for that.
-MOST_TASKS = 1500
-MOST_MEGABYTES = 20
 ALREADY_STORED = "already stored"
 USUAL_COLUMNS = {
     "text": ("turns", "text", "prompt", "question"),
@@ -76,15 +73,9 @@ def import_gold(
 
 def _add(new: NewTasks, texts: GoldTexts, cells: Cells) -> GoldTask | None:
     try:
-        task = new.add(texts)
+        return new.add(texts)
     except InputError as error:
         raise cells.error(str(error)) from None
-    if len(new) > MOST_TASKS or new.size > MOST_MEGABYTES * 1_000_000:
-        raise cells.error(
-            f"one file can add at most {MOST_TASKS:,} gold tasks, with {MOST_MEGABYTES} MB of text as "
-            "stored. Split it before this line"
-        )
-    return task
 
 
 def _answer(cells: Cells, column: Column) -> GoldTask.Answer:

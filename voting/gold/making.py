@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -27,6 +27,8 @@ from voting.quality.rulings import excluded_voters
 from voting.visibility import publishable_votes
 
 UNANIMOUS_VOTES = 5
+TASKS_IN_A_TURN = 1500
+BYTES_IN_A_TURN = 20_000_000  # of texts as stored
 TAKEN_DOWN = "this prompt, or one of these outputs, was taken down"
 
 
@@ -73,19 +75,16 @@ def make_gold_task(texts: GoldTexts) -> GoldTask | None:
 
 
 class NewTasks:
-    """Checks and renders tasks outside any transaction, and then stores them all in a short one."""
+    """Checks and renders tasks outside any transaction, and then stores them in as few turns as it can."""
 
     def __init__(self) -> None:
-        self.size = 0  # of their texts as stored, in bytes
         self._drafts: dict[_Key, _Draft] = {}
+        self._sizes: dict[_Key, int] = {}
         self._twins = _twins()
         self._stand_ins = _StandIns()
         self._check_dimension = cache(_check_dimension)
         self._prompts = NewRows(Prompt)
         self._outputs = NewRows(Output)
-
-    def __len__(self) -> int:
-        return len(self._drafts)
 
     def add(self, texts: GoldTexts) -> GoldTask | None:
         """The unsaved task, or None when there is such a task already, stored or among these."""
@@ -99,31 +98,50 @@ class NewTasks:
         draft.prompt.derive()
         _refuse_if_taken_down([draft])
         if twin is None:
-            self._render(draft, self._stand_ins.complete(texts.authors))
+            self._sizes[key] = self._render(draft, self._stand_ins.complete(texts.authors))
         self._drafts[key] = draft
         return draft.task
 
-    def _render(self, draft: _Draft, authors: list[Contestant]) -> None:
+    def _render(self, draft: _Draft, authors: list[Contestant]) -> int:
+        """Returns the bytes of its texts as stored."""
         prompt = draft.prompt
         self._prompts.prepare(prompt)
-        self.size += len(json.dumps([prompt.turns, prompt.html, prompt.context, prompt.context_html]))
+        size = len(json.dumps([prompt.turns, prompt.html, prompt.context, prompt.context_html]))
         for output, author in zip(draft.outputs, authors, strict=True):
             output.contestant = author
             output.derive()
             output.status = Output.Status.READY  # whoever wrote the task has reviewed it
             self._outputs.prepare(output)
-            self.size += len(json.dumps([output.turns, output.html]))
+            size += len(json.dumps([output.turns, output.html]))
+        return size
 
     def store(self) -> None:
         """A task that someone else has stored meanwhile stays without an id."""
-        if not self._drafts:
-            return
+        for lot in self._lots():
+            try:
+                self._store(lot)
+            except InputError as error:
+                if stored := sum(draft.task.pk is not None for draft in self._drafts.values()):
+                    raise InputError(f"{error}. Tasks stored before that: {stored:,}") from None
+                raise
+
+    def _lots(self) -> Iterator[dict[_Key, _Draft]]:
+        lot: dict[_Key, _Draft] = {}
+        size = 0
+        for key, draft in self._drafts.items():
+            if lot and (len(lot) == TASKS_IN_A_TURN or size + self._sizes.get(key, 0) > BYTES_IN_A_TURN):
+                yield lot
+                lot, size = {}, 0
+            lot[key] = draft
+            size += self._sizes.get(key, 0)
+        if lot:
+            yield lot
+
+    def _store(self, lot: dict[_Key, _Draft]) -> None:
         with turn():
             _hold_gold()
             twins = _twins()
-            tasks = {
-                key: each for key, each in self._drafts.items() if not (key in twins and twins[key].task)
-            }
+            tasks = {key: each for key, each in lot.items() if not (key in twins and twins[key].task)}
             _refuse_if_taken_down(tasks.values())
             self._store_battles([draft for key, draft in tasks.items() if key not in twins])
             for key in tasks.keys() & twins.keys():
