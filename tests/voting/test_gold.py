@@ -5,7 +5,7 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from battles.models import Battle, Category, Contestant, Dimension
+from battles.models import Battle, Category, Contestant, Dimension, Prompt
 from battles.takedowns import take_down
 from humaneval_ratings.errors import InputError
 from tests.support.builders import (
@@ -335,7 +335,7 @@ def test_a_dry_run_counts_like_an_import_and_writes_nothing(tmp_path):
 
 
 @pytest.mark.parametrize(("limit", "value"), [("TASKS_IN_A_TURN", 2), ("BYTES_IN_A_TURN", 400)])
-def test_a_large_file_is_checked_whole_and_stored_in_turns(tmp_path, monkeypatch, limit, value):
+def test_a_large_file_is_stored_in_turns_and_its_tasks_appear_at_once(tmp_path, monkeypatch, limit, value):
     monkeypatch.setattr(f"voting.gold.making.{limit}", value)
     fill_pool()
     rows = "".join(f"Question {number},x,y,a\n" for number in range(3))
@@ -345,7 +345,11 @@ def test_a_large_file_is_checked_whole_and_stored_in_turns(tmp_path, monkeypatch
     assert not GoldTask.objects.exists()
     with watching_transactions() as transactions:
         assert "3 added" in add_gold(tmp_path, 3)
-    assert transactions.doing('INSERT INTO "voting_goldtask"') == [1, 1]
+    assert transactions.doing('INSERT INTO "voting_goldtask"') == [1]
+    assert len(transactions.doing('INSERT INTO "battles_output"')) > 1
+    assert {task.battle.prompt.turns[0] for task in GoldTask.objects.all()} == set(
+        Prompt.objects.filter(origin="gold").values_list("turns__0", flat=True)
+    )
 
 
 def test_what_happens_while_a_file_is_read_holds_when_it_is_stored(tmp_path, monkeypatch, admin_user):

@@ -27,8 +27,8 @@ from voting.quality.rulings import excluded_voters
 from voting.visibility import publishable_votes
 
 UNANIMOUS_VOTES = 5
-TASKS_IN_A_TURN = 1500
-BYTES_IN_A_TURN = 20_000_000  # of texts as stored
+TASKS_IN_A_TURN = 500
+BYTES_IN_A_TURN = 10_000_000  # of texts as stored
 TAKEN_DOWN = "this prompt, or one of these outputs, was taken down"
 
 
@@ -75,7 +75,7 @@ def make_gold_task(texts: GoldTexts) -> GoldTask | None:
 
 
 class NewTasks:
-    """Checks and renders tasks outside any transaction, and then stores them in as few turns as it can."""
+    """Checks and renders tasks outside any transaction, and then stores all of them or none."""
 
     def __init__(self) -> None:
         self._drafts: dict[_Key, _Draft] = {}
@@ -116,14 +116,27 @@ class NewTasks:
         return size
 
     def store(self) -> None:
-        """A task that someone else has stored meanwhile stays without an id."""
-        for lot in self._lots():
-            try:
-                self._store(lot)
-            except InputError as error:
-                if stored := sum(draft.task.pk is not None for draft in self._drafts.values()):
-                    raise InputError(f"{error}. Tasks stored before that: {stored:,}") from None
-                raise
+        """A task that someone else has stored meanwhile stays without an id.
+
+        A battle means nothing without its task. So the battles may take turns, and the tasks come at once.
+        """
+        if not self._drafts:
+            return
+        *earlier, last = self._lots()
+        for lot in earlier:
+            with turn():
+                self._store_missing(lot)
+        with turn():
+            twins = self._store_missing(last)
+            tasks = {
+                key: each for key, each in self._drafts.items() if not (key in twins and twins[key].task)
+            }
+            for batch in batches(each for key, each in tasks.items() if key not in last):
+                _refuse_if_taken_down(batch)
+            for key in tasks.keys() & twins.keys():
+                _revive(tasks[key], twins[key])
+            GoldTask.objects.bulk_create(draft.task for draft in tasks.values())
+            note_any_change()
 
     def _lots(self) -> Iterator[dict[_Key, _Draft]]:
         lot: dict[_Key, _Draft] = {}
@@ -137,17 +150,13 @@ class NewTasks:
         if lot:
             yield lot
 
-    def _store(self, lot: dict[_Key, _Draft]) -> None:
-        with turn():
-            _hold_gold()
-            twins = _twins()
-            tasks = {key: each for key, each in lot.items() if not (key in twins and twins[key].task)}
-            _refuse_if_taken_down(tasks.values())
-            self._store_battles([draft for key, draft in tasks.items() if key not in twins])
-            for key in tasks.keys() & twins.keys():
-                _revive(tasks[key], twins[key])
-            GoldTask.objects.bulk_create(draft.task for draft in tasks.values())
-            note_any_change()
+    def _store_missing(self, lot: dict[_Key, _Draft]) -> dict[_Key, _Twin]:
+        """Their battles. Returns all that were there before."""
+        _hold_gold()
+        twins = _twins()
+        _refuse_if_taken_down([each for key, each in lot.items() if not (key in twins and twins[key].task)])
+        self._store_battles([draft for key, draft in lot.items() if key not in twins])
+        return twins
 
     def _store_battles(self, drafts: list[_Draft]) -> None:
         category = row_named(Category, "gold")
