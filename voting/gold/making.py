@@ -154,7 +154,7 @@ class NewTasks:
         """Their battles. Returns all that were there before."""
         _hold_gold()
         twins = _twins()
-        _refuse_if_taken_down([each for key, each in lot.items() if not (key in twins and twins[key].task)])
+        _refuse_if_taken_down(_without_task(lot, twins).values())
         self._store_battles([draft for key, draft in lot.items() if key not in twins])
         return twins
 
@@ -191,6 +191,10 @@ def _twins() -> dict[_Key, _Twin]:
     written = Battle.objects.filter(prompt__in=Prompt.objects.filter(origin=Prompt.Origin.GOLD))
     rows = written.values_list("prompt__key", "dimension", "pk", "output_a__fingerprint", "gold_task")
     return {_Key(texts, dimension): _Twin(pk, first, task) for texts, dimension, pk, first, task in rows}
+
+
+def _without_task(drafts: dict[_Key, _Draft], twins: dict[_Key, _Twin]) -> dict[_Key, _Draft]:
+    return {key: draft for key, draft in drafts.items() if not (key in twins and twins[key].task)}
 
 
 def _revive(draft: _Draft, twin: _Twin) -> None:
