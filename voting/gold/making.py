@@ -128,9 +128,7 @@ class NewTasks:
                 self._store_missing(lot)
         with turn():
             twins = self._store_missing(last)
-            tasks = {
-                key: each for key, each in self._drafts.items() if not (key in twins and twins[key].task)
-            }
+            tasks = _without_task(self._drafts, twins)
             for batch in batches(each for key, each in tasks.items() if key not in last):
                 _refuse_if_taken_down(batch)
             for key in tasks.keys() & twins.keys():
