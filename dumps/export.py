@@ -22,6 +22,7 @@ from dumps.vote_lines import VoteLines, imported_votes, site_votes
 from dumps.weighing import weigh_rows
 from humaneval_ratings import manifest, records
 from humaneval_ratings.arrays import Flags, Integers
+from infra.columns import Column
 from infra.database import consistent_cut
 from rounds.publication import sealed_prompts, sealed_texts, write_round_documents
 from voting.models import Eligibility, Showing, Vote
@@ -39,6 +40,8 @@ class Export:
     left_out: dict[str, int]
     sources: list[manifest.Source]
     weighing: Weighing
+    # The ids, tokens and outputs of the site's battles, for the explorer's index, which takes them out.
+    battles: dict[str, Column]
 
 
 def export_files(folder: Path) -> Export:
@@ -67,7 +70,7 @@ def export_files(folder: Path) -> Export:
         write_labels(folder, texts)
         write_round_documents(folder)
         left_out = _left_out(publishable_votes(), own.weightless + imported.weightless)
-        return Export(cutoff, left_out, _sources(), weighing)
+        return Export(cutoff, left_out, _sources(), weighing, _keys_of(battles))
 
 
 def export_rounds(folder: Path, rounds: QuerySet[Round], *, texts: bool) -> Export:
@@ -88,7 +91,11 @@ def export_rounds(folder: Path, rounds: QuerySet[Round], *, texts: bool) -> Expo
         write_labels(folder, wanted, for_organisers=True)
         write_round_documents(folder, rounds)
         unseated = Vote.objects.filter(in_rounds, eligibility=Eligibility.ELIGIBLE).count() - len(votes.id)
-        return Export(cutoff, _left_out(in_rounds, unseated), [], Weighing({}, [], []))
+        return Export(cutoff, _left_out(in_rounds, unseated), [], Weighing({}, [], []), _keys_of(battles))
+
+
+def _keys_of(battles: BattleRows) -> dict[str, Column]:
+    return {"id": battles.id, "token": battles.token, "a": battles.output_a, "b": battles.output_b}
 
 
 def _under_new_tokens(lines: VoteLines, votes: VoteRows) -> VoteLines:

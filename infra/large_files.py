@@ -2,6 +2,7 @@
 
 The kernel gathers up to gigabytes and then writes them in one go, and it frees a file's blocks in one go too.
 A commit on the same disk waits behind that, and on SQLite every other writer waits behind the commit.
+On PostgreSQL they do not, and the kernel is left to it.
 """
 
 import os
@@ -12,6 +13,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from django.db import connection
+
 FREED_AT_ONCE = 32_000_000
 # In seconds.
 FLUSHED_EVERY = 0.1
@@ -21,6 +24,9 @@ PAUSE = 0.02
 @contextmanager
 def flushing(folder: Path) -> Iterator[None]:
     """Meanwhile, whatever is written in the folder goes to the disk a little at a time."""
+    if connection.vendor != "sqlite":
+        yield
+        return
     done = threading.Event()
     thread = threading.Thread(target=_keep_flushing, args=[folder, done], daemon=True)
     thread.start()
@@ -48,10 +54,11 @@ def _flush(path: Path) -> None:
 
 def remove_gradually(folder: Path) -> None:
     """With all that is in it, which no one may still be reading."""
-    with suppress(OSError):  # then the rest goes at once
-        for path in folder.rglob("*"):
-            if path.is_file() and not path.is_symlink():
-                _shrink(path)
+    if connection.vendor == "sqlite":
+        with suppress(OSError):  # then the rest goes at once
+            for path in folder.rglob("*"):
+                if path.is_file() and not path.is_symlink():
+                    _shrink(path)
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -73,9 +73,9 @@ def rate_export(
         rating = beside.submit(rate_dataset, dataset, parameters)
         labels = read_labels(folder)
         if own_rounds is None:
-            index = public_index(folder, dataset, labels)
+            index = public_index(folder, dataset, labels, export.battles)
         else:
-            index = own_index(own_rounds, dataset, labels)
+            index = own_index(own_rounds, dataset, labels, export.battles)
         results = pack_results(dataset, labels)
         tallies = pack_tallies(count_tallies(dataset))
         write_margins(folder, dataset_margins(dataset))

@@ -28,11 +28,13 @@ from voting.quality.rows import TOKENS
 from voting.visibility import outputs_for_readers, texts_in_play
 
 AllLabels = Mapping[str | None, records.Labels]
+Keys = dict[str, Column]  # as in `Export.battles`
 MOST_VOTES = 2**16 - 1
 SCALE = 10_000
 
 
-def public_index(folder: Path, dataset: Dataset, labels: AllLabels) -> bytes:
+def public_index(folder: Path, dataset: Dataset, labels: AllLabels, battles: Keys | None = None) -> bytes:
+    """Without an export's `battles`, it reads them."""
     prompts = {
         prompt.prompt_id: bool(prompt.attachment)
         for path in existing_copies(folder, records.PROMPTS_FILE)
@@ -52,10 +54,22 @@ def public_index(folder: Path, dataset: Dataset, labels: AllLabels) -> bytes:
         if token in outputs
     }
     files = {token for token, has_media in (prompts | outputs).items() if has_media}
-    return _index(dataset, labels, Battle.objects.all() if states else Battle.objects.none(), states, files)
+    if battles is None or not states:
+        battles = _read_keys(Battle.objects.all() if states else Battle.objects.none())
+    return _index(dataset, labels, battles, states, files)
 
 
-def own_index(rounds: QuerySet[Round], dataset: Dataset, labels: AllLabels) -> bytes:
+def _read_keys(battles: QuerySet[Battle]) -> Keys:
+    return read_columns(
+        battles,
+        id=("pk", np.int32),
+        token=("token", TOKENS),
+        a=("output_a", np.int32),
+        b=("output_b", np.int32),
+    )
+
+
+def own_index(rounds: QuerySet[Round], dataset: Dataset, labels: AllLabels, keys: Keys) -> bytes:
     battles = Battle.objects.filter(round__in=rounds)
     outputs = Output.objects.filter(
         Q(pk__in=battles.values("output_a")) | Q(pk__in=battles.values("output_b"))
@@ -66,11 +80,11 @@ def own_index(rounds: QuerySet[Round], dataset: Dataset, labels: AllLabels) -> b
         *prompts.values_list("token", flat=True),
         *outputs.filter(media__isnull=False).values_list("token", flat=True),
     }
-    return _index(dataset, labels, battles, states, files)
+    return _index(dataset, labels, keys, states, files)
 
 
 def _index(
-    dataset: Dataset, labels: AllLabels, stored: QuerySet[Battle], states: dict[int, State], files: set[str]
+    dataset: Dataset, labels: AllLabels, stored: Keys, states: dict[int, State], files: set[str]
 ) -> bytes:
     battles, votes, given = dataset.battles, dataset.votes, dataset.votes.reasons
     columns = _votes(dataset) | _stored(dataset, stored, states)
@@ -109,16 +123,9 @@ def _votes(dataset: Dataset) -> dict[str, Column]:
     return columns
 
 
-def _stored(dataset: Dataset, stored: QuerySet[Battle], states: dict[int, State]) -> dict[str, Column]:
+def _stored(dataset: Dataset, rows: Keys, states: dict[int, State]) -> dict[str, Column]:
     """Each battle's row in the database, or 0, and its state."""
     tokens = np.fromiter(dataset.battles.ids, TOKENS, len(dataset.battles.board))
-    rows = read_columns(
-        stored if len(tokens) else stored.none(),
-        id=("pk", np.int32),
-        token=("token", TOKENS),
-        a=("output_a", np.int32),
-        b=("output_b", np.int32),
-    )
     order = np.argsort(rows["token"])
     place, found = find(rows["token"][order], tokens)
     row = order[place[found]]
@@ -127,4 +134,5 @@ def _stored(dataset: Dataset, stored: QuerySet[Battle], states: dict[int, State]
     battle, state = np.zeros(len(tokens), np.int32), np.zeros(len(tokens), np.uint8)
     battle[found] = rows["id"][row]
     state[found] = np.minimum(state_of[rows["a"][row]], state_of[rows["b"][row]])
+    rows.clear()  # the fits need the memory
     return {"battle": battle, "state": state}

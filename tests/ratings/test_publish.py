@@ -71,6 +71,7 @@ def test_the_nightly_job_publishes_once_a_night_and_catches_up(settings):
     ]
 
 
+@pytest.mark.one_database
 def test_large_files_reach_the_disk_and_leave_it_a_little_at_a_time(settings, monkeypatch):
     scratch = settings.ARENA_DATA_DIR / "run" / "publishing"
     flushed = set()
