@@ -62,9 +62,9 @@ def guest(scale: float) -> Job:
         for pk, prompt in battles
     )
     member = User.objects.create_user("signing in")
-    browser = Client()
 
     def run() -> None:
+        browser = Client()
         session = browser.session
         session[SESSION_KEY] = "guest-busy"
         session.save()
