@@ -1,7 +1,5 @@
 """The models that an import's battles name. New ones are stored only when the import is shown."""
 
-from django.db import connection
-
 from battles.importing.names import Names
 from battles.models import Contestant
 from battles.pool import record_entry
@@ -9,6 +7,7 @@ from battles.tokens import new_token
 from battles.visibility import unreleased_names
 from humaneval_ratings.errors import InputError, quoted
 from humaneval_ratings.spellings import plain_form
+from infra.database import delete_row
 from infra.turns import turn
 
 
@@ -77,7 +76,7 @@ def _refuse_if_unreleased(given: str, unreleased: set[str]) -> None:
 
 def _reserve_id() -> int:
     """Neither database gives an id twice. Django's own delete would search all history for the row's uses."""
-    with turn(), connection.cursor() as cursor:
+    with turn():
         (passing,) = Contestant.objects.bulk_create([Contestant(name=new_token())])
-        cursor.execute(f"DELETE FROM {Contestant._meta.db_table} WHERE id = %s", [passing.pk])
+        delete_row(Contestant, passing.pk)
     return passing.pk

@@ -1,4 +1,4 @@
-"""What the ORM does not offer: a consistent cut, inserts in bulk, and whether migrations are pending."""
+"""What the ORM does not offer: a consistent cut, plain inserts and deletes, and pending migrations."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from django.db import OperationalError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models import Model
+from django.db.models import ManyToOneRel, Model
 
 Item = TypeVar("Item")
 
@@ -54,6 +54,19 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
         with connection.wrap_database_errors, cursor.copy(f"COPY {table} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
+
+
+def delete_row(model: type[Model], pk: int) -> None:
+    """Without looking for what refers to it."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)} WHERE id = %s", [pk])
+
+
+def fields_referring_to(model: type[Model], on_delete: object) -> Iterator[Any]:
+    """The foreign keys, those of many-to-many tables too."""
+    for relation in model._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ManyToOneRel) and relation.on_delete is on_delete:
+            yield relation.field
 
 
 def migrations_are_pending() -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.admin.models import LogEntry
 from django.contrib.admin.utils import unquote
-from django.db.models import CASCADE, PROTECT, Exists, ManyToOneRel, Model, OuterRef, Q, QuerySet
+from django.db.models import CASCADE, PROTECT, Exists, Model, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import capfirst
@@ -18,6 +18,7 @@ from battles.models import Output, Prompt
 from battles.staging.deleting import discard, unused_outputs, unused_prompts
 from battles.visibility import outputs_for, sees_everything
 from infra.admin_pages import acting_user
+from infra.database import fields_referring_to
 
 MOST_LISTED = 20
 MOST_AT_ONCE = 900  # the confirmation sends a field for each, and a form may have 1,000
@@ -112,9 +113,8 @@ class Discards(GatedAdmin):
                 yield f"More {referring.model._meta.verbose_name_plural}"
 
     def _referring_to(self, rows: list[Any], on_delete: object) -> Iterator[QuerySet[Any]]:
-        for relation in self.opts.get_fields(include_hidden=True):
-            if isinstance(relation, ManyToOneRel) and relation.on_delete is on_delete:
-                yield relation.field.model._base_manager.filter(Q((f"{relation.field.name}__in", rows)))
+        for field in fields_referring_to(self.model, on_delete):
+            yield field.model._base_manager.filter(Q((f"{field.name}__in", rows)))
 
 
 def _named(row: Model) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
 from django.db import Error, transaction
-from django.db.models import Model, ProtectedError
+from django.db.models import CASCADE, PROTECT, SET_NULL, Exists, Model, OuterRef, ProtectedError, Q
 from django.utils.module_loading import import_string
 
 from battles.media.leftovers import note_loose_files, remove_loose_files
@@ -13,7 +13,7 @@ from battles.models import Category, Contestant, Output, Prompt, PromptSet, Tag,
 from battles.models.pool_changes import note_any_change
 from battles.models.staged import StagedChange, StagedRow, StagedStep, hides_rows
 from battles.takedowns import hold_off_takedowns
-from infra.database import batches, insert_rows
+from infra.database import batches, delete_row, fields_referring_to, insert_rows
 from infra.locks import life_lock
 from infra.turns import delete_in_turns, turn
 
@@ -123,6 +123,9 @@ def _delete_hidden(change: StagedChange) -> None:
 def _delete_unless_in_use(table: type[Model], ids: list[int]) -> int:
     """Returns how many stay."""
     chosen = going = table._base_manager.filter(pk__in=ids)
+    if table is Contestant and hides_rows():
+        _delete_models(ids)
+        return chosen.count()
     if field := FILE_FIELDS.get(table):
         going = chosen.exclude(status=Output.Status.TAKEN_DOWN)
         note_loose_files(media["name"] for media in going.values_list(field, flat=True) if media)
@@ -133,3 +136,20 @@ def _delete_unless_in_use(table: type[Model], ids: list[int]) -> int:
             with suppress(ProtectedError):
                 row.delete()
     return chosen.count()
+
+
+def _delete_models(ids: list[int]) -> None:
+    """Django's own delete would search all imported history, which has no index by model.
+
+    A model that it names has entered the record, and so stays without that search.
+    """
+    unused = Contestant._base_manager.filter(pk__in=ids, entered_at=None)
+    for field in fields_referring_to(Contestant, PROTECT):
+        if field.db_constraint:  # imported history has none
+            unused = unused.filter(~Exists(field.model._base_manager.filter(Q((field.name, OuterRef("pk"))))))
+    for pk in list(unused.values_list("pk", flat=True)):
+        for field in fields_referring_to(Contestant, CASCADE):
+            field.model._base_manager.filter(Q((field.name, pk))).delete()
+        for field in fields_referring_to(Contestant, SET_NULL):
+            field.model._base_manager.filter(Q((field.name, pk))).update(**{field.name: None})
+        delete_row(Contestant, pk)

@@ -39,6 +39,7 @@ from humaneval_ratings.errors import InputError
 from rounds.files import RoundFile, save_draft
 from rounds.plan import make_plan, plan_round
 from tests.support.builders import MODELS, Person, add_output, command, fill_pool, write_jsonl
+from tests.support.transactions import watching_transactions
 from voting.ad_hoc import asking
 
 pytestmark = pytest.mark.django_db
@@ -379,6 +380,19 @@ def test_a_bulk_deletion_that_is_refused_at_the_last_moment_is_not_logged(admin_
     assert Prompt.objects.exists() and not LogEntry.objects.exists()
     admin_client.post("/admin/battles/prompt/", form)
     assert LogEntry.objects.get().object_repr == "Question 0"
+
+
+@on_sqlite
+def test_a_model_goes_with_its_place_in_a_draft_and_no_commit_searches_imported_history(admin_client):
+    fill_pool(models=3)
+    draft = save_draft(RoundFile("Round", list(MODELS[:3]), overall_set="main", battles_per_model=2))
+    model = Contestant.objects.get(name=MODELS[2])
+    with watching_transactions() as transactions:
+        admin_client.post(f"/admin/battles/contestant/{model.pk}/delete/", {"post": "yes"})
+    connection.check_constraints()
+    assert Contestant._base_manager.count() == draft.contestants.through.objects.count() == 2
+    assert transactions.doing('DELETE FROM "battles_contestant"')
+    assert not transactions.doing('SELECT "dumps_importedbattle"')
 
 
 def test_a_deletion_that_went_through_says_so(admin_client):
