@@ -346,7 +346,7 @@ def test_a_large_file_is_stored_in_turns_and_its_tasks_appear_at_once(tmp_path, 
     with watching_transactions() as transactions:
         assert "3 added" in add_gold(tmp_path, 3)
     assert transactions.doing('INSERT INTO "voting_goldtask"') == [1]
-    assert len(transactions.doing('INSERT INTO "battles_output"')) > 1
+    assert len(transactions.doing('SELECT "battles_output"."token"')) > 1  # each lot fetches its new ids
     assert {task.battle.prompt.turns[0] for task in GoldTask.objects.all()} == set(
         Prompt.objects.filter(origin="gold").values_list("turns__0", flat=True)
     )
