@@ -87,7 +87,8 @@ class MediaImport(PendingOutputs):
         by_default = prompt.category.name == DEFAULT_CATEGORY and prompt.category.modality == Modality.TEXT
         if by_default and not (prompt.pk and prompt.outputs.exists()):
             prompt.category = self._categories.get(f"{DEFAULT_CATEGORY} {found}")
-            self._moved += [prompt] if prompt.pk else []
+            if prompt.pk:
+                self._moved.append(prompt)
             self.report.moved[prompt.category.name] += 1
 
     def _modality_for(self, category: Category, found: str) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 
 from django.db import Error, transaction
 from django.db.models import CASCADE, PROTECT, SET_NULL, Exists, Model, OuterRef, ProtectedError, Q
@@ -23,27 +23,23 @@ TABLES = (Translation, Output, Prompt, Contestant, PromptSet, Category, Tag)  # 
 FILE_FIELDS: dict[type[Model], str] = {Output: "media", Prompt: "attachment"}
 
 
-def whole_unless_staged() -> transaction.Atomic | nullcontext[None]:
-    return nullcontext() if hides_rows() else transaction.atomic()
-
-
 @contextmanager
 def staged_change(*, hiding: bool) -> Iterator[StagedChange]:
     """However the block ends, the change is finished as it then stands in the database."""
     change = StagedChange(hiding=hiding)
-    with life_lock(_lock_of(change)), whole_unless_staged():
+    with life_lock(_lock_of(change)):
+        if not hides_rows():
+            with transaction.atomic():
+                change.save()
+                yield change
+                finish(change)
+            return
         with turn():
             change.save()
         try:
             yield change
-        except BaseException:
-            if hides_rows():
-                _finish_or_leave(change)
-            raise
-        if hides_rows():
+        finally:
             _finish_or_leave(change)
-        else:
-            finish(change)
 
 
 def mark(change: StagedChange, table: type[Model], ids: list[int]) -> None:

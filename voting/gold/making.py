@@ -208,7 +208,7 @@ def _refuse_if_taken_down(drafts: Collection[_Draft]) -> None:
     asked = {draft.prompt.fingerprint for draft in drafts}
     if taken_down_fingerprints().filter(fingerprint__in=asked).exists():
         raise InputError(TAKEN_DOWN)
-    # Among the answers to these prompts, as a look at every output would take long.
+    # Not `taken_down_texts`, which would read every takedown again for each row of a file.
     copies = Prompt.objects.filter(fingerprint__in=asked)
     gone = Output.objects.filter(prompt__in=copies, status=Output.Status.TAKEN_DOWN)
     texts = {Text(each.prompt.fingerprint, output.fingerprint) for each in drafts for output in each.outputs}
