@@ -11,6 +11,7 @@ FINISH_TRANSITIONS = "document.getAnimations().forEach(each => each.transitionPr
 
 
 def faults(page, looks=LOOKS):
+    page.wait_for_load_state()  # a click returns before the next page has run its scripts
     page.evaluate(Axe().axe_script)
     for scheme, width, rules in looks:
         page.emulate_media(color_scheme=scheme)
