@@ -8,17 +8,18 @@ from django.utils import timezone
 
 from battles.copies import TEXT_OF_OUTPUT, Text
 from battles.models import Battle, Contestant, Output, Prompt
+from battles.models.staged import up_to_date
 from infra.statements import compiled
 
 
 def current_prompts() -> QuerySet[Prompt]:
     """The curated ones, in any state, without the versions that were replaced."""
-    return Prompt.objects.filter(origin=Prompt.Origin.CURATED, replaced_at=None)
+    return up_to_date(Prompt.objects.filter(origin=Prompt.Origin.CURATED, replaced_at=None))
 
 
 def approved_prompts() -> QuerySet[Prompt]:
     """The prompts in play, with those that were written for gold tasks."""
-    return Prompt.objects.filter(status=Prompt.Status.APPROVED)
+    return up_to_date(Prompt.objects.filter(status=Prompt.Status.APPROVED))
 
 
 def playable_prompts() -> QuerySet[Prompt]:
@@ -32,7 +33,7 @@ def open_arena_prompts() -> QuerySet[Prompt]:
 
 def playable_outputs(*, in_round: bool = False) -> QuerySet[Output]:
     """A round's protocol fixes its models, so there a retired or unreleased model plays on."""
-    ready = Output.objects.filter(status=Output.Status.READY)
+    ready = up_to_date(Output.objects.filter(status=Output.Status.READY))
     if in_round:
         return ready
     return ready.filter(contestant__retired_at=None, contestant__unreleased=False)

@@ -21,7 +21,11 @@ def decide_prompts(prompts: QuerySet[Prompt], status: Prompt.Status, by: User | 
 
 
 def decide_these(items: list[int], status: str, by: int | None) -> int:
-    movable = current_prompts().filter(pk__in=items).exclude(status__in=[status, Prompt.Status.TAKEN_DOWN])
+    return record_decision(current_prompts().filter(pk__in=items), status, by)
+
+
+def record_decision(prompts: QuerySet[Prompt], status: str, by: int | None) -> int:
+    movable = prompts.exclude(status__in=[status, Prompt.Status.TAKEN_DOWN])
     return movable.update(status=status, decided_by=user_if_left(by), decided_at=timezone.now())
 
 

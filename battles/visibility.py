@@ -17,6 +17,7 @@ from battles.models import (
     Round,
     Translation,
 )
+from battles.models.staged import up_to_date
 
 
 def sees_everything(user: User | None) -> bool:
@@ -130,7 +131,7 @@ def models_for(user: User | None) -> QuerySet[Contestant]:
 
 def outputs_for(user: User | None) -> QuerySet[Output]:
     """Answers to voters' own prompts and to gold tasks are in no one's lists."""
-    curated = Output.objects.filter(prompt__origin=Prompt.Origin.CURATED)
+    curated = up_to_date(Output.objects.filter(prompt__origin=Prompt.Origin.CURATED))
     return curated.exclude(contestant__in=hidden_models(user))
 
 
@@ -165,4 +166,4 @@ def changeable_dimensions(user: User | None) -> QuerySet[Dimension]:
 
 def translations_for(user: User | None) -> QuerySet[Translation]:
     shown = Q(prompt=None) | Exists(Prompt.objects.filter(pk=OuterRef("prompt")))  # it may be being deleted
-    return Translation.objects.filter(shown).exclude(dimension__in=hidden_dimensions(user))
+    return up_to_date(Translation.objects.filter(shown)).exclude(dimension__in=hidden_dimensions(user))

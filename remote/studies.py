@@ -15,6 +15,7 @@ from battles.importing.outputs import OutputImport
 from battles.importing.pending import OutputOptions, PendingOutputs, prompts_of_set
 from battles.importing.prompts import PromptImport, PromptOptions
 from battles.models import Contestant, Dimension, Output, Prompt, PromptSet, Round
+from battles.pool import approved_prompts
 from battles.review import approve_unsaved
 from battles.staging.adding import staged_import
 from battles.visibility import organised_by, parts_of, sees_everything
@@ -205,7 +206,7 @@ def _approve_answered(prompts: list[Prompt], outputs: PendingOutputs, by: User) 
 
 def _first_round(study: Study, models: list[str], by: User) -> Round:
     """Votes go to more battles first, and only then to second opinions."""
-    prompts = Prompt.objects.filter(prompt_set__name=study.set_name, status=Prompt.Status.APPROVED).count()
+    prompts = approved_prompts().filter(prompt_set__name=study.set_name).count()
     pool, votes = prompts * (len(models) - 1), study.people * study.votes_each
     per_battle = max(min(2 * votes // (pool * len(models)), MOST_VOTES_PER_BATTLE, study.people), 1)
     given = RoundFile(

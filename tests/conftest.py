@@ -71,6 +71,13 @@ def site(tmp_path):
     return Site(tmp_path)
 
 
+@pytest.fixture
+def small_turns(monkeypatch):
+    for module in ("adding", "finishing", "steps"):
+        monkeypatch.setattr(f"battles.staging.{module}.TEXTS_IN_A_TURN", 2)
+    monkeypatch.setattr("battles.staging.steps.ROWS_IN_A_TURN", 2)
+
+
 @pytest.fixture(scope="module")
 def chromium():
     # Playwright runs an event loop in this thread, which Django mistakes for async code.

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 
 from battles.models import Prompt
-from battles.pool import is_in_play
+from battles.pool import approved_prompts, is_in_play
 from infra.clock import SKEW
 from voting.already_seen import is_blind
 from voting.models import Eligibility, Showing, Voter
@@ -64,6 +64,6 @@ def decide_eligibility(voter: Voter, showing: Showing, now: datetime) -> Eligibi
 
 
 def _what_left_play(prompt: Prompt) -> Eligibility:
-    if prompt.status == Prompt.Status.APPROVED:
+    if approved_prompts().filter(pk=prompt.pk).exists():
         return Eligibility.OUTPUT_WITHDRAWN
     return Eligibility.PROMPT_NOT_APPROVED

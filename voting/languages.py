@@ -14,6 +14,7 @@ from django.utils.http import escape_leading_slashes
 from django.utils.translation.trans_real import get_supported_language_variant, parse_accept_lang_header
 
 from battles.models import Translation
+from battles.models.staged import up_to_date
 from infra.staff_texts import default_language
 from infra.statements import compiled
 from voting.blind import hides_prompt
@@ -139,4 +140,4 @@ def _reading_language(request: HttpRequest) -> str:
 @compiled
 def _closest_first(tags: list[str], prompt_id: int, dimension_id: int | None) -> QuerySet[Translation]:
     wanted = Q(prompt=prompt_id) | (Q() if dimension_id is None else Q(dimension=dimension_id))
-    return Translation.objects.filter(wanted, language__in=tags).order_by("-language")
+    return up_to_date(Translation.objects.filter(wanted, language__in=tags)).order_by("-language")

@@ -17,6 +17,7 @@ from battles.admin.turns import TurnsField, rendered, show_content, show_context
 from battles.copies import prompts_reading
 from battles.exporting import prompt_records
 from battles.models import Category, Output, Prompt, PromptSet, Tag
+from battles.models.staged import up_to_date
 from battles.pool import current_prompts
 from battles.review import decide_prompts, switch_prompts
 from battles.takedowns import hold_off_takedowns, is_taken_down
@@ -97,7 +98,7 @@ class PromptForm(forms.ModelForm[Prompt]):
             key = given["key"] or self._written(given.get("turns")).key_by_content
             # An import may be about to show it.
             same = Prompt._base_manager.filter(prompt_set=given["prompt_set"], key=key, replaced_at=None)
-            if same.exclude(pk=self.instance.pk).exists():
+            if same.exclude(pk__in=filter(None, (self.instance.pk, self.instance.replacing))).exists():
                 self.add_error("key", f"The set already has this {'id' if given['key'] else 'text'}.")
         return super().clean()
 
@@ -158,7 +159,7 @@ class PromptAdmin(Discards, TakesDown, FreezableAdmin[Prompt]):
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Prompt]:
-        curated = Prompt.objects.filter(origin=Prompt.Origin.CURATED)
+        curated = up_to_date(Prompt.objects.filter(origin=Prompt.Origin.CURATED))
         copies = prompts_reading(OuterRef("fingerprint")).exclude(pk=OuterRef("pk"))
         twins = copies & current_prompts()
         visible = outputs_for(acting_user(request)).filter(prompt=OuterRef("pk"))

@@ -6,6 +6,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from battles.generation.missing import Order, missing_prompts
 from battles.models import GenerationSettings, Output, Prompt
+from battles.models.staged import up_to_date
 from battles.pool import playable_prompts
 from battles.review import REVIEWABLE, ids_of
 from battles.staging.deleting import unused_outputs
@@ -46,11 +47,11 @@ def adopt_these(items: list[int], settings: int) -> int:
         status__in=[*REVIEWABLE, Output.Status.TAKEN_DOWN],
         prompt=OuterRef("prompt"),
     )
-    unknown = Output.objects.filter(~Exists(already), pk__in=items, settings=None, status__in=CURRENT)
+    unknown = _current_outputs().filter(~Exists(already), pk__in=items, settings=None)
     adopted = unused_outputs(unknown).update(settings=settings)
     copies = list(unknown)
     for copy in copies:
-        copy.pk = None
+        copy.pk = copy.replacing = None
         copy.token = new_token()
         copy.settings_id = settings
     return adopted + len(Output.objects.bulk_create(copies, batch_size=200))
@@ -63,4 +64,8 @@ def _prompts(order: Order) -> QuerySet[Prompt]:
 def _others(order: Order) -> QuerySet[Output]:
     """An unreleased model is its organisers' business."""
     models = released_models().exclude(pk__in=[each.pk for each in order.contestants])
-    return Output.objects.filter(status__in=CURRENT, contestant__in=models)
+    return _current_outputs().filter(contestant__in=models)
+
+
+def _current_outputs() -> QuerySet[Output]:
+    return up_to_date(Output.objects.filter(status__in=CURRENT))

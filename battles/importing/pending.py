@@ -6,11 +6,12 @@ from functools import partial
 from django.contrib.auth.models import User
 
 from battles.importing.names import Names
-from battles.importing.replacing import replace_outputs, replacing_alone
+from battles.importing.replacing import replace_outputs, replacing_alone, spare_taken_down_outputs
 from battles.importing.report import Report
 from battles.media import Staging
 from battles.models import Contestant, GenerationSettings, Output, Prompt
 from battles.models.pool_changes import note_changes
+from battles.models.staged import up_to_date
 from battles.staging.adding import Stage, staged_import
 from battles.staging.finishing import finish_abandoned_changes
 from battles.takedowns import NewOutputs, taken_down_texts
@@ -38,7 +39,7 @@ class ClashError(InputError):
 
 
 def prompts_of_set(set_name: str) -> list[Prompt]:
-    current = Prompt.objects.filter(prompt_set__name=set_name, replaced_at=None)
+    current = up_to_date(Prompt.objects.filter(prompt_set__name=set_name, replaced_at=None))
     if prompts := list(current.select_related("category").defer("html")):
         return prompts
     raise InputError(f"There is no prompt set named {quoted(set_name)}. Import its prompts first.")
@@ -74,7 +75,6 @@ class PendingOutputs:
             for prompt_id, model, output_id, status, text, media in rows
         }
         self._read_before: dict[tuple[str, str], str] = {}
-        self._replacing: list[tuple[int, Output]] = []
         self._replaced_prompts: list[int] = []
         self._taken_down = taken_down_texts()
 
@@ -128,7 +128,7 @@ class PendingOutputs:
         if (output.prompt.fingerprint, output.fingerprint) in self._taken_down:
             return "taken down"
         if older := self._stored.get((output.prompt.pk, output.contestant.name)):
-            self._replacing.append((older[0], output))
+            output.replacing = older[0]
             self.report.replaced += 1
         self.new.append(output)
         self._rows.prepare(output)
@@ -137,21 +137,19 @@ class PendingOutputs:
         return None
 
     def save(self) -> Report:
-        replaced = [old for old, _ in self._replacing]
+        replaced = [output.replacing for output in self.new if output.replacing]
         with replacing_alone(self._replaced_prompts, replaced), staged_import(self.files) as stage:
             self.write(stage)
             stage.show()
         return self.report
 
     def write(self, stage: Stage) -> None:
-        statuses = [output.status for _, output in self._replacing]
-        for _, output in self._replacing:
-            output.status = Output.Status.REPLACED
         stage.add(self._contestants.unsaved)
         stage.add(self.new, self._rows.insert_and_find)
         stage.on_showing(partial(self._enter_pool, NewOutputs(self.new)))
-        pairs = [(old, new.pk, status) for (old, new), status in zip(self._replacing, statuses, strict=True)]
-        stage.then(replace_outputs, pairs, settings=self._settings.pk if self._settings else None)
+        if pairs := [(output.replacing, output.pk) for output in self.new if output.replacing]:
+            stage.on_showing(spare_taken_down_outputs)
+            stage.then(replace_outputs, pairs)
 
     def _enter_pool(self, outputs: NewOutputs) -> None:
         self.report.erased = outputs.erase_taken_down()

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import cast
 
 from django.contrib.auth.models import User
-from django.utils import timezone
 
 from battles.importing.cells import CHAT_COLUMNS, SYSTEM_COLUMNS, Cells, Column, read_cells
 from battles.importing.chats import Chat
 from battles.importing.names import Names
 from battles.importing.replacing import (
+    MOST_CHANGED_AT_ONCE,
     UNDECIDED,
     approve_undecided,
     move_prompts,
@@ -24,6 +24,8 @@ from battles.media import Staging
 from battles.media.files import read_attachment
 from battles.media.records import MediaError, digest
 from battles.models import Category, Prompt, PromptSet, Tag
+from battles.models.pool_changes import note_any_change
+from battles.models.staged import up_to_date
 from battles.pool import current_prompts
 from battles.review import approve_unsaved
 from battles.staging.adding import Stage, staged_import
@@ -86,7 +88,6 @@ class PromptImport:
         self._rows = NewRows(Prompt)
         self.of_each_row: list[Prompt | None] = []  # new or stored; None if it was taken down
         self._tags_of: dict[str, list[Tag]] = {}  # by a new prompt's token
-        self._replacing: list[tuple[int, Prompt]] = []
         self._undecided: set[int] = set()
         self._moved: list[Prompt] = []
         self.categories = Names(Category)
@@ -98,7 +99,7 @@ class PromptImport:
         self._attachment = Column("attachment", ATTACHMENT_COLUMNS, options.attachment_column)
         self._context = Column("context", (), options.context_column)
         self.columns = [self._context, self._id, self._text, self._category, self._tag_list, self._attachment]
-        stored = Prompt.objects.filter(prompt_set__name=options.set_name, replaced_at=None)
+        stored = up_to_date(Prompt.objects.filter(prompt_set__name=options.set_name, replaced_at=None))
         self._by_key = {prompt.key: prompt for prompt in stored.select_related("category").defer("html")}
         self._keys_read: set[str] = set()
         self._taken_down = set(taken_down_fingerprints())
@@ -190,7 +191,7 @@ class PromptImport:
                 "another set, or use --replace to retire the old version."
             )
         if older:
-            self._replacing.append((older.pk, prompt))
+            prompt.replacing = older.pk
             prompt.labels_public, prompt.rounds_only = older.labels_public, older.rounds_only
             self.report.replaced += 1
         if file:
@@ -252,7 +253,7 @@ class PromptImport:
 
     @property
     def replaced(self) -> list[int]:
-        return [old for old, _ in self._replacing]
+        return [prompt.replacing for prompt in self.new if prompt.replacing]
 
     def save(self, by: User | None = None) -> Report:
         with replacing_alone(self.replaced), staged_import([self.files]) as stage:
@@ -270,10 +271,6 @@ class PromptImport:
         if self.options.approve:
             approve_unsaved(self.new, by)
             self.report.approved = len(self.new) + len(self._undecided)
-        now = timezone.now()
-        for _, prompt in self._replacing:
-            prompt.status = Prompt.Status.RETIRED
-            prompt.replaced_at = now
         stage.add(self.categories.unsaved)
         stage.add(self._tags.unsaved)
         stage.add(self.new, self._insert)
@@ -290,11 +287,13 @@ class PromptImport:
             raise InputError("One of these prompts was taken down just now. Import the file again.")
 
     def _change_stored(self, stage: Stage, by: int | None) -> None:
-        pairs = [(old, new.pk) for old, new in self._replacing]
-        stage.then(replace_prompts, pairs, approve=self.options.approve, by=by)
-        stage.then(move_prompts, [(prompt.pk, prompt.category.pk) for prompt in self._moved])
+        if pairs := [(prompt.replacing, prompt.pk) for prompt in self.new if prompt.replacing]:
+            stage.on_showing(note_any_change)
+            stage.then(replace_prompts, pairs, by=by)
+        moves = [(prompt.pk, prompt.category.pk) for prompt in self._moved]
+        stage.then(move_prompts, moves, most_at_once=MOST_CHANGED_AT_ONCE)
         if self.options.approve:
-            stage.then(approve_undecided, sorted(self._undecided), by=by)
+            stage.then(approve_undecided, sorted(self._undecided), most_at_once=MOST_CHANGED_AT_ONCE, by=by)
 
 
 def _split_tags(cell: str) -> list[str]:

@@ -1,23 +1,27 @@
 """What an import does to the rows that were there before, as steps (`battles.staging.steps`).
 
-A new version is stored as a replaced one, which no constraint minds, and then changes places with the old.
+A new version names the old one in `replacing`. From the commit that shows it, `up_to_date` leaves the old one
+out, so the steps only write down what everyone sees already.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from battles.models import Battle, Category, Output, Prompt
-from battles.review import REVIEWABLE, decide_these
+from battles.review import REVIEWABLE, decide_these, record_decision
 from battles.staging.finishing import finish_abandoned_changes
 from humaneval_ratings.errors import InputError
 from infra.database import batches
 from infra.locks import job_lock
 
 UNDECIDED = (Prompt.Status.DRAFT, Prompt.Status.SUBMITTED)
+# Approving or moving a prompt makes no new version to stand in for it. So many take a third of a second.
+MOST_CHANGED_AT_ONCE = 20_000
 
 
 @contextmanager
@@ -46,36 +50,38 @@ def replacing_alone(prompts: Sequence[int] = (), outputs: Sequence[int] = ()) ->
         yield
 
 
-def replace_outputs(items: list[tuple[int, int, str]], settings: int | None) -> int:
-    """Each item is an output, its successor, and the status that the successor is to have."""
-    older = Output.objects.filter(pk__in=[old for old, _, _ in items])
-    erased = set(older.filter(status=Output.Status.TAKEN_DOWN).values_list("pk", flat=True))
-    older.exclude(pk__in=erased).update(status=Output.Status.REPLACED)
-    by_status = defaultdict(list)
-    for old, new, status in items:
-        if old not in erased:
-            by_status[status].append(new)
-    rivals = Output._base_manager.filter(
-        contestant=OuterRef("contestant"), settings=settings, status__in=REVIEWABLE, prompt=OuterRef("prompt")
-    )
-    waiting = Output.objects.filter(~Exists(rivals), status=Output.Status.REPLACED)
-    return sum(waiting.filter(pk__in=ids).update(status=status) for status, ids in by_status.items())
+def spare_taken_down_outputs() -> None:
+    """For the commit that shows the successors. Nothing takes the place of one that was taken down."""
+    erased = Output.objects.filter(status=Output.Status.TAKEN_DOWN)
+    successors = Output.objects.filter(replacing__in=erased.values("pk"))
+    successors.filter(status__in=REVIEWABLE).update(status=Output.Status.REPLACED)
+    successors.update(replacing=None)
 
 
-def replace_prompts(items: list[tuple[int, int]], approve: bool, by: int | None) -> int:
-    """Each item is a prompt and its successor."""
-    older = [old for old, _ in items]
+def replace_outputs(items: list[tuple[int, int]]) -> int:
+    """Each item is an output and its successor, which yields if a third has taken their place."""
+    stored = Output._base_manager.alias(under=Coalesce("settings", 0)).filter(status__in=REVIEWABLE)
+    stored.filter(pk__in=[old for old, _ in items]).update(status=Output.Status.REPLACED)
     newer = [new for _, new in items]
-    decide_these(older, Prompt.Status.RETIRED, by)
-    Prompt.objects.filter(pk__in=older, replaced_at=None).update(replaced_at=timezone.now())
-    rivals = Prompt._base_manager.filter(
-        prompt_set=OuterRef("prompt_set"), key=OuterRef("key"), replaced_at=None
-    )
-    waiting = Prompt.objects.filter(~Exists(rivals), pk__in=newer).exclude(status=Prompt.Status.TAKEN_DOWN)
-    replaced = waiting.update(replaced_at=None, status=Prompt.Status.DRAFT)
-    if approve:
-        approve_undecided(newer, by)
-    return replaced
+    place = {name: OuterRef(name) for name in ("prompt", "contestant", "under")}
+    rivals = stored.filter(**place, replacing=None).exclude(pk=OuterRef("pk"))
+    stored.filter(Exists(rivals), pk__in=newer).update(status=Output.Status.REPLACED)
+    return Output._base_manager.filter(pk__in=newer).update(replacing=None)
+
+
+def replace_prompts(items: list[tuple[int, int]], by: int | None) -> int:
+    """Each item is a prompt and its successor, which yields if a third has taken their id."""
+    stored = Prompt._base_manager.filter(replaced_at=None)
+    _retire_as_replaced(stored.filter(pk__in=[old for old, _ in items]), by)
+    newer = stored.filter(pk__in=[new for _, new in items])
+    rivals = stored.filter(prompt_set=OuterRef("prompt_set"), key=OuterRef("key"), replacing=None)
+    _retire_as_replaced(newer.filter(Exists(rivals)), by)
+    return Prompt._base_manager.filter(pk__in=[new for _, new in items]).update(replacing=None)
+
+
+def _retire_as_replaced(prompts: QuerySet[Prompt], by: int | None) -> None:
+    record_decision(prompts, Prompt.Status.RETIRED, by)
+    prompts.update(replaced_at=timezone.now())
 
 
 def approve_undecided(items: list[int], by: int | None) -> int:

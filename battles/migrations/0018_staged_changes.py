@@ -6,7 +6,7 @@ import battles.tokens
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("battles", "0017_replaced_and_taken_down"),
+        ("battles", "0017_successors"),
     ]
 
     operations = [

@@ -9,6 +9,7 @@ from battles.models.frozen import Freezable
 from battles.models.generation_settings import GenerationSettings
 from battles.models.pool_changes import PartOfPool, note_changes
 from battles.models.prompts import Prompt
+from battles.models.staged import Replaceable, index_of_successors
 from battles.rendering import render_output
 from battles.texts import fingerprint
 from battles.tokens import TOKEN_LENGTH, new_token
@@ -17,7 +18,7 @@ from infra.value_checks import check_values
 
 
 @check_values()
-class Output(Freezable, PartOfPool):
+class Output(Freezable, PartOfPool, Replaceable):
     """One model's answer to one prompt, stored once and reused against many opponents."""
 
     class Status(models.TextChoices):
@@ -68,6 +69,7 @@ class Output(Freezable, PartOfPool):
             models.Index(fields=["prompt"], condition=models.Q(status="held"), name="held_outputs"),
             models.Index(fields=["prompt"], condition=models.Q(status="taken_down"), name="erased_outputs"),
             models.Index(fields=["contestant", "settings", "status", "prompt"], name="outputs_by_model"),
+            index_of_successors("succeeding_outputs"),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -75,7 +77,7 @@ class Output(Freezable, PartOfPool):
                 "contestant",
                 Coalesce("settings", 0),
                 # A replaced one can be taken down too.
-                condition=~models.Q(status__in=["replaced", "taken_down"]),
+                condition=~models.Q(status__in=["replaced", "taken_down"]) & models.Q(replacing=None),
                 name="one_output_per_prompt_model_and_settings",
             )
         ]

@@ -5,7 +5,7 @@ from django.db import models
 
 from battles.models.frozen import Freezable
 from battles.models.pool_changes import PartOfPool
-from battles.models.staged import Stageable
+from battles.models.staged import Replaceable, Stageable, index_of_successors
 from battles.rendering import render_output, render_prompt
 from battles.texts import fingerprint
 from battles.tokens import TOKEN_LENGTH, new_token
@@ -63,7 +63,7 @@ class Tag(Stageable):
 
 
 @check_values()
-class Prompt(Freezable, PartOfPool):
+class Prompt(Freezable, PartOfPool, Replaceable):
     class Origin(models.TextChoices):
         CURATED = "curated"
         AD_HOC = "ad_hoc", "Ad hoc"
@@ -124,10 +124,15 @@ class Prompt(Freezable, PartOfPool):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["prompt_set", "key"], condition=models.Q(replaced_at=None), name="one_prompt_per_key"
+                fields=["prompt_set", "key"],
+                condition=models.Q(replaced_at=None, replacing=None),
+                name="one_prompt_per_key",
             )
         ]
-        indexes = [models.Index(fields=["status", "origin", "token"], name="prompt_walk")]
+        indexes = [
+            models.Index(fields=["status", "origin", "token"], name="prompt_walk"),
+            index_of_successors("succeeding_prompts"),
+        ]
 
     def __str__(self) -> str:
         words = " ".join(self.turns[0][:200].split()) if self.turns else ""

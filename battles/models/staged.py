@@ -91,3 +91,24 @@ class Stageable(models.Model):
             shown = table.objects.filter(**same).values("pk")
             if table._base_manager.filter(**same).exclude(pk__in=shown).exists():
                 raise ValidationError(BEING_STORED)
+
+
+class Replaceable(models.Model):
+    """A new version stands beside the old one until a step has dealt with that. Constraints skip it."""
+
+    replacing = models.BigIntegerField(null=True, editable=False, help_text="The id of the old version.")
+
+    class Meta:
+        abstract = True
+
+
+def index_of_successors(name: str) -> models.Index:
+    return models.Index(fields=["replacing"], condition=models.Q(replacing__isnull=False), name=name)
+
+
+def up_to_date(rows: models.QuerySet[Row]) -> models.QuerySet[Row]:
+    """Without those that an import has just replaced, and that do not say so yet."""
+    if not hides_rows():
+        return rows
+    successors = rows.model._default_manager.filter(models.Q(replacing=models.OuterRef("pk")))
+    return rows.filter(~models.Exists(successors))

@@ -7,7 +7,7 @@ from django.db import models
 
 from battles.models.prompts import Prompt
 from battles.models.rounds import Dimension
-from battles.models.staged import Stageable
+from battles.models.staged import Replaceable, Stageable, index_of_successors
 from battles.rendering import render_prompt
 from humaneval_ratings.errors import InputError
 from humaneval_ratings.records import MAX_NAME_LENGTH
@@ -16,7 +16,7 @@ from infra.catalogues import TAG
 LANGUAGE_TAG = TAG.pattern
 
 
-class Translation(Stageable):
+class Translation(Stageable, Replaceable):
     """A prompt or a criterion in another language. Only voters see it; models always get the original."""
 
     KNOWN_BY = ("prompt_id", "language")
@@ -38,8 +38,14 @@ class Translation(Stageable):
     )
 
     class Meta:
+        indexes = [index_of_successors("succeeding_translations")]
         constraints = [
-            models.UniqueConstraint(fields=["prompt", "language"], name="one_translation_per_prompt"),
+            models.UniqueConstraint(
+                fields=["prompt", "language"],
+                condition=models.Q(replacing=None),
+                name="one_translation_per_prompt",
+                violation_error_message="This prompt already has a translation in that language.",
+            ),
             models.UniqueConstraint(fields=["dimension", "language"], name="one_translation_per_criterion"),
             models.CheckConstraint(
                 condition=models.Q(prompt=None) ^ models.Q(dimension=None),
@@ -54,6 +60,10 @@ class Translation(Stageable):
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.derive()
         super().save(*args, **kwargs)
+
+    def validate_constraints(self, exclude: Any = None) -> None:
+        """Django would skip a constraint whose condition names a field that is not in the form."""
+        super().validate_constraints(set(exclude or ()) - {"replacing"})
 
     def derive(self) -> None:
         self.html = [render_prompt(turn) for turn in self.turns]

@@ -3,12 +3,15 @@
 from functools import partial
 from pathlib import Path
 
+from django.db.models import Exists, OuterRef
+
 from battles.importing.cells import Column, read_cells
 from battles.importing.pending import prompts_of_set
 from battles.importing.prompts import ID_COLUMNS, TEXT_COLUMNS
 from battles.importing.replacing import after_other_replacements
 from battles.importing.report import Report
 from battles.models import Prompt, Translation
+from battles.models.staged import up_to_date
 from battles.staging.adding import staged_import
 from battles.staging.finishing import finish_abandoned_changes
 from battles.texts import is_blank
@@ -32,10 +35,9 @@ def import_translations(
         Column("text", ("translation", *TEXT_COLUMNS), text_column),
     )
     prompts = {each.key: each for each in prompts_of_set(set_name)}
-    stored = {each.prompt_id: each for each in Translation.objects.filter(language=language)}
+    stored = {each.prompt_id: each for each in up_to_date(Translation.objects.filter(language=language))}
     report, seen = Report(), set()
     new: list[Translation] = []
-    replacing: list[Translation] = []
     for cells in read_cells(path, [ids, texts]):
         report.read += 1
         if cells.key_of(ids) is None:
@@ -60,20 +62,21 @@ def import_translations(
             report.replaced += translation.pk is not None
             newer = Translation(prompt=prompt, language=language, turns=turns, machine_made=machine_made)
             newer.derive()
-            (replacing if translation.pk else new).append(newer)
+            newer.replacing = translation.replacing or translation.pk
+            new.append(newer)
             translation.turns = turns
         seen.add(key)
     if not dry_run:
-        _store(new, replacing, language, machine_made)
+        _store(new, language)
     return report
 
 
-def _store(new: list[Translation], replacing: list[Translation], language: str, machine_made: bool) -> None:
+def _store(new: list[Translation], language: str) -> None:
     with after_other_replacements(), staged_import() as stage:
         stage.add(new)
         stage.on_showing(partial(_drop_those_of_erased_prompts, language))
-        texts = [(each.prompt_id, each.turns, each.html) for each in replacing]
-        stage.then(replace_translations, texts, language=language, machine_made=machine_made)
+        stage.on_showing(_drop_those_that_come_too_late)
+        stage.then(replace_translations, [each.pk for each in new if each.replacing])
         stage.show()
 
 
@@ -83,21 +86,23 @@ def _drop_those_of_erased_prompts(language: str) -> None:
     Translation.objects.filter(prompt__in=erased, language=language).delete()
 
 
-def replace_translations(
-    items: list[tuple[int, list[str], list[str]]], language: str, machine_made: bool
-) -> int:
-    """A step. It leaves those that were corrected, or went with their text, since the file was read."""
-    stored = Translation.objects.filter(prompt__in=[prompt for prompt, _, _ in items], language=language)
-    replaceable = {prompt for prompt, by in stored.values_list("prompt", "corrected_by") if by is None}
-    newer = [
-        Translation(prompt_id=prompt, language=language, turns=turns, html=html, machine_made=machine_made)
-        for prompt, turns, html in items
-        if prompt in replaceable
-    ]
+def _drop_those_that_come_too_late() -> None:
+    """The older ones were corrected, or went with their text, since the file was read."""
+    replaceable = Translation.objects.filter(pk=OuterRef("replacing"), corrected_by=None)
+    Translation.objects.filter(~Exists(replaceable), replacing__isnull=False).delete()
+
+
+def replace_translations(items: list[int]) -> int:
+    """A step. Each successor moves into the row of the older one, so that links to that keep working."""
+    successors = Translation.objects.filter(pk__in=items)
+    moved = list(successors)
+    successors.delete()
+    for each in moved:
+        each.pk, each.replacing = each.replacing, None
     Translation.objects.bulk_create(
-        newer,
+        moved,
         update_conflicts=True,
-        unique_fields=["prompt", "language"],
-        update_fields=["turns", "html", "machine_made", "made_by"],
+        unique_fields=["pk"],
+        update_fields=["turns", "html", "machine_made", "made_by", "corrected_by"],
     )
-    return len(newer)
+    return len(moved)

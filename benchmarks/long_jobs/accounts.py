@@ -3,15 +3,11 @@
 import secrets
 from datetime import timedelta
 from functools import partial
-from typing import TYPE_CHECKING
 
 from django.test import Client
 from django.utils import timezone
 
 from benchmarks.long_jobs.setting_up import Job, admin, in_admin, judged_round, pool_for_rounds
-
-if TYPE_CHECKING:
-    pass
 
 
 def account(scale: float) -> Job:

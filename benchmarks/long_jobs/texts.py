@@ -3,15 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from django.utils import timezone
 
 from benchmarks.long_jobs.setting_up import Job, admin, command, in_admin, pool_for_rounds, write_rows
 from benchmarks.scratch_arena import PARAGRAPH, fill_pool
-
-if TYPE_CHECKING:
-    pass
 
 
 def prompts(scale: float) -> Job:
@@ -35,13 +31,32 @@ def newer_outputs(scale: float) -> Job:
     return Job(f"Replacing {20 * count:,} outputs", run)
 
 
-def translations(scale: float) -> Job:
-    from battles.translating.importing import import_translations
+def newer_prompts(scale: float) -> Job:
+    count = int(15_000 * scale)
+    into = "--set", "to reword", "--approve"
+    command("import_prompts", _prompts_file("to reword", count), *into)()
+    run = command("import_prompts", _prompts_file("reworded", count), *into, "--replace")
+    return Job(f"Replacing {count:,} prompts", run)
 
+
+def approve(scale: float) -> Job:
+    count = int(15_000 * scale)
+    again = "import_prompts", _prompts_file("to approve", count), "--set", "to approve"
+    command(*again)()
+    return Job(f"Importing {count:,} drafts again, to approve them", command(*again, "--approve"))
+
+
+def translations(scale: float) -> Job:
     count = int(15_000 * scale)
     command("import_prompts", _prompts_file("to translate", count), "--set", "to translate")()
-    path = write_rows("fr", ({"id": f"p{each}", "text": f"{each}. {PARAGRAPH}"} for each in range(count)))
-    return Job(f"Importing {count:,} translations", partial(import_translations, path, "to translate", "fr"))
+    return Job(f"Importing {count:,} translations", _translating("to translate", "first", count))
+
+
+def newer_translations(scale: float) -> Job:
+    count = int(15_000 * scale)
+    command("import_prompts", _prompts_file("to retranslate", count), "--set", "to retranslate")()
+    _translating("to retranslate", "first", count)()
+    return Job(f"Replacing {count:,} translations", _translating("to retranslate", "second", count))
 
 
 def discard(scale: float) -> Job:
@@ -117,6 +132,13 @@ def stand_ins(scale: float) -> Job:
     Contestant.objects.filter(pk=retiring.pk).update(retired_at=timezone.now())
     run = partial(replace_retired_authors, GoldTask.objects.all())
     return Job(f"Finding stand-ins for {count:,} gold tasks", run)
+
+
+def _translating(set_name: str, version: str, count: int) -> Callable[[], object]:
+    from battles.translating.importing import import_translations
+
+    rows = ({"id": f"p{each}", "text": f"{version} {each}. {PARAGRAPH}"} for each in range(count))
+    return partial(import_translations, write_rows(f"{set_name} {version}", rows), set_name, "fr")
 
 
 def _prompts_file(name: str, count: int) -> Path:

@@ -5,11 +5,12 @@ from datetime import datetime
 from typing import Annotated, Literal, cast
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from msgspec import Meta, Struct, json
 from rest_framework.exceptions import PermissionDenied
 
 from battles.models import Output, Round
+from battles.models.staged import up_to_date
 from battles.pool import in_play
 from battles.tasks import wake
 from battles.visibility import organised_by
@@ -104,8 +105,9 @@ def _opened_before(call: StaffCall, key: str, fingerprint: str) -> Round | None:
 
 
 def _refuse_if_outdated(round_: Round) -> None:
-    replaced = Output.Status.REPLACED
-    if round_.battles.filter(Q(output_a__status=replaced) | Q(output_b__status=replaced)).exists():
+    standing = up_to_date(Output.objects.exclude(status=Output.Status.REPLACED))
+    both_stand = [Exists(standing.filter(pk=OuterRef(side))) for side in ("output_a", "output_b")]
+    if round_.battles.exclude(*both_stand).exists():
         raise InputError(
             f"{round_} opened with outputs that have been replaced since, so it says nothing of the new "
             "ones. Upload those under a new model's name, for a new round."
