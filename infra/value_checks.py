@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from django.core.exceptions import ValidationError
 from django.db.models import CheckConstraint, Field, Model, Q
 
 Table = TypeVar("Table", bound=Model)
@@ -38,3 +39,9 @@ def _is_a_choice(field: "Field[Any, Any]") -> Q:
     for value in values:
         condition |= Q((field.name, value))
     return condition
+
+
+def in_words(error: ValidationError, subject: str = "") -> str:
+    """Each cause after the name of its field, or else after `subject`."""
+    by_field = error.message_dict if hasattr(error, "error_dict") else {subject: error.messages}
+    return " ".join(f"{name}: {' '.join(messages)}".removeprefix(": ") for name, messages in by_field.items())

@@ -17,6 +17,7 @@ from battles.reasons import as_lines
 from battles.visibility import models_for, organised_by
 from humaneval_ratings.errors import InputError, quoted
 from infra.lookup import named
+from infra.value_checks import in_words
 from rounds.extending import extension_of
 from rounds.opening import hold_drafts
 
@@ -231,6 +232,4 @@ def _save(row: Model) -> None:
         row.full_clean()
         row.save()
     except ValidationError as error:
-        by_field = error.message_dict if hasattr(error, "error_dict") else {str(row): error.messages}
-        causes = [f"{name}: {' '.join(messages)}" for name, messages in by_field.items()]
-        raise InputError(" ".join(causes)) from None
+        raise InputError(in_words(error, str(row))) from None

@@ -20,6 +20,7 @@ from humaneval_ratings.errors import InputError
 from infra.clock import SKEW, is_in_the_future
 from infra.site_address import full_link
 from infra.statements import compiled
+from infra.value_checks import in_words
 from voting.models import Invitation, Participant, Showing, Voter
 from voting.voters import record_consent
 
@@ -64,7 +65,7 @@ def invite(round_: Round, **terms: object) -> Invitation:
     try:
         invitation.clean_fields(exclude=["original"])
     except ValidationError as error:
-        raise InputError(" ".join(f"{name}: {why[0]}" for name, why in error.message_dict.items())) from None
+        raise InputError(in_words(error)) from None
     invitation.save()
     carry_over_from(invitation)
     return invitation

@@ -22,6 +22,7 @@ from rest_framework.views import APIView
 
 from humaneval_ratings.errors import InputError
 from infra.locks import transaction_lock
+from infra.value_checks import in_words
 from ratings.api.endpoint import Call
 from ratings.api.errors import Unavailable
 from ratings.api.queries import DEFAULT_LIMIT, MAX_LIMIT
@@ -242,9 +243,7 @@ def _explaining(act: Callable[[], object]) -> object:
     except InputError as error:
         raise exceptions.ParseError(str(error)) from None
     except ValidationError as error:
-        by_field = error.message_dict if hasattr(error, "error_dict") else {"": error.messages}
-        causes = (f"{name}: {' '.join(messages)}".removeprefix(": ") for name, messages in by_field.items())
-        raise exceptions.ParseError(" ".join(causes)) from None
+        raise exceptions.ParseError(in_words(error)) from None
     except OSError as error:
         logger.error("The API cannot use the file store: %s", error)
         raise Unavailable("The file store is out of reach, or full. Try again shortly.") from None
