@@ -9,7 +9,8 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from battles.models import Battle, Contestant, GenerationSettings, Round
+from battles.models import Battle, Contestant, GenerationSettings, Output, Round
+from battles.models.staged import any_is_hidden
 from battles.pool import record_entry
 from battles.reasons import as_lines, listed_reasons
 from battles.tokens import new_token
@@ -94,14 +95,16 @@ def _refuse_if_changed(plan: Plan) -> None:
 
 
 def _write_battles(plan: Plan) -> None:
+    gone = InputError(f"{plan.round} did not open, as it or something in its plan was deleted just now.")
     try:
         for batch in batches(_battles(plan), ROWS_IN_A_TURN):
+            outputs = {pk for battle in batch for pk in (battle.output_a, battle.output_b)}
             with turn():
+                if any_is_hidden(Output, outputs):  # the database would take them until they are erased
+                    raise gone
                 insert_rows(Battle, _BattleRow._fields, batch)
     except IntegrityError as error:
-        raise InputError(
-            f"{plan.round} did not open, as it or something in its plan was deleted just now."
-        ) from error
+        raise gone from error
 
 
 def _freeze(plan: Plan) -> None:

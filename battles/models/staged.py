@@ -1,5 +1,6 @@
 """The record of a large import, deletion or decision that is under way. `battles.staging` writes it."""
 
+from collections.abc import Collection
 from typing import Any, ClassVar, Self, TypeVar
 
 from django.core.exceptions import ValidationError
@@ -63,6 +64,11 @@ class _IsShown(models.Func):
 def hides_rows() -> bool:
     """PostgreSQL needs none hidden: there a change is one transaction, which keeps no voter waiting."""
     return connection.vendor == "sqlite"
+
+
+def any_is_hidden(table: type[models.Model], ids: Collection[int]) -> bool:
+    hidden = StagedRow.objects.filter(table=table._meta.model_name, change__hiding=True)
+    return hidden.exists() and hidden.filter(row__in=ids).exists()
 
 
 class ShownRows(models.Manager[Row]):

@@ -12,9 +12,12 @@ from battles.models import (
     PromptSet,
 )
 from battles.takedowns import take_down
+from humaneval_ratings.errors import InputError
 from rounds.files import RoundFile, save_draft
+from rounds.opening import open_round
+from rounds.plan import plan_round
 from tests.support.builders import MODELS, Person, add_output, fill_pool
-from tests.support.staging import before_each_turn, contents, cut_short, delete_set
+from tests.support.staging import before_each_turn, contents, cut_short, delete_set, hide
 from tests.support.transactions import watching_transactions
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("small_turns")]
@@ -91,3 +94,14 @@ def test_nothing_is_deleted_if_some_of_it_has_to_stay_after_all(admin_client, ad
     with before_each_turn(lambda number: number == 2 and acts[what]()):
         delete_set(admin_client)
     assert Prompt.objects.count() == 2 and not LogEntry.objects.filter(object_repr="main")
+
+
+@on_sqlite
+def test_a_round_does_not_open_on_outputs_that_were_deleted_after_it_was_planned():
+    fill_pool(prompts=3)
+    draft = save_draft(RoundFile("Round", list(MODELS[:2]), overall_set="main", battles_per_model=3))
+    plan = plan_round(draft)
+    hide(Output.objects.latest("id"))
+    with pytest.raises(InputError, match="deleted just now"):
+        open_round(plan)
+    assert not Battle.objects.exists()
