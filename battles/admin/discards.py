@@ -14,8 +14,10 @@ from django.shortcuts import redirect
 from django.utils.text import capfirst
 
 from battles.admin.gated import IN_USE, GatedAdmin
+from battles.importing.replacing import replace_outputs, replace_prompts
 from battles.models import Output, Prompt
 from battles.staging.deleting import discard, unused_outputs, unused_prompts
+from battles.staging.steps import take_steps_left
 from battles.visibility import outputs_for, sees_everything
 from infra.admin_pages import acting_user
 from infra.database import fields_referring_to
@@ -60,6 +62,7 @@ class Discards(GatedAdmin):
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         """Django's own deletes in one transaction. It is left to ask, and to refuse."""
+        _mark_old_versions()
         row = self.get_object(request, unquote(object_id)) if request.POST else None
         if row is None or any(self.get_deleted_objects([row], request)[2:]):
             return super().delete_view(request, object_id, extra_context)
@@ -71,6 +74,8 @@ class Discards(GatedAdmin):
         return self.response_delete(request, str(row), row.pk)
 
     def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        if "delete_selected" in request.POST.getlist("action"):
+            _mark_old_versions()
         try:
             return super().response_action(request, queryset)
         except CameIntoUse as error:
@@ -115,6 +120,11 @@ class Discards(GatedAdmin):
     def _referring_to(self, rows: list[Any], on_delete: object) -> Iterator[QuerySet[Any]]:
         for field in fields_referring_to(self.model, on_delete):
             yield field.model._base_manager.filter(Q((f"{field.name}__in", rows)))
+
+
+def _mark_old_versions() -> None:
+    """Until then, one would come back if its successor went, and would keep its set or model from going."""
+    take_steps_left(replace_prompts, replace_outputs)
 
 
 def _named(row: Model) -> str:

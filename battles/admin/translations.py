@@ -3,10 +3,12 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 
 from battles.admin.turns import TurnsField, show_content, turns_contain
 from battles.models import Prompt, Translation
+from battles.staging.steps import take_steps_left
+from battles.translating.importing import replace_translations
 from battles.visibility import dimensions_for, translations_for
 from infra.admin_pages import acting_user
 
@@ -26,6 +28,8 @@ class TranslationForm(forms.ModelForm[Translation]):
 
 @admin.register(Translation)
 class TranslationAdmin(admin.ModelAdmin[Translation]):
+    """An import's new version has a row of its own only until a step moves it, so pages take those first."""
+
     form = TranslationForm
     list_display = ["of", "language", "machine_made", "corrected_by"]
     list_filter = ["language", "machine_made"]
@@ -36,6 +40,18 @@ class TranslationAdmin(admin.ModelAdmin[Translation]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Translation]:
         return translations_for(acting_user(request))
+
+    def changelist_view(self, *args: Any, **kwargs: Any) -> HttpResponse:
+        take_steps_left(replace_translations)
+        return super().changelist_view(*args, **kwargs)
+
+    def change_view(self, *args: Any, **kwargs: Any) -> HttpResponse:
+        take_steps_left(replace_translations)
+        return super().change_view(*args, **kwargs)
+
+    def delete_view(self, *args: Any, **kwargs: Any) -> HttpResponse:
+        take_steps_left(replace_translations)
+        return super().delete_view(*args, **kwargs)
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Translation], search_term: str

@@ -53,6 +53,13 @@ def _take_earlier_steps(step: Step, items: Sequence[Any]) -> None:
             take_step(earlier.pk)
 
 
+def take_steps_left(*steps: Step) -> None:
+    """All of these kinds, whether or not their process is alive. Call it outside any transaction."""
+    left = _steps_left().filter(function__in=map(_path_of, steps))
+    for pk in list(left.order_by("id").values_list("pk", flat=True)):
+        take_step(pk)
+
+
 def unheeded(changed: int) -> None:
     """As `afterwards`, for a caller that needs no count."""
 

@@ -32,7 +32,7 @@ from tests.support.builders import (
     fill_pool,
     write_jsonl,
 )
-from tests.support.staging import before_each_turn, contents, outcomes, translations, wide_table
+from tests.support.staging import before_each_turn, contents, delete_set, outcomes, translations, wide_table
 from voting.models import Vote
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("small_turns")]
@@ -153,6 +153,45 @@ def test_a_successor_yields_to_a_row_that_took_the_place_of_the_deleted_one(tmp_
     finish_abandoned_changes()
     standing = playable_prompts() if table is Prompt else playable_outputs()
     assert standing.count() == 3 and standing.filter(turns=["Third"]).exists()
+
+
+@on_sqlite
+@pytest.mark.parametrize("table", [Prompt, Output])
+def test_deleting_a_successor_does_not_bring_the_old_version_back(tmp_path, admin_client, table):
+    command(*wide_table(tmp_path))
+    with killed_once_shown():
+        command(*wide_table(tmp_path, "Say" if table is Prompt else "Ask", "Reply"), "--replace")
+    form = {"action": "delete_selected", "_selected_action": table.objects.latest("id").pk, "post": "yes"}
+    admin_client.post(f"/admin/battles/{table._meta.model_name}/", form)
+    standing = playable_prompts() if table is Prompt else playable_outputs()
+    assert standing.count() == 2
+
+
+@on_sqlite
+def test_old_versions_that_are_not_marked_yet_go_with_their_set(tmp_path, admin_client):
+    command(*wide_table(tmp_path))
+    with killed_once_shown():
+        command(*wide_table(tmp_path, answer="Reply"), "--replace")
+    delete_set(admin_client)
+    assert not Prompt._base_manager.exists()
+
+
+@on_sqlite
+@pytest.mark.parametrize("page", ["list", "change", "delete"])
+def test_a_translation_keeps_its_address_in_the_admin_while_it_is_replaced(tmp_path, admin_client, page):
+    command(*wide_table(tmp_path))
+    command(*translations(tmp_path, "Demande"))
+    last = Translation.objects.latest("id").pk
+    with killed_once_shown():
+        command(*translations(tmp_path, "Dis"))
+    if page == "list":
+        listed = admin_client.get("/admin/battles/translation/").context["cl"].result_list
+        assert (listed[0].pk, listed[0].turns) == (last, ["Dis 2"])
+        return
+    admin_client.post(f"/admin/battles/translation/{last}/{page}/", {"turns": "Corrected", "post": "yes"})
+    finish_abandoned_changes()
+    left = Translation.objects.filter(prompt__key="2").values_list("turns", flat=True)
+    assert list(left) == ([["Corrected"]] if page == "change" else [])
 
 
 @on_sqlite
