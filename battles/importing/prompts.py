@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from pathlib import Path
 from typing import cast
 
@@ -12,9 +13,9 @@ from battles.importing.cells import CHAT_COLUMNS, SYSTEM_COLUMNS, Cells, Column,
 from battles.importing.chats import Chat
 from battles.importing.names import Names
 from battles.importing.replacing import (
-    MOST_CHANGED_AT_ONCE,
     UNDECIDED,
     approve_undecided,
+    can_change_at_once,
     move_prompts,
     replace_prompts,
     replacing_alone,
@@ -88,7 +89,7 @@ class PromptImport:
         self._rows = NewRows(Prompt)
         self.of_each_row: list[Prompt | None] = []  # new or stored; None if it was taken down
         self._tags_of: dict[str, list[Tag]] = {}  # by a new prompt's token
-        self._undecided: set[int] = set()
+        self._undecided: dict[int, Prompt] = {}
         self._moved: list[Prompt] = []
         self.categories = Names(Category)
         self._tags = Names(Tag)
@@ -177,7 +178,7 @@ class PromptImport:
             return None
         if older and fingerprint(older.content) == fingerprint(prompt.content):
             if older.pk and older.status in UNDECIDED:
-                self._undecided.add(older.pk)
+                self._undecided[older.pk] = older
             self.report.skip(cells, "repeated in the file" if repeated else self._keep(older, category))
             return older
         if older and repeated:
@@ -290,10 +291,11 @@ class PromptImport:
         if pairs := [(prompt.replacing, prompt.pk) for prompt in self.new if prompt.replacing]:
             stage.on_showing(note_any_change)
             stage.then(replace_prompts, pairs, by=by)
+        to_approve = self._undecided if self.options.approve else {}
+        at_once = can_change_at_once(self._moved, to_approve.values())
         moves = [(prompt.pk, prompt.category.pk) for prompt in self._moved]
-        stage.then(move_prompts, moves, most_at_once=MOST_CHANGED_AT_ONCE)
-        if self.options.approve:
-            stage.then(approve_undecided, sorted(self._undecided), most_at_once=MOST_CHANGED_AT_ONCE, by=by)
+        stage.then(move_prompts, sorted(moves, key=itemgetter(1)), at_once=at_once)
+        stage.then(approve_undecided, sorted(to_approve), at_once=at_once, by=by)
 
 
 def _split_tags(cell: str) -> list[str]:

@@ -5,7 +5,7 @@ out, so the steps only write down what everyone sees already.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -20,8 +20,10 @@ from infra.database import batches
 from infra.locks import job_lock
 
 UNDECIDED = (Prompt.Status.DRAFT, Prompt.Status.SUBMITTED)
-# Approving or moving a prompt makes no new version to stand in for it. So many take a third of a second.
-MOST_CHANGED_AT_ONCE = 20_000
+# In characters. SQLite writes a changed row anew with all its text, and these take half a second.
+MOST_CHANGED_AT_ONCE = 20_000_000
+COST_OF_A_ROW = 800
+COST_OF_A_CATEGORY = 40_000
 
 
 @contextmanager
@@ -84,6 +86,14 @@ def _retire_as_replaced(prompts: QuerySet[Prompt], by: int | None) -> None:
     prompts.update(replaced_at=timezone.now())
 
 
+def can_change_at_once(moved: Collection[Prompt], approved: Collection[Prompt]) -> bool:
+    """Approving or moving makes no new version to stand in, so it is seen whole only in a single commit."""
+    cost = COST_OF_A_CATEGORY * len({prompt.category.name for prompt in moved})
+    for prompt in (*moved, *approved):
+        cost += COST_OF_A_ROW + sum(map(len, prompt.content))
+    return cost <= MOST_CHANGED_AT_ONCE
+
+
 def approve_undecided(items: list[int], by: int | None) -> int:
     """A rejection or a retirement was someone's decision, and a repeated import leaves it standing."""
     statuses = Prompt.objects.filter(pk__in=items).values_list("pk", "status")
@@ -91,7 +101,7 @@ def approve_undecided(items: list[int], by: int | None) -> int:
 
 
 def move_prompts(items: list[tuple[int, int]]) -> int:
-    """Each item is a prompt and its new category."""
+    """Each item is a prompt and its new category. Each category costs a query, so sort them by that."""
     by_category = defaultdict(list)
     for prompt, category in items:
         by_category[category].append(prompt)

@@ -39,9 +39,9 @@ class Stage:
         """Something short, for the commit that shows the rows. It may refuse by raising InputError."""
         self._on_showing.append(work)
 
-    def then(self, step: Step, items: Sequence[Any], most_at_once: int = 0, **arguments: Any) -> None:
+    def then(self, step: Step, items: Sequence[Any], at_once: bool = False, **arguments: Any) -> None:
         """Change rows that were there before: in the commit that shows the new ones, or right after it."""
-        if fits_one_commit(items) or len(items) <= most_at_once:
+        if at_once or fits_one_commit(items):
             self.on_showing(partial(all_at_once, step, items, arguments))
             return
         for recorded in steps_of(self._change, step, items, arguments):

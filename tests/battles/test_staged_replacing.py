@@ -4,6 +4,8 @@ from contextlib import contextmanager
 from unittest import mock
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from battles.importing.outputs import OutputImport
 from battles.importing.pending import OutputOptions
@@ -76,6 +78,28 @@ def test_a_replacement_is_seen_whole_wherever_it_is_cut_and_the_sweep_finishes_i
     found = outcomes(lambda: command(*words), look=in_force)
     after = found[-1]
     assert after[0] != before[0] and all(outcome in (before, after) for outcome in found)
+
+
+@on_sqlite
+def test_long_prompts_are_approved_in_turns_though_they_are_few(tmp_path, monkeypatch):
+    monkeypatch.setattr("battles.importing.replacing.MOST_CHANGED_AT_ONCE", 5000)
+    rows = [{"id": n, "text": f"{n}" * 1000} for n in range(3)]
+    again = ["import_prompts", write_jsonl(tmp_path / "long.jsonl", rows), "--set", "long"]
+    command(*again)
+    with killed_once_shown():
+        command(*again, "--approve")
+    finish_abandoned_changes()
+    assert playable_prompts().count() == 3
+
+
+@on_sqlite
+def test_moving_prompts_takes_one_statement_a_category_in_whatever_order_they_come(tmp_path):
+    rows = [{"id": n, "text": f"Ask {n}", "category": f"kind {n % 2}"} for n in range(8)]
+    again = ["import_prompts", write_jsonl(tmp_path / "mixed.jsonl", rows), "--set", "mixed"]
+    command(*again, "--category", "old")
+    with CaptureQueriesContext(connection) as queries, mock.patch("battles.staging.steps.ROWS_IN_A_TURN", 4):
+        command(*again, "--replace")
+    assert sum(query["sql"].startswith('UPDATE "battles_prompt"') for query in queries) == 2
 
 
 @on_sqlite
