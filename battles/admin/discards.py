@@ -28,6 +28,10 @@ TOO_MANY = f"At most {MOST_AT_ONCE} can be deleted at once. Choose fewer, or del
 ON_THE_RECORD = "What was taken down stays on the record, so that it cannot be stored again."
 
 
+class Refused(Exception):
+    """For a reason that Django's page would list under "protected related objects"."""
+
+
 class CameIntoUse(Exception):
     def __str__(self) -> str:
         return "Something that you chose came into use just now, and stays."
@@ -43,9 +47,9 @@ class Discards(GatedAdmin):
         """Django's own would load every output, and take each for a reason to refuse."""
         rows = list(objs[: MOST_AT_ONCE + 1])
         if len(rows) > MOST_AT_ONCE:
-            return [], {}, set(), [TOO_MANY]
+            raise Refused(TOO_MANY)
         if any(getattr(row, "status", "") == Output.Status.TAKEN_DOWN for row in rows):
-            return [], {}, set(), [ON_THE_RECORD]
+            raise Refused(ON_THE_RECORD)
         going = self._dependents(request, rows)
         if protected := list(self._what_protects(rows, going)):
             return [], {}, set(), protected if sees_everything(acting_user(request)) else [IN_USE]
@@ -61,8 +65,15 @@ class Discards(GatedAdmin):
         return listed, dict(+counts), lacking, []
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
-        """Django's own deletes in one transaction. It is left to ask, and to refuse."""
         _mark_old_versions()
+        try:
+            return self._ask_or_delete(request, object_id, extra_context)
+        except Refused as error:
+            messages.error(request, str(error))
+            return redirect(f"admin:battles_{self.opts.model_name}_change", object_id)
+
+    def _ask_or_delete(self, request: HttpRequest, object_id: str, extra_context: Any) -> HttpResponse:
+        """Django's own view deletes in one transaction. It is left to ask, and to list what is in the way."""
         row = self.get_object(request, unquote(object_id)) if request.POST else None
         if row is None or any(self.get_deleted_objects([row], request)[2:]):
             return super().delete_view(request, object_id, extra_context)
@@ -78,7 +89,7 @@ class Discards(GatedAdmin):
             _mark_old_versions()
         try:
             return super().response_action(request, queryset)
-        except CameIntoUse as error:
+        except (Refused, CameIntoUse) as error:
             messages.error(request, str(error))
             return redirect(request.get_full_path())
 

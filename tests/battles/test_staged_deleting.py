@@ -50,7 +50,15 @@ def test_too_many_rows_for_one_form_are_refused_before_the_confirmation(admin_cl
     fill_pool(prompts=2)
     monkeypatch.setattr("battles.admin.discards.MOST_AT_ONCE", 3)
     everything = {"action": "delete_selected", "select_across": 1, "_selected_action": 0}
-    assert "can be deleted at once" in admin_client.post("/admin/battles/output/", everything).text
+    page = admin_client.post("/admin/battles/output/", everything, follow=True).text
+    assert "can be deleted at once" in page and "protected" not in page
+
+
+def test_deleting_what_was_taken_down_is_refused_with_the_reason_alone(admin_client, admin_user):
+    (prompt,) = fill_pool()
+    take_down(prompt, admin_user, "Unlawful")
+    page = admin_client.get(f"/admin/battles/prompt/{prompt.pk}/delete/", follow=True).text
+    assert "stays on the record" in page and "protected" not in page
 
 
 @on_sqlite
