@@ -26,7 +26,8 @@ def prompts_for_readers() -> QuerySet[Prompt]:
 
 def outputs_for_readers() -> QuerySet[Output]:
     """What curators keep from voters is kept from the site's readers too."""
-    shown = Output.objects.filter(status__in=[Output.Status.READY, Output.Status.REPLACED])
+    replaced = Q(status=Output.Status.REPLACED) & ~Q(kept_away=True)
+    shown = Output.objects.filter(Q(status=Output.Status.READY) | replaced)
     return shown.filter(Exists(prompts_for_readers().filter(pk=OuterRef("prompt"))))
 
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -55,20 +55,26 @@ def replacing_alone(prompts: Sequence[int] = (), outputs: Sequence[int] = ()) ->
 def spare_taken_down_outputs() -> None:
     """For the commit that shows the successors. Nothing takes the place of one that was taken down."""
     erased = Output.objects.filter(status=Output.Status.TAKEN_DOWN)
-    successors = Output.objects.filter(replacing__in=erased.values("pk"))
-    successors.filter(status__in=REVIEWABLE).update(status=Output.Status.REPLACED)
-    successors.update(replacing=None)
+    too_late = Output.objects.filter(replacing__in=erased.values("pk")).values_list("pk", flat=True)
+    for batch in batches(list(too_late)):
+        successors = Output.objects.filter(pk__in=batch)
+        _mark_as_replaced(successors.filter(status__in=REVIEWABLE))
+        successors.update(replacing=None)
 
 
 def replace_outputs(items: list[tuple[int, int]]) -> int:
     """Each item is an output and its successor, which yields if a third has taken their place."""
     stored = Output._base_manager.alias(under=Coalesce("settings", 0)).filter(status__in=REVIEWABLE)
-    stored.filter(pk__in=[old for old, _ in items]).update(status=Output.Status.REPLACED)
+    _mark_as_replaced(stored.filter(pk__in=[old for old, _ in items]))
     newer = [new for _, new in items]
     place = {name: OuterRef(name) for name in ("prompt", "contestant", "under")}
     rivals = stored.filter(**place, replacing=None).exclude(pk=OuterRef("pk"))
-    stored.filter(Exists(rivals), pk__in=newer).update(status=Output.Status.REPLACED)
+    _mark_as_replaced(stored.filter(Exists(rivals), pk__in=newer))
     return Output._base_manager.filter(pk__in=newer).update(replacing=None)
+
+
+def _mark_as_replaced(outputs: QuerySet[Output]) -> None:
+    outputs.update(status=Output.Status.REPLACED, kept_away=~Q(status=Output.Status.READY))
 
 
 def replace_prompts(items: list[tuple[int, int]], by: int | None) -> int:
@@ -82,7 +88,8 @@ def replace_prompts(items: list[tuple[int, int]], by: int | None) -> int:
 
 
 def _retire_as_replaced(prompts: QuerySet[Prompt], by: int | None) -> None:
-    record_decision(prompts, Prompt.Status.RETIRED, by)
+    """A rejected one stays so, as readers may see what is retired."""
+    record_decision(prompts.exclude(status=Prompt.Status.REJECTED), Prompt.Status.RETIRED, by)
     prompts.update(replaced_at=timezone.now())
 
 

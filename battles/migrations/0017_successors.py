@@ -22,6 +22,13 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="output",
+            name="kept_away",
+            field=models.BooleanField(
+                editable=False, help_text="It was held or rejected when it was replaced.", null=True
+            ),
+        ),
+        migrations.AddField(
+            model_name="output",
             name="replacing",
             field=models.BigIntegerField(editable=False, help_text="The id of the old version.", null=True),
         ),

@@ -37,6 +37,9 @@ class Output(Freezable, PartOfPool, Replaceable):
     status = models.CharField(max_length=12, choices=Status, default=Status.READY)
     leak = models.CharField("name that it uses", max_length=200, blank=True, editable=False)
     reviewed_at = models.DateTimeField(null=True, editable=False)
+    kept_away = models.BooleanField(
+        null=True, editable=False, help_text="It was held or rejected when it was replaced."
+    )
     settings = models.ForeignKey(
         GenerationSettings,
         models.PROTECT,

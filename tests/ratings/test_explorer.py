@@ -164,6 +164,20 @@ def test_takedowns_and_withdrawals_hold_at_once(judged):
     assert Piece.objects.values("folder").distinct().count() == 1
 
 
+def test_what_was_kept_from_readers_stays_so_when_it_is_replaced(judged, tmp_path):
+    retire_and_publish()
+    Prompt.objects.filter(pk=judged[0].pk).update(status=Prompt.Status.REJECTED)
+    judged[1].outputs.filter(contestant__name=A).update(status=Output.Status.REJECTED)
+    newer = {
+        "import_outputs": [{"id": each.key, "model": A, "text": "Newer"} for each in judged[1:3]],
+        "import_prompts": [{"id": each.key, "text": f"Newer {each.pk}"} for each in (judged[0], judged[3])],
+    }
+    for name, rows in newer.items():
+        command(name, write_jsonl(tmp_path / "newer.jsonl", rows), "--set", "main", "--replace")
+    assert Output.objects.filter(status=Output.Status.REPLACED).count() == 2
+    assert sorted(listed()) == [2, 3]
+
+
 def test_organisers_read_their_own_running_round_once_they_agree_and_then_cannot_vote(tmp_path):
     fill_pool(prompts=2)
     owner, rival = organiser("owner"), organiser("rival")
