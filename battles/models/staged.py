@@ -117,4 +117,6 @@ def up_to_date(rows: models.QuerySet[Row]) -> models.QuerySet[Row]:
     if not hides_rows():
         return rows
     successors = rows.model._default_manager.filter(models.Q(replacing=models.OuterRef("pk")))
-    return rows.filter(~models.Exists(successors))
+    # Asked once, which nearly always spares asking for each row.
+    any_successor = models.Exists(rows.model._base_manager.filter(models.Q(replacing__isnull=False)))
+    return rows.filter(~any_successor | ~models.Exists(successors))
