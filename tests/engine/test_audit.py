@@ -163,7 +163,7 @@ def test_the_audit_is_the_same_in_any_line_order_and_uses_the_leaderboards_param
 def test_tiny_boards_are_audited_without_a_numerical_warning(audit, recwarn, seed):
     arena = simulated(seed, models=2 + seed % 4, battles=1 + seed // 2, votes_each=1 + seed % 2, voters=2)
     assert audit(arena).votes == len(arena.votes)
-    assert not recwarn
+    assert {each.category for each in recwarn} <= {ResourceWarning}  # those can be of an earlier test
 
 
 def test_equal_weights_move_each_rating_as_a_refit_does(tmp_path):

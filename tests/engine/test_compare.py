@@ -177,7 +177,7 @@ def test_tiny_boards_give_no_verdict_and_no_numerical_warning(tmp_path, recwarn,
     simulated(seed, models=2 + seed % 4, battles=1 + seed // 2, votes_each=1 + seed % 2).write(tmp_path)
     (board,) = folder_margins(tmp_path).boards
     assert {margin for row in board.raw.margins for margin in row} == {None}
-    assert not recwarn
+    assert {each.category for each in recwarn} <= {ResourceWarning}  # those can be of an earlier test
 
 
 def test_the_command_prints_json_or_sentences_for_every_board_with_both(command, tmp_path):
