@@ -20,11 +20,11 @@ def name_argument(given: str) -> str:
     return name
 
 
-def language_argument(given: str) -> str:
+def language_argument(given: str, remedy: str = "") -> str:
     try:
         return language_tag(given)
     except EngineError as error:
-        raise CommandError(error) from None
+        raise CommandError(f"{error} {remedy}".strip()) from None
 
 
 class ArenaCommand(BaseCommand):

@@ -64,7 +64,7 @@ def test_translations_load_once_in_the_language_that_names_their_file(texts):
     assert "9 added" in command("import_translations", texts / "translations/de.jsonl", "--set", "mt")
     assert "9 skipped" in command("import_translations", texts / "translations/de.jsonl", "--set", "mt")
     assert Prompt.objects.get(key="81").translations.get(language="de").turns[1].startswith("Auf Deutsch")
-    with pytest.raises(CommandError, match="not a language tag"):
+    with pytest.raises(CommandError, match=r"not a language tag.*the file's name.*--language"):
         command("import_translations", texts / "question.jsonl", "--set", "mt")
 
 

@@ -19,5 +19,7 @@ class Command(ArenaCommand):
 
     def handle(self, *args: Any, file: Path, set_name: str, language: str | None, **options: Any) -> None:
         more = {name: options[name] for name in ("machine_made", "id_column", "text_column")}
-        report = import_translations(file, set_name, language_argument(language or file.stem), **more)
+        remedy = "" if language else "That is the file's name. Give the language with --language."
+        tag = language_argument(language or file.stem, remedy)
+        report = import_translations(file, set_name, tag, **more)
         self.stdout.write("\n".join(report.lines()))
