@@ -21,7 +21,10 @@ def decide_prompts(prompts: QuerySet[Prompt], status: Prompt.Status, by: User | 
 
 
 def decide_these(items: list[int], status: str, by: int | None) -> int:
-    return record_decision(current_prompts().filter(pk__in=items), status, by)
+    """A version that was replaced can only be rejected, which keeps it from readers."""
+    curated = Prompt.objects.filter(origin=Prompt.Origin.CURATED)
+    open_to_it = curated if status == Prompt.Status.REJECTED else current_prompts()
+    return record_decision(open_to_it.filter(pk__in=items), status, by)
 
 
 def record_decision(prompts: QuerySet[Prompt], status: str, by: int | None) -> int:
@@ -62,8 +65,12 @@ def review_outputs(outputs: QuerySet[Output], *, show: bool) -> int:
 
 def review_these(items: list[int], show: bool) -> int:
     status = Output.Status.READY if show else Output.Status.REJECTED
-    reviewable = Output.objects.filter(pk__in=items, status__in=REVIEWABLE)
-    return reviewable.update(status=status, reviewed_at=timezone.now())
+    chosen = Output.objects.filter(pk__in=items)
+    changed = chosen.filter(status__in=REVIEWABLE).update(status=status, reviewed_at=timezone.now())
+    if not show:  # no voter gets one that was replaced, but readers do
+        replaced = chosen.filter(status=Output.Status.REPLACED).exclude(kept_away=True)
+        changed += replaced.update(kept_away=True, reviewed_at=timezone.now())
+    return changed
 
 
 def save_contestant(

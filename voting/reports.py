@@ -20,7 +20,8 @@ def uphold_reports(reports: QuerySet[Report], by: User) -> int:
     reports = Report.objects.filter(pk__in=list(reports.filter(closed_at=None).values_list("pk", flat=True)))
     review_outputs(Output.objects.filter(pk__in=reports.values("output")), show=False)
     prompts = Prompt.objects.filter(pk__in=reports.filter(output=None).values("showing__prompt"))
-    decide_prompts(prompts, Prompt.Status.RETIRED, by)
+    # Readers may see what is retired, so a rejected one stays as it is.
+    decide_prompts(prompts.exclude(status=Prompt.Status.REJECTED), Prompt.Status.RETIRED, by)
     GoldTask.objects.filter(battle__prompt__in=prompts).update(active=False)
     return close_reports(reports, by, Report.Outcome.UPHELD)
 

@@ -226,6 +226,9 @@ class PromptAdmin(Discards, TakesDown, FreezableAdmin[Prompt]):
         return (*super().get_readonly_fields(request, obj), "text", "shown_context", *replaced)
 
     def save_model(self, request: HttpRequest, obj: Prompt, form: Any, change: bool) -> None:
+        if obj.replaced_at:  # its form has no status
+            obj.save()
+            return
         wanted, obj.status = Prompt.Status(obj.status), form.initial.get("status", Prompt.Status.DRAFT)
         obj.save()
         decide_prompts(Prompt.objects.filter(pk=obj.pk), wanted, acting_user(request))

@@ -24,7 +24,7 @@ class Migration(migrations.Migration):
             model_name="output",
             name="kept_away",
             field=models.BooleanField(
-                editable=False, help_text="It was held or rejected when it was replaced.", null=True
+                editable=False, help_text="It is replaced, and was held or rejected.", null=True
             ),
         ),
         migrations.AddField(

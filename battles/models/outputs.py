@@ -38,7 +38,7 @@ class Output(Freezable, PartOfPool, Replaceable):
     leak = models.CharField("name that it uses", max_length=200, blank=True, editable=False)
     reviewed_at = models.DateTimeField(null=True, editable=False)
     kept_away = models.BooleanField(
-        null=True, editable=False, help_text="It was held or rejected when it was replaced."
+        null=True, editable=False, help_text="It is replaced, and was held or rejected."
     )
     settings = models.ForeignKey(
         GenerationSettings,

@@ -178,6 +178,37 @@ def test_what_was_kept_from_readers_stays_so_when_it_is_replaced(judged, tmp_pat
     assert sorted(listed()) == [2, 3]
 
 
+def test_a_text_can_be_kept_from_readers_after_it_was_replaced(judged, tmp_path, admin_client):
+    retire_and_publish()
+    old = [prompt.outputs.get(contestant__name=A) for prompt in judged]
+    report = judged[0].battles.get().showings.first().reports.create(kind="abuse", output=old[0])
+    rows = [{"id": each.key, "model": A, "text": f"Newer {each.pk}"} for each in judged]
+    for name in ("import_outputs", "import_prompts"):
+        command(name, write_jsonl(tmp_path / "newer.jsonl", rows), "--set", "main", "--replace")
+    for table, action, row in (
+        ("voting/report", "uphold", report),
+        ("battles/output", "keep_away", old[1]),
+        ("battles/prompt", "mark_rejected", judged[2]),
+    ):
+        admin_client.post(f"/admin/{table}/", {"action": action, "_selected_action": row.pk})
+    assert listed() == [3]
+    assert Output.objects.get(pk=old[1].pk).status == Output.Status.REPLACED
+
+
+@pytest.mark.parametrize("how", ["report", "form"])
+def test_a_rejected_prompt_is_not_shown_again_in_passing(judged, tmp_path, admin_client, how):
+    retire_and_publish()
+    Prompt.objects.filter(pk=judged[0].pk).update(status=Prompt.Status.REJECTED)
+    if how == "report":
+        report = judged[0].battles.get().showings.first().reports.create(kind="abuse")
+        done = admin_client.post("/admin/voting/report/", {"action": "uphold", "_selected_action": report.pk})
+    else:
+        file = write_jsonl(tmp_path / "newer.jsonl", [{"id": judged[0].key, "text": "Newer"}])
+        command("import_prompts", file, "--set", "main", "--replace")
+        done = admin_client.post(f"/admin/battles/prompt/{judged[0].pk}/change/")
+    assert (done.status_code, sorted(listed())) == (302, [1, 2, 3])
+
+
 def test_organisers_read_their_own_running_round_once_they_agree_and_then_cannot_vote(tmp_path):
     fill_pool(prompts=2)
     owner, rival = organiser("owner"), organiser("rival")
