@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from django.contrib import messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.models import LogEntry
 from django.contrib.admin.utils import unquote
 from django.db.models import CASCADE, PROTECT, Exists, Model, OuterRef, Q, QuerySet
@@ -21,6 +22,7 @@ from battles.staging.steps import take_steps_left
 from battles.visibility import outputs_for, sees_everything
 from infra.admin_pages import acting_user
 from infra.database import fields_referring_to
+from infra.lookup import as_id
 
 MOST_LISTED = 20
 MOST_AT_ONCE = 900  # the confirmation sends a field for each, and a form may have 1,000
@@ -64,6 +66,11 @@ class Discards(GatedAdmin):
             lacking |= also_lacking
         return listed, dict(+counts), lacking, []
 
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        if self._any_awaits_marking([object_id]):
+            _mark_old_versions()
+        return super().change_view(request, object_id, *args, **kwargs)
+
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         _mark_old_versions()
         try:
@@ -75,7 +82,8 @@ class Discards(GatedAdmin):
     def _ask_or_delete(self, request: HttpRequest, object_id: str, extra_context: Any) -> HttpResponse:
         """Django's own view deletes in one transaction. It is left to ask, and to list what is in the way."""
         row = self.get_object(request, unquote(object_id)) if request.POST else None
-        if row is None or any(self.get_deleted_objects([row], request)[2:]):
+        allowed = row is not None and self.has_delete_permission(request, row)
+        if row is None or not allowed or any(self.get_deleted_objects([row], request)[2:]):
             return super().delete_view(request, object_id, extra_context)
         try:
             self.delete_model(request, row)
@@ -85,13 +93,20 @@ class Discards(GatedAdmin):
         return self.response_delete(request, str(row), row.pk)
 
     def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
-        if "delete_selected" in request.POST.getlist("action"):
+        deleting = "delete_selected" in request.POST.getlist("action")
+        if deleting or self._any_awaits_marking(request.POST.getlist(ACTION_CHECKBOX_NAME)):
             _mark_old_versions()
         try:
             return super().response_action(request, queryset)
         except (Refused, CameIntoUse) as error:
             messages.error(request, str(error))
             return redirect(request.get_full_path())
+
+    def _any_awaits_marking(self, ids: list[str]) -> bool:
+        """A page that was loaded earlier may name an old version, which would pass for deleted until then."""
+        if self.model not in (Prompt, Output):
+            return False
+        return bool(self.model.objects.filter(replacing__in=[as_id(each) for each in ids]).exists())
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))

@@ -284,7 +284,10 @@ class PromptImport:
         insert_rows(Prompt.tags.through, ("prompt", "tag"), tagged)
 
     def _refuse_if_taken_down(self) -> None:
-        if set(taken_down_fingerprints()) & {prompt.fingerprint for prompt in self.new}:
+        """A new text, or the version that it would replace."""
+        erased = Prompt.objects.filter(status=Prompt.Status.TAKEN_DOWN).values_list("pk", flat=True)
+        texts = {prompt.fingerprint for prompt in self.new}
+        if texts.intersection(taken_down_fingerprints()) or set(self.replaced).intersection(erased):
             raise InputError("One of these prompts was taken down just now. Import the file again.")
 
     def _change_stored(self, stage: Stage, by: int | None) -> None:

@@ -59,6 +59,9 @@ def test_deleting_what_was_taken_down_is_refused_with_the_reason_alone(admin_cli
     take_down(prompt, admin_user, "Unlawful")
     page = admin_client.get(f"/admin/battles/prompt/{prompt.pk}/delete/", follow=True).text
     assert "stays on the record" in page and "protected" not in page
+    admin_user.is_superuser = False
+    admin_user.save()
+    assert admin_client.post(f"/admin/battles/prompt/{prompt.pk}/delete/", {"post": "yes"}).status_code == 403
 
 
 @on_sqlite

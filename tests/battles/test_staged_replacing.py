@@ -192,6 +192,22 @@ def test_deleting_a_successor_does_not_bring_the_old_version_back(tmp_path, admi
 
 
 @on_sqlite
+@pytest.mark.parametrize("table", [Prompt, Output])
+@pytest.mark.parametrize("page", ["change", "take_down"])
+def test_a_page_that_was_loaded_earlier_still_finds_the_old_version(tmp_path, admin_client, table, page):
+    command(*wide_table(tmp_path))
+    old = table.objects.earliest("id").pk
+    with killed_once_shown():
+        command(*wide_table(tmp_path, "Say" if table is Prompt else "Ask", "Reply"), "--replace")
+    address = f"/admin/battles/{table._meta.model_name}/"
+    if page == "change":
+        assert admin_client.get(f"{address}{old}/change/").status_code == 200
+        return
+    admin_client.post(address, {"action": "take_down", "_selected_action": old, "reason": "Unlawful"})
+    assert table.objects.get(pk=old).status == "taken_down"
+
+
+@on_sqlite
 def test_old_versions_that_are_not_marked_yet_go_with_their_set(tmp_path, admin_client):
     command(*wide_table(tmp_path))
     with killed_once_shown():
@@ -279,6 +295,16 @@ def test_an_output_that_is_taken_down_while_its_successor_is_read_stays_down(tmp
     pending.save()
     assert Output.objects.earliest("id").status == "taken_down"
     assert not playable_outputs().filter(contestant__name=MODELS[0])
+
+
+def test_a_prompt_that_is_taken_down_while_its_successor_is_read_is_not_replaced(tmp_path, admin_user):
+    (prompt,) = fill_pool()
+    file = write_jsonl(tmp_path / "p.jsonl", [{"id": prompt.key, "text": "Newer"}])
+    pending = PromptImport(file, PromptOptions("main", replace=True))
+    take_down(prompt, admin_user, "Unlawful")
+    with pytest.raises(InputError, match="taken down just now"):
+        pending.save()
+    assert Prompt._base_manager.get().replaced_at is None
 
 
 @pytest.mark.parametrize("kind", ["prompts", "outputs"])

@@ -35,7 +35,7 @@ def _decide(request: HttpRequest, queue: Queue, pk: int) -> None:
     if decision and decision.carry_out(queue.rows.filter(pk=pk), acting_user(request)):
         messages.success(request, f"Done: {decision.label}.")
     else:
-        messages.warning(request, "That one had been decided already, and stays as it was.")
+        messages.warning(request, "That one had been decided already, or replaced. Nothing was changed.")
 
 
 def _shown(item: Any) -> dict[str, object]:
