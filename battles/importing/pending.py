@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 
 from battles.importing.names import Names
 from battles.importing.replacing import replace_outputs, replacing_alone, spare_taken_down_outputs
-from battles.importing.report import Report
+from battles.importing.report import COST_OF_REPLACING, Report
 from battles.media import Staging
 from battles.models import Contestant, GenerationSettings, Output, Prompt
 from battles.models.pool_changes import note_changes
@@ -98,9 +98,7 @@ class PendingOutputs:
             contestant.owner = self.options.owner
             contestant.owned = self.options.owner is not None
             return
-        remark = f"The model {quoted(contestant.name)} is not new, so it was not made unreleased."
-        if remark not in self.report.remarks:
-            self.report.remarks.append(remark)
+        self.report.remark(f"The model {quoted(contestant.name)} is not new, so it was not made unreleased.")
 
     def _reason_to_skip(self, prompt: Prompt, contestant: Contestant, digest: str) -> str | None:
         """None if the output is to be added, perhaps in the place of an older one."""
@@ -130,6 +128,7 @@ class PendingOutputs:
         if older := self._stored.get((output.prompt.pk, output.contestant.name)):
             output.replacing = older[0]
             self.report.replaced += 1
+            self.report.remark(COST_OF_REPLACING)
         self.new.append(output)
         self._rows.prepare(output)
         self.report.added += 1

@@ -20,7 +20,7 @@ from battles.importing.replacing import (
     replace_prompts,
     replacing_alone,
 )
-from battles.importing.report import Report
+from battles.importing.report import COST_OF_REPLACING, Report
 from battles.media import Staging
 from battles.media.files import read_attachment
 from battles.media.records import MediaError, digest
@@ -195,6 +195,7 @@ class PromptImport:
             prompt.replacing = older.pk
             prompt.labels_public, prompt.rounds_only = older.labels_public, older.rounds_only
             self.report.replaced += 1
+            self.report.remark(COST_OF_REPLACING)
         if file:
             prompt.attachment = self.files.add(*file, for_prompt=True).as_json()
         prompt.category = self.categories.get(category or DEFAULT_CATEGORY)
@@ -222,9 +223,8 @@ class PromptImport:
     def _note_unread_context(self, cells: Cells) -> None:
         for key in (*SYSTEM_COLUMNS, "context", "history"):
             remark = f"The column {key} was not read. To make it the context, use --context-column {key}."
-            is_filled = cells.values.get(key) and key != cells.key_of(self._text)
-            if is_filled and remark not in self.report.remarks:
-                self.report.remarks.append(remark)
+            if cells.values.get(key) and key != cells.key_of(self._text):
+                self.report.remark(remark)
 
     def _keep(self, stored: Prompt, category: str) -> str:
         """With --replace, a prompt that nothing has answered yet follows the file to another category."""

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from battles.importing.cells import Cells
 
 LISTED_PLACES = 5
+# Said whether or not there is such a round, which may be private.
+COST_OF_REPLACING = "Battles on an older version get no more votes, even in an open round."
 
 
 @dataclass
@@ -32,6 +34,10 @@ class Report:
 
     def skip(self, cells: Cells, reason: str) -> None:
         self.skipped[reason].append(f"{cells.path.name}:{cells.line}")
+
+    def remark(self, sentence: str) -> None:
+        if sentence not in self.remarks:
+            self.remarks.append(sentence)
 
     def lines(self) -> list[str]:
         skipped = sum(map(len, self.skipped.values()))

@@ -97,7 +97,7 @@ def test_a_changed_output_becomes_a_new_version_only_on_request(tmp_path):
     changed = [{"prompt": "q1", "model": "one", "text": "New"}]
     with pytest.raises(CommandError, match="--replace"):
         load(tmp_path, changed)
-    load(tmp_path, changed, "--replace")
+    assert "no more votes, even in an open round" in load(tmp_path, changed, "--replace")
     versions = Output.objects.order_by("id").values_list("turns", "status")
     assert list(versions) == [(["Old"], "replaced"), (["New"], "ready")]
 

@@ -80,7 +80,7 @@ def test_a_changed_text_becomes_a_new_version_only_on_request(tmp_path):
     load(tmp_path, "id,prompt\n1,Old\n", "--approve")
     with pytest.raises(CommandError, match="--replace"):
         load(tmp_path, "id,prompt\n1,New\n")
-    load(tmp_path, "id,prompt\n1,New\n", "--replace", "--approve")
+    assert "even in an open round" in load(tmp_path, "id,prompt\n1,New\n", "--replace", "--approve")
     versions = Prompt.objects.order_by("id").values_list("turns", "status")
     assert list(versions) == [(["Old"], "retired"), (["New"], "approved")]
 
