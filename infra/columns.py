@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce
 from numpy.typing import DTypeLike, NDArray
 
 from humaneval_ratings.arrays import Flags, Integers
+from infra.database import streamed
 
 Column = NDArray[Any]
 ROWS_AT_ONCE = 2000
@@ -21,11 +22,11 @@ def read_columns(rows: QuerySet[Any], **wanted: tuple[str | Expression, DTypeLik
     # As plain fields the values skip Django's converters, which would take most of the time.
     sources = (F(source) if isinstance(source, str) else source for source, _ in wanted.values())
     values = rows.values_list(*(ExpressionWrapper(source, Field()) for source in sources))
-    remaining = values.iterator(ROWS_AT_ONCE)
     buffers = {name: bytearray() for name in wanted}
-    while len(batch := np.fromiter(islice(remaining, ROWS_AT_ONCE), record)):
-        for name, buffer in buffers.items():
-            buffer += batch[name].tobytes()
+    with streamed(values, ROWS_AT_ONCE) as remaining:
+        while len(batch := np.fromiter(islice(remaining, ROWS_AT_ONCE), record)):
+            for name, buffer in buffers.items():
+                buffer += batch[name].tobytes()
     return {name: np.frombuffer(buffer, record[name]) for name, buffer in buffers.items()}
 
 

@@ -1,13 +1,14 @@
-"""What the ORM does not offer: a consistent cut, plain inserts and deletes, and pending migrations."""
+"""What the ORM does not offer: a consistent cut, streams, plain inserts and deletes, pending migrations."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from typing import Any, TypeVar
 
+from django.core.exceptions import EmptyResultSet
 from django.db import OperationalError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models import ManyToOneRel, Model
+from django.db.models import ManyToOneRel, Model, QuerySet
 
 Item = TypeVar("Item")
 
@@ -24,6 +25,8 @@ def consistent_cut() -> Iterator[None]:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
             # Cursors are otherwise planned for their first rows, which costs a look-up for every row.
             cursor.execute("SET LOCAL cursor_tuple_fraction = 1; SET LOCAL work_mem = '64MB'")
+            # Parallel joins would take that memory from /dev/shm, which is small in a container.
+            cursor.execute("SET LOCAL max_parallel_workers_per_gather = 0")
             yield
     else:
         # atomic() would begin IMMEDIATE, which blocks every writer.
@@ -36,6 +39,30 @@ def consistent_cut() -> Iterator[None]:
                 # The log has grown throughout the cut. Otherwise the next vote's commit would copy it all.
                 with suppress(OperationalError):
                     cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+
+@contextmanager
+def streamed(values: QuerySet[Any, Any], rows_at_once: int) -> Iterator[Iterator[tuple[Any, ...]]]:
+    """The rows of a `values_list` that needs no converters. No other query can run inside.
+
+    PostgreSQL goes on finding rows while they are read, where behind a cursor it waits for each fetch.
+    """
+    if connection.vendor != "postgresql":
+        yield values.iterator(rows_at_once)
+        return
+    try:
+        sql, parameters = values.query.sql_with_params()
+    except EmptyResultSet:
+        yield iter(())
+        return
+    with (
+        connection.cursor() as cursor,
+        connection.wrap_database_errors,
+        closing(
+            cursor.stream(sql, parameters, size=rows_at_once)
+        ) as rows,  # or it keeps the connection locked
+    ):
+        yield rows
 
 
 def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
