@@ -1,5 +1,6 @@
 """Writing the counted votes and their battles. Rows go in token order, which hides time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from heapq import merge
@@ -44,7 +45,8 @@ class Export:
     battles: dict[str, Column]
 
 
-def export_files(folder: Path) -> Export:
+def export_files(folder: Path, written: Callable[[Path], None] = lambda path: None) -> Export:
+    """`written` is told of each large file as soon as it is whole."""
     with consistent_cut():
         cutoff = timezone.now()
         battles, votes = read_evidence()
@@ -56,6 +58,7 @@ def export_files(folder: Path) -> Export:
         own = site_votes(votes, battles, weights, among=Vote.objects.all())
         imported = imported_votes(weighing)
         records.write_records(folder / records.VOTES_FILE, merge(own, imported, key=attrgetter("vote_id")))
+        written(folder / records.VOTES_FILE)
         texts = Wanted()
         lines = merge(
             site_battles(battles, own.battles, _passed_over(battles, finished_rounds()), texts),
@@ -63,10 +66,12 @@ def export_files(folder: Path) -> Export:
             key=attrgetter("battle_id"),
         )
         records.write_records(folder / records.BATTLES_FILE, lines)
+        written(folder / records.BATTLES_FILE)
         prompts = Prompt.objects.exclude(pk__in=sealed_prompts())
         if settings.ARENA_WITHHOLD_TEXTS:
             prompts = prompts.exclude(pk__in=playable_prompts())
         write_texts(folder, texts, prompts, sealed_texts(_last_dump_before))
+        written(folder / records.OUTPUTS_FILE)
         write_labels(folder, texts)
         write_round_documents(folder)
         left_out = _left_out(publishable_votes(), own.weightless + imported.weightless)

@@ -5,6 +5,7 @@ No name in the store is ever used twice. So whoever erases a file cannot hit one
 
 import logging
 from collections.abc import Mapping
+from concurrent.futures import Executor, Future
 from datetime import datetime
 from pathlib import Path
 
@@ -27,11 +28,21 @@ def hold_served_files() -> None:
     transaction_lock("dump-files", shared=False)
 
 
-def compress_ahead(folder: Path) -> dict[Path, Packed]:
-    """The large files, for `upload`. One with the size of a stored one is probably stored, and can wait."""
-    stored = set(DumpFile.objects.filter(SERVED, blob__isnull=False).values_list("name", "size"))
-    new = (path for path in folder.glob("*.jsonl") if (path.name, path.stat().st_size) not in stored)
-    return {path: compress(path) for path in new}
+class Compressor:
+    """Compresses large files for `upload` on another thread, while the next are written on one core."""
+
+    def __init__(self, thread: Executor) -> None:
+        self._thread = thread
+        self._stored = set(DumpFile.objects.filter(SERVED, blob__isnull=False).values_list("name", "size"))
+        self._started: dict[Path, Future[Packed]] = {}
+
+    def start(self, path: Path) -> None:
+        """One with the size of a stored one is probably stored, and can wait."""
+        if (path.name, path.stat().st_size) not in self._stored:
+            self._started[path] = self._thread.submit(compress, path)
+
+    def results(self) -> dict[Path, Packed]:
+        return {path: future.result() for path, future in self._started.items()}
 
 
 def upload(
@@ -39,7 +50,7 @@ def upload(
 ) -> tuple[Dump, list[DumpFile]]:
     """Store the folder's files, and return their rows unsaved. Until those are saved, nothing is visible.
 
-    `packed` is from `compress_ahead`.
+    `packed` is from a `Compressor`.
     """
     dump = Dump(name=_free_name(cutoff), cutoff=cutoff, manifest_bytes=(folder / MANIFEST_FILE).read_bytes())
     entries = dump.manifest.files | {MANIFEST_FILE: describe_file(folder / MANIFEST_FILE)}

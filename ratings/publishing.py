@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -19,7 +20,6 @@ from dumps.models import Dump, DumpFile, ImportedVote
 from dumps.retention import apply_retention
 from dumps.weighing import weigh_votes
 from infra.clock import is_in_the_future
-from infra.file_store.blocks import Packed
 from infra.large_files import flushing, remove_gradually
 from infra.locks import job_lock
 from infra.turns import turn
@@ -159,18 +159,15 @@ def _publish(say: Say = _quietly) -> Snapshot:
     for round_ in public_rounds():
         tell_authors(round_)  # in case a close or a release was cut short
     _settle_private_rounds()
-    with _scratch_folder() as folder:
-        export = export_files(folder)
-        packed: dict[Path, Packed] = {}
-
-        def while_rating() -> None:
-            _apply(export.weighing)
-            packed.update(store.compress_ahead(folder))
-
+    with _scratch_folder() as folder, ThreadPoolExecutor(1) as beside:
+        compressor = store.Compressor(beside)
+        export = export_files(folder, written=compressor.start)
         say(STAGES[2])
-        rated = rate_export(folder, export, licence=settings.ARENA_DATA_LICENCE, meanwhile=while_rating)
+        rated = rate_export(
+            folder, export, licence=settings.ARENA_DATA_LICENCE, meanwhile=lambda: _apply(export.weighing)
+        )
         say(STAGES[3])
-        dump, files = store.upload(folder, export.cutoff, packed)
+        dump, files = store.upload(folder, export.cutoff, compressor.results())
     margins = zlib.compress(rated.margins_bytes)
     store_pieces(dump.folder, rated.index, rated.results)
     with turn():

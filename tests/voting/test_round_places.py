@@ -196,8 +196,8 @@ def test_an_excluded_voter_who_votes_just_after_the_cut_gets_no_place_from_it(
     rule([excluded.voter.token], Ruling.Kind.EXCLUDED, "A script", admin_user)
     good.vote(path=path)
 
-    def export_and_then_vote(folder):
-        export = export_files(folder)
+    def export_and_then_vote(folder, written):
+        export = export_files(folder, written)
         excluded.vote(path=path)
         return export
 
