@@ -5,21 +5,19 @@ from each other and end on a whole byte, and an index that is kept elsewhere say
 """
 
 import hashlib
-import os
 import struct
 import zlib
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import IO
+
+from isal import isal_zlib
 
 from infra.file_store import StoreError, file_store
 
 BLOCK_BYTES = 2**20
-# Level 6 takes more than twice as long, for files an eighth smaller.
+# ISA-L's, which is four times as fast as zlib's quickest, and packs a dump a little smaller.
 LEVEL = 1
-THREADS = min(os.cpu_count() or 1, 8)
 
 _RAW_DEFLATE = -zlib.MAX_WBITS
 _HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"  # RFC 1952, with no name and no time
@@ -51,30 +49,18 @@ def pack(plain: IO[bytes], target: IO[bytes]) -> Packed:
     write(_HEADER)
     crc = plain_size = 0
     marks = [_MARK.pack(target.tell(), crc)]
-    for block, compressed in _compressed_blocks(plain):
-        write(compressed)
-        crc = zlib.crc32(block, crc)
+    while block := plain.read(BLOCK_BYTES):
+        write(_compress(block))
+        crc = isal_zlib.crc32(block, crc)
         plain_size += len(block)
         marks.append(_MARK.pack(target.tell(), crc))
     write(_EMPTY_LAST_BLOCK + _TRAILER.pack(crc, plain_size % 2**32))
     return Packed(target.tell(), digest.hexdigest(), BLOCK_BYTES, b"".join(marks))
 
 
-def _compressed_blocks(plain: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    """Each block in turn, plain and compressed. Only a few for each thread are in memory at once."""
-    waiting: deque[Future[tuple[bytes, bytes]]] = deque()
-    with ThreadPoolExecutor(THREADS) as threads:
-        while block := plain.read(BLOCK_BYTES):
-            waiting.append(threads.submit(_compress, block))
-            if len(waiting) > 2 * THREADS:
-                yield waiting.popleft().result()
-        for future in waiting:
-            yield future.result()
-
-
-def _compress(block: bytes) -> tuple[bytes, bytes]:
-    compressor = zlib.compressobj(LEVEL, wbits=_RAW_DEFLATE)
-    return block, compressor.compress(block) + compressor.flush(zlib.Z_SYNC_FLUSH)
+def _compress(block: bytes) -> bytes:
+    compressor = isal_zlib.compressobj(LEVEL, wbits=_RAW_DEFLATE)
+    return compressor.compress(block) + compressor.flush(isal_zlib.Z_SYNC_FLUSH)
 
 
 def unpacked_bytes(name: str, block_size: int, index: bytes, start: int, stop: int) -> Iterator[bytes]:

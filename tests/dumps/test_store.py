@@ -202,7 +202,7 @@ def test_a_file_that_is_mended_into_other_bytes_is_not_resumed(night, client, mo
     address = f"/downloads/{night(votes=VOTES).name}/votes.jsonl.gz"
     resume = {"Range": "bytes=20-", "If-Range": client.head(address)["ETag"]}
     file_store().delete(*copies(VOTES))
-    monkeypatch.setattr(blocks, "LEVEL", 0)  # as another zlib might differ
+    monkeypatch.setattr(blocks, "LEVEL", 0)  # as another compressor might differ
     night(votes=VOTES)
     reply = client.get(address, headers=resume)
     assert (reply.status_code, gzip.decompress(reply.getvalue())) == (200, VOTES)

@@ -56,14 +56,7 @@ def test_every_range_gives_its_plain_bytes(size):
             assert read(start, stop) == plain[start:stop]
 
 
-def test_the_bytes_do_not_depend_on_the_threads(monkeypatch):
-    monkeypatch.setattr(blocks, "THREADS", 1)
-    alone = packed(text(100 * BLOCK))
-    monkeypatch.setattr(blocks, "THREADS", 5)
-    assert packed(text(100 * BLOCK)) == alone
-
-
-def test_reading_keeps_only_a_few_blocks_ahead_of_writing():
+def test_each_block_is_written_before_the_next_is_read():
     plain, read_at_each_write = io.BytesIO(text(200 * BLOCK)), []
 
     class Target(io.BytesIO):
@@ -72,7 +65,7 @@ def test_reading_keeps_only_a_few_blocks_ahead_of_writing():
             return super().write(data)
 
     blocks.pack(plain, Target())
-    assert max(read - written for written, read in enumerate(read_at_each_write)) <= 2 * blocks.THREADS
+    assert max(read - written for written, read in enumerate(read_at_each_write)) == 0
 
 
 def test_damage_never_passes_for_the_file():
