@@ -27,6 +27,7 @@ def consistent_cut() -> Iterator[None]:
             cursor.execute("SET LOCAL cursor_tuple_fraction = 1; SET LOCAL work_mem = '64MB'")
             # Parallel joins would take that memory from /dev/shm, which is small in a container.
             cursor.execute("SET LOCAL max_parallel_workers_per_gather = 0")
+            cursor.execute("SET LOCAL statement_timeout = 0")  # one statement streams a whole table
             yield
     else:
         # atomic() would begin IMMEDIATE, which blocks every writer.

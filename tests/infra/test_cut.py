@@ -18,3 +18,15 @@ def test_a_cut_leaves_no_log_for_the_next_vote_to_copy(django_db_setup, django_d
         with closing(sqlite3.connect(f"file:{name}?immutable=1", uri=True)) as without_the_log:
             assert without_the_log.execute("PRAGMA user_version").fetchone() == (7,)
         other.execute("PRAGMA user_version = 0")
+
+
+if connection.vendor == "postgresql":  # SQLite has no such limit
+
+    def test_a_cut_outlasts_the_servers_limit_on_statements(django_db_setup, django_db_blocker):
+        with django_db_blocker.unblock(), closing(connection), connection.cursor() as cursor:
+            cursor.execute("SET statement_timeout = '500ms'")
+            with consistent_cut():
+                cursor.execute("SELECT 1 FROM pg_sleep(0.6)")
+                assert cursor.fetchall() == [(1,)]
+            cursor.execute("SHOW statement_timeout")
+            assert cursor.fetchall() == [("500ms",)]
