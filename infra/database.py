@@ -59,9 +59,8 @@ def streamed(values: QuerySet[Any, Any], rows_at_once: int) -> Iterator[Iterator
     with (
         connection.cursor() as cursor,
         connection.wrap_database_errors,
-        closing(
-            cursor.stream(sql, parameters, size=rows_at_once)
-        ) as rows,  # or it keeps the connection locked
+        # A stream that is left half read keeps the connection locked.
+        closing(cursor.stream(sql, parameters, size=rows_at_once)) as rows,
     ):
         yield rows
 

@@ -82,8 +82,11 @@ class Discards(GatedAdmin):
     def _ask_or_delete(self, request: HttpRequest, object_id: str, extra_context: Any) -> HttpResponse:
         """Django's own view deletes in one transaction. It is left to ask, and to list what is in the way."""
         row = self.get_object(request, unquote(object_id)) if request.POST else None
-        allowed = row is not None and self.has_delete_permission(request, row)
-        if row is None or not allowed or any(self.get_deleted_objects([row], request)[2:]):
+        if (
+            row is None
+            or not self.has_delete_permission(request, row)
+            or any(self.get_deleted_objects([row], request)[2:])
+        ):
             return super().delete_view(request, object_id, extra_context)
         try:
             self.delete_model(request, row)

@@ -16,7 +16,7 @@ from isal import isal_zlib
 from infra.file_store import StoreError, file_store
 
 BLOCK_BYTES = 2**20
-# ISA-L's, which is four times as fast as zlib's quickest, and packs a dump a little smaller.
+# At this level ISA-L is four times as fast as zlib at its quickest, and packs a dump a little smaller.
 LEVEL = 1
 
 _RAW_DEFLATE = -zlib.MAX_WBITS
